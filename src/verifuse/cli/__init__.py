@@ -1,0 +1,25 @@
+"""The command line. It parses, calls the library and prints; it holds no logic."""
+
+import sys
+
+import typer
+
+from verifuse.cli import cells, crowds, matching, review, rules
+from verifuse.errors import VerifuseError
+
+app = typer.Typer(
+    help="Turn many sources' conflicting tables into one trusted table.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for family in (matching, cells, rules, crowds, review):
+    app.add_typer(family.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except VerifuseError as error:
+        print(f"verifuse: {error}", file=sys.stderr)
+        sys.exit(2)

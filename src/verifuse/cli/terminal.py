@@ -1,0 +1,46 @@
+"""Progress and summaries on the terminal."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from verifuse.results import Result
+
+R = TypeVar("R", bound="Result")
+
+
+def run(command: Callable[..., R], *files: Any, out: Path | None, **options: Any) -> R:
+    """Call a library function, showing its progress and then its summary."""
+    with progress():
+        result = command(*files, out=out, **options)
+    print(*result.summary, sep="\n")
+    if out:
+        print(f"Results are in {out}; start with {out / 'report.html'}.")
+    return result
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """On a terminal, show the library's latest log line beside a spinner."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    class Spinner(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            status.update(Text(record.getMessage()))
+
+    log, spinner = logging.getLogger("verifuse"), Spinner()
+    with Console(stderr=True).status("Starting") as status:
+        log.setLevel(logging.INFO)
+        log.addHandler(spinner)
+        try:
+            yield
+        finally:
+            log.removeHandler(spinner)

@@ -1,0 +1,50 @@
+"""What every command returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from verifuse.tables import Table
+
+
+@dataclass(frozen=True)
+class Run:
+    """A command as it was called: `command(**inputs, **options)` repeats it."""
+
+    command: str
+    options: Mapping[str, Any]
+    """Plain JSON values."""
+    inputs: Mapping[str, Sequence[Table]]
+    """The tables that were read, by the name of their parameter."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result:
+    """A command's tables and what it has to say. Each field that holds a table is written as `<field>.csv`."""
+
+    run: Run
+    summary: Sequence[str]
+    """A few lines: what was done, how many errors to expect, what to do next."""
+    expected_errors: float
+    questions: pl.DataFrame | None = None
+    details: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """Small tables that the report shows."""
+    evidence: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """Tables kept with the run, for `explain` and `review`."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Other text files to write, by name."""
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The result's tables by name, the main one first and the questions last."""
+        names = sorted((f.name for f in fields(self)), key=lambda name: name == "questions")
+        return {name: table for name in names if isinstance(table := getattr(self, name), pl.DataFrame)}
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.summary, f"Tables: {', '.join(self.tables())}"])
+
+    def _repr_html_(self) -> str:
+        lines = "<br>".join(escape(line) for line in repr(self).splitlines())
+        return f"<p>{lines}</p>{next(iter(self.tables().values()))._repr_html_()}"
