@@ -1,0 +1,69 @@
+"""Array types, and arithmetic over runs of equal ids."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+TIE = 1e-7
+"""Scores this close are equal: sums taken in another order differ by less."""
+
+
+def logit(p: Floats) -> Floats:
+    return np.log(p) - np.log1p(-p)
+
+
+def sigmoid(x: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(x / 2)
+
+
+def firsts(ordered: Ints) -> Bools:
+    """Where each run of equal numbers begins."""
+    first = np.ones(len(ordered), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return first
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Items that each have any number of options, held in one flat array so that memory follows the options."""
+
+    item: Ints
+    """The item of each option, ascending."""
+    items: int
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.item, minlength=self.items)
+
+    def total(self, values: Floats) -> Floats:
+        return np.bincount(self.item, values, minlength=self.items).astype(np.float64, copy=False)
+
+    def highest(self, values: Floats) -> Floats:
+        top = np.full(self.items, -np.inf)
+        np.maximum.at(top, self.item, values)
+        return top
+
+    def log_total(self, scores: Floats, rest: Floats | float = -np.inf) -> Floats:
+        """Each item's log of summed exponentials. `rest` is the score of "none of these options"."""
+        top = np.maximum(self.highest(scores), rest)
+        top[np.isneginf(top)] = 0
+        total = self.total(np.exp(scores - top[self.item])) + np.exp(rest - top)
+        return top + np.log(np.maximum(total, np.finfo(float).tiny))
+
+    def softmax(self, scores: Floats, rest: Floats | float = -np.inf) -> Floats:
+        return np.exp(scores - self.log_total(scores, rest)[self.item])
+
+    def best(self, scores: Floats) -> tuple[Ints, Bools]:
+        """Each item's best option (-1 if it has none; the first of equals), and whether that was a tie."""
+        leaders = np.flatnonzero(scores >= self.highest(scores)[self.item] - TIE)
+        first = leaders[firsts(self.item[leaders])]
+        best = np.full(self.items, -1)
+        best[self.item[first]] = first
+        return best, np.bincount(self.item[leaders], minlength=self.items) > 1

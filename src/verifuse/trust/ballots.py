@@ -1,0 +1,59 @@
+"""Who voted for what."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from verifuse.trust.arrays import Choices, Floats, Ints, firsts
+
+
+@dataclass(frozen=True)
+class Ballots(Choices):
+    """Each item's options are the values that someone gave it."""
+
+    value: Ints
+    """The value of each option, ascending within an item."""
+    votes: sparse.csr_array
+    """Options by voters. A voter has one vote on an item, split equally over the different things that it says."""
+
+    @classmethod
+    def cast(cls, item: Ints, value: Ints, voter: Ints, *, items: int, voters: int) -> Self:
+        """Count claims, given as three parallel arrays in any order."""
+        values = int(value.max(initial=0)) + 1
+        if items * values * voters < 2**63:  # one number a claim sorts several times as fast as three columns
+            packed = np.sort((item.astype(np.int64) * values + value) * voters + voter)
+            option, voter = np.divmod(packed[firsts(packed)], voters)
+        else:
+            claims = pl.DataFrame({"option": item.astype(np.int64) * values + value, "voter": voter})
+            option, voter = (column.to_numpy() for column in claims.unique().sort("option", "voter"))
+        starts = np.flatnonzero(firsts(option))
+        bounds = np.append(starts, len(option)).astype(np.int32)
+        share = _shares(option // values * voters + voter)
+        votes = sparse.csr_array((share, voter.astype(np.int32), bounds), shape=(len(starts), voters))
+        return cls(option[starts] // values, items, (option[starts] % values).astype(np.int32), votes)
+
+    def option_of_vote(self) -> Ints:
+        return np.repeat(np.arange(len(self.item), dtype=np.int32), np.diff(self.votes.indptr))
+
+    def weighted(self, weights: Floats) -> sparse.csr_array:
+        """The vote matrix with other entries."""
+        return sparse.csr_array((weights, self.votes.indices, self.votes.indptr), shape=self.votes.shape)
+
+    def find(self, item: Ints, value: Ints) -> Ints:
+        """The option of each item with the given value, or -1."""
+        if not len(self.item):
+            return np.full(len(item), -1)
+        have = self.item.astype(np.int64) << 32 | self.value
+        want = item.astype(np.int64) << 32 | value
+        at = np.minimum(np.searchsorted(have, want), len(have) - 1)
+        return np.where(have[at] == want, at, -1)
+
+
+def _shares(seat: Ints) -> Floats:
+    """One over the number of votes from the same seat: one voter on one item."""
+    if firsts(np.sort(seat)).all():
+        return np.ones(len(seat))
+    return 1 / pl.DataFrame({"seat": seat}).select(pl.len().over("seat")).to_series().to_numpy()

@@ -1,0 +1,100 @@
+"""Finding voters who copy: they depart from the truth together, more often than chance explains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.partitions import Sums
+
+CROWDED = 200
+"""Items with more voters than this are left out of the comparison, which keeps its cost linear in the votes."""
+
+
+@dataclass(frozen=True)
+class Overlap(Sums):
+    """Sparse voters-by-voters sums. Only voters who met on an item have an entry."""
+
+    shared: sparse.csr_array
+    """Products of the two voters' residuals."""
+    alone: sparse.csr_array
+    """The row voter's squared residuals, on the items that the column voter saw too."""
+    met: sparse.csr_array
+    """Items that both saw."""
+
+
+def overlap(residuals: sparse.csr_array, item: Ints, items: int) -> Overlap:
+    """Compare voters by their residuals: options by voters, with a stored entry wherever the voter saw the item."""
+    options = len(item)
+    per_item = sparse.csr_array((np.ones(options), (item, np.arange(options))), shape=(items, options))
+    seen = (per_item @ _with_data(residuals, np.ones(residuals.nnz))).sign()
+    usable = np.diff(seen.indptr) <= CROWDED
+    energy = (per_item @ _with_data(residuals, residuals.data**2))[usable]
+    seen, residuals = seen[usable], residuals[usable[item]]
+    return Overlap((residuals.T @ residuals).tocsr(), (energy.T @ seen).tocsr(), (seen.T @ seen).tocsr())
+
+
+@dataclass(frozen=True)
+class Links:
+    """Pairs of voters, each once, with the evidence that they copy."""
+
+    left: Ints
+    right: Ints
+    strength: Floats
+    """The correlation of their residuals: 0 for independent voters, 1 for exact copies."""
+    shared: Floats
+    met: Floats
+    voters: int
+
+    def where(self, keep: np.ndarray) -> "Links":
+        columns = (self.left, self.right, self.strength, self.shared, self.met)
+        left, right, strength, shared, met = (column[keep] for column in columns)
+        return Links(left, right, strength, shared, met, self.voters)
+
+    def matrix(self) -> sparse.csr_array:
+        half = sparse.csr_array((self.strength, (self.left, self.right)), shape=(self.voters, self.voters))
+        return half + half.T
+
+    def groups(self) -> Ints:
+        """Each voter's group, numbered from 1 by its first member; 0 for none."""
+        group = np.arange(self.voters)
+        while (group[self.left] != group[self.right]).any():
+            lower = np.minimum(group[self.left], group[self.right])
+            np.minimum.at(group, self.left, lower)
+            np.minimum.at(group, self.right, lower)
+            group = group[group]
+        names = np.unique(group[self.left])
+        return np.where(np.isin(group, names), np.searchsorted(names, group) + 1, 0)
+
+
+def correlate(sums: Overlap, chance: float = 0.0) -> Links:
+    """Every pair with a positive correlation.
+
+    Residuals that are centred need no `chance`. Where they mark mistakes, it is the chance that two independent
+    mistakes on one item are the same mistake.
+    """
+    pairs = sparse.triu(sums.shared, k=1, format="coo")
+    left, right, shared = (column[pairs.data > 0] for column in (pairs.row, pairs.col, pairs.data))
+    voters = sums.shared.shape[0]
+    if not len(shared):
+        return Links(left, right, shared, shared, shared, voters)
+    met = sums.met[left, right]
+    most = np.sqrt(sums.alone[left, right] * sums.alone[right, left])
+    expected = chance * most**2 / met
+    links = Links(left, right, (shared - expected) / np.maximum(most - expected, 1e-9), shared, met, voters)
+    return links.where(links.strength > 0)
+
+
+def independence(votes: sparse.csr_array, links: Links) -> Floats:
+    """How much of each stored vote is the voter's own: n exact copies that agree count as one voter together."""
+    if not len(links.left) or not votes.nnz:
+        return np.ones(votes.nnz)
+    option = np.repeat(np.arange(votes.shape[0]), np.diff(votes.indptr))
+    echoes = votes @ links.matrix()
+    echoes.sort_indices()
+    return 1 / (1 + np.asarray(echoes[option, votes.indices]))
+
+
+def _with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -1,0 +1,47 @@
+"""Inference in rounds: each partition of the items gives small sums, and the sums give new parameters."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import reduce
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar
+
+A = ParamSpec("A")
+P = TypeVar("P", covariant=True)
+R = TypeVar("R")
+
+
+class Partitions(Protocol[P]):
+    """Data in parts, here or on a cluster. Steps are pure functions, so that a lost part can be made again."""
+
+    def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Partitions[R]":
+        """Apply a step to each part, and leave the results where the parts are."""
+
+    def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
+        """Apply a step to each part, and fetch the results, which should be small."""
+
+
+@dataclass(frozen=True)
+class Local(Generic[P]):
+    """Partitions in this process."""
+
+    parts: Sequence[P]
+
+    def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Local[R]":
+        return Local(self.gather(step, *args, **kwargs))
+
+    def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
+        return [step(part, *args, **kwargs) for part in self.parts]
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A record that adds up field by field."""
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+def added(sums: Sequence[R]) -> R:
+    add: Callable[[Any, Any], Any] = operator.add
+    return reduce(add, sums)  # type: ignore[no-any-return]
