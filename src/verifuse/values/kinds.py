@@ -1,0 +1,143 @@
+"""Telling a column's kind from a sample of it, and parsing texts as that kind."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.values import moments, numbers, text
+
+KINDS = ("text", "exact", "number", "date", "time", "boolean", "phone", "people", "list")
+SAMPLE = 2000
+MOST = 0.6
+"""A column has a kind when this share of its values do."""
+SOME = 0.05
+"""A trait of names or lists must show in this share of the values."""
+PHONE = r"^(?:\+\d[\d\s()./-]{7,}|\(\d{2,5}\)[\d\s./-]{6,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4})$"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one column's texts are to be understood."""
+
+    kind: str
+    unit: str | None = None
+    zoned: bool = False
+    codes: bool = False
+    """Short capital codes, among which `NA` is a place and no missing marker."""
+
+    def parse(self, texts: pl.Series, *, european: bool = False) -> pl.DataFrame:
+        """Give `core` (null for a missing marker), any details, a `number` for ordering, and `weak`.
+
+        A text that is not of the column's kind compares as text. It is weak, and counts only where nobody gives a
+        proper value, if it says `none` or is mere words among numbers or times, like `Call for price`.
+        `european` means decimal commas and the day before the month.
+        """
+        parsed = self._parser(texts, european)
+        core = parsed["core"]
+        odd = core.is_null()
+        if odd.any():
+            core = core.clone().scatter(odd.arg_true(), "'" + text.parse_text(texts.filter(odd))["core"])
+        weak = parsed.get_column("weak", default=pl.repeat(False, len(texts), eager=True))
+        if self.kind == "exact":
+            missing = core == ""
+        else:
+            missing = texts.str.contains(text.MISSING) & ~((texts == "NA") & self.codes)
+            weak = weak | core.is_in(["none", "'none"])
+        if self.kind in ("number", "date", "time", "phone"):
+            weak = weak | (odd & ~texts.str.contains(r"\d"))
+        number = parsed.get_column("number", default=pl.repeat(None, len(texts), eager=True))
+        return parsed.with_columns(core=core.set(missing, None), weak=weak, number=number.cast(pl.Float64))
+
+    def has_conventions(self, texts: pl.Series) -> bool:
+        """Whether any of these texts reads differently in the European convention."""
+        pattern = {"number": r",|\d\.\d{3}\b", "date": r"\b\d\d?[-/.]\s?\d", "time": r"\b\d\d?[-/.]\s?\d"}.get(
+            self.kind
+        )
+        return pattern is not None and texts.str.contains(pattern).any()
+
+    def _parser(self, texts: pl.Series, european: bool) -> pl.DataFrame:
+        if self.kind == "number":
+            return numbers.parse_number(texts, decimal_comma=european, unit=self.unit)
+        if self.kind in ("date", "time"):
+            return moments.parse_moment(texts, day_first=european, by_clock=self.kind == "time", zoned=self.zoned)
+        return {
+            "text": text.parse_text,
+            "exact": text.parse_exact,
+            "boolean": text.parse_boolean,
+            "phone": text.parse_phone,
+            "people": text.parse_people,
+            "list": text.parse_list,
+        }[self.kind](texts)
+
+
+def sample(claims: pl.DataFrame) -> pl.DataFrame:
+    """The claims (`text`, `rank`) of lowest rank. A sample of samples is the sample of the whole."""
+    claims = claims.drop_nulls("text")
+    if claims.height > SAMPLE:
+        claims = claims.filter(pl.col("rank") <= pl.col("rank").bottom_k(SAMPLE).max())
+    return claims.sort("rank", "text").head(SAMPLE)
+
+
+def infer(texts: pl.Series, kind: str | None = None) -> Reading:
+    """How to read a column, from a sample of its texts and the kind that the user states, if any."""
+    if kind is not None and kind not in KINDS:
+        raise VerifuseError(f"There is no kind '{kind}'. Use one of: {', '.join(KINDS)}.")
+    texts = texts.filter(~texts.str.contains(text.MISSING)).str.strip_chars()
+    kind = kind or _kind(texts)
+    if kind == "number":
+        units = pl.concat(numbers.split(texts, decimal_comma=comma)["unit"] for comma in (False, True)).drop_nulls()
+        return Reading(kind, unit=units.mode().sort().first() if len(units) else None)  # type: ignore[arg-type]
+    if kind in ("date", "time"):
+        found = moments.split(texts, day_first=False)
+        return Reading(kind, zoned=_share(found["offset"].is_not_null() & found["year"].is_not_null()) > 0.95)
+    return Reading(kind, codes=_share(texts.str.contains("^[A-Z]{2,4}$")) > MOST)
+
+
+def _share(flags: pl.Series) -> float:
+    return float(flags.sum()) / max(len(flags), 1)
+
+
+def _kind(texts: pl.Series) -> str:
+    if _share(texts.str.contains(r"\d")) >= MOST and (kind := _numeric_kind(texts)):
+        return kind
+    if _share(texts.str.to_lowercase().is_in(list(text.TRUTHS))) > 0.9:
+        return "boolean"
+    if _are_people(texts.unique()):
+        return "people"
+    return "list" if _are_lists(texts.unique()) else "text"
+
+
+def _numeric_kind(texts: pl.Series) -> str | None:
+    if _share(texts.str.contains(PHONE)) >= 1 - MOST:
+        return "phone"
+    if texts.str.contains(r"\d[-/:]\s?\d|\d\.\d+\.\d|\d\s*[a-zA-Z]|[a-zA-Z]{3}\W*\d").any():
+        for day_first in (False, True):
+            found = moments.split(texts, day_first=day_first).filter("valid", ~pl.col("remark"))
+            timed, dated = found["seconds"] > 0, found["year"].is_not_null() & found["month"].is_not_null()
+            if (timed | dated).sum() >= len(texts) * (1 - MOST) and found.height >= len(texts) * MOST:
+                return "time" if timed.sum() > found.height / 2 else "date"
+    plain, european = (numbers.split(texts, decimal_comma=comma)["number"] for comma in (False, True))
+    return "number" if _share(plain.is_not_null() | european.is_not_null()) >= MOST else None
+
+
+def _are_people(texts: pl.Series) -> bool:
+    """Names have no digits, and show initials or come both as `Ada Byron` and as `Byron, Ada`."""
+    names = texts.filter(texts.str.contains(r"^\D*\p{L}[\s,.]+\p{L}\D*$"))
+    if len(names) < len(texts) * MOST or names.is_empty():
+        return False
+    initials = names.str.contains(r"(?:^|[\s,])\p{Lu}\.(?:$|[\s,;])")
+    turned = names.str.replace(r"^([^,;]+),\s*([^,;]+)$", "${2} ${1}")
+    both_orders = (turned != names) & text.lower(turned).is_in(text.lower(names).implode())
+    return _share(initials) > 2 * SOME or _share(both_orders) > SOME
+
+
+def _are_lists(texts: pl.Series) -> bool:
+    """Lists have separators of their own, or commas between items that come in several orders or recur alone."""
+    if _share(texts.str.contains(r"^\[.*\]$|\w\s*[;|]\s*\w") & ~texts.str.contains(r"&#?\w+;")) > 3 * SOME:
+        return True
+    if _share(texts.str.contains(",", literal=True)) < 1 - MOST:
+        return False
+    items = text.items(texts).with_columns(place=pl.int_range(pl.len()).over("row")).filter(pl.len().over("row") > 1)
+    leads, follows = (items.filter(test)["core"] for test in (pl.col("place") == 0, pl.col("place") > 0))
+    return _share(leads.is_in(follows.implode())) > 3 * SOME

@@ -1,0 +1,143 @@
+"""From a column of claims to integer-coded meanings, working on distinct texts."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from verifuse.values.kinds import Reading, infer, sample
+
+Codes = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def encode(texts: pl.Series) -> tuple[pl.Series, Codes]:
+    """The distinct texts in sorted order, and each row's place among them (-1 for null)."""
+    distinct = texts.drop_nulls().unique().sort()
+    codes = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+    return distinct, codes.to_numpy()
+
+
+@dataclass(frozen=True)
+class Meanings:
+    kind: str
+    codes: Codes
+    """Each row's meaning, as a row of `values`; -1 where it says nothing."""
+    values: pl.DataFrame
+    """`meaning` (a text, equal for equal values) and `number` (for ordering), sorted by number and then meaning."""
+    spellings: pl.Series
+    spelling: Codes
+    """Each row's text, as a row of `spellings`."""
+    misleading: Flags
+    """Rows whose text, from a source with the other convention, means something else in the column's own."""
+
+    def texts(self) -> pl.Series:
+        """Each row's meaning as a text, or null."""
+        return self.values["meaning"].gather(pl.Series(self.codes).replace(-1, None))
+
+
+@dataclass(frozen=True)
+class Spelled:
+    """A column parsed in each convention that it might follow, before each source's convention is chosen."""
+
+    reading: Reading
+    spellings: pl.Series
+    spelling: Codes
+    sources: Codes
+    keys: Codes | None
+    parsed: tuple[pl.DataFrame, ...]
+
+    @classmethod
+    def parse(cls, texts: pl.Series, reading: Reading, sources: Codes, keys: Codes | None) -> Self:
+        spellings, spelling = encode(texts)
+        conventions = (False, True) if reading.has_conventions(spellings) else (False,)
+        padded = spellings.extend_constant("", 1)  # code -1 finds this last row
+        parsed = tuple(reading.parse(padded, european=european) for european in conventions)
+        return cls(reading, spellings, spelling, sources, keys, parsed)
+
+    def leanings(self, sources: int) -> NDArray[np.float64]:
+        """Sums by source in favour of the European convention: values that only it can read, and agreement."""
+        if len(self.parsed) == 1:
+            return np.zeros((2, sources))
+        plain, european = (frame["number"].to_numpy()[self.spelling] for frame in self.parsed)
+        readable = np.isnan(plain).astype(float) - np.isnan(european)
+        ambiguous = np.abs(plain - european) > 0
+        agreement = np.zeros(len(plain))
+        if self.keys is not None and ambiguous.any():
+            clear = pl.DataFrame({"key": self.keys, "number": np.fmax(plain, european)}).filter(~ambiguous)
+            for sign, numbers in ((-1, plain), (1, european)):
+                rows = pl.DataFrame({"key": self.keys, "number": numbers}).with_row_index().filter(ambiguous)
+                agreement[rows.join(clear, on=["key", "number"], how="semi")["index"].to_numpy()] += sign
+        return np.stack([np.bincount(self.sources, sums, sources) for sums in (readable, agreement)])
+
+    def meanings(self, leanings: NDArray[np.float64], *, complete: bool = True) -> Meanings:
+        """Settle each source's convention and code the meanings.
+
+        With `complete`, a value that leaves out a detail takes the commonest one among its key's claims that agree
+        with it otherwise, so that `9:14` agrees with `Dec 8, 9:14`.
+        """
+        row, parsed = self.spelling % self.parsed[0].height, pl.concat(self.parsed)
+        misleading = np.zeros(len(row), dtype=bool)
+        if len(self.parsed) == 2:
+            european, usual = conventions(leanings)
+            differs = (self.parsed[0]["number"] != self.parsed[1]["number"]).fill_null(False).to_numpy()
+            misleading = differs[row] & (european[self.sources] != usual)
+            row = row + european[self.sources] * self.parsed[0].height
+        said = parsed["core"].is_not_null().to_numpy()[row]
+        if self.keys is not None:
+            said &= ~self._outranked(parsed["weak"].to_numpy()[row], said)
+        details = [name for name in parsed.columns if name.startswith("detail") and parsed[name].count()]
+        if (
+            complete
+            and self.keys is not None
+            and any(parsed[name].count() < parsed["core"].count() for name in details)
+        ):
+            row[said] = _completed(parsed, details, row[said], self.keys[said])
+        meaning = pl.concat_str("core", *(pl.col(name).fill_null("") for name in details), separator="~")
+        named = parsed.select("number", meaning=meaning.str.strip_chars_end("~") if details else pl.col("core"))
+        values = named.drop_nulls("meaning").sort("number", "meaning", nulls_last=True)
+        values = values.unique("meaning", keep="first", maintain_order=True)
+        code = named["meaning"].cast(pl.Enum(values["meaning"])).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        codes = np.where(said, code[row], -1)
+        return Meanings(self.reading.kind, codes, values, self.spellings, self.spelling, misleading)
+
+    def _outranked(self, weak: Flags, said: Flags) -> Flags:
+        if self.keys is None or not weak.any():
+            return np.zeros_like(weak)
+        answered = np.bincount(self.keys[said & ~weak], minlength=int(self.keys.max()) + 1) > 0
+        return weak & answered[self.keys]
+
+
+def conventions(leanings: NDArray[np.float64]) -> tuple[Flags, bool]:
+    """Which sources are European, and whether the column is. A source that gives no sign follows the column."""
+    readable, agreement = np.sign(leanings)
+    own = np.where(readable != 0, readable, agreement)
+    usual = bool(own.sum() > 0)
+    return np.where(own != 0, own > 0, usual), usual
+
+
+def _completed(parsed: pl.DataFrame, details: list[str], row: Codes, keys: Codes) -> Codes:
+    """For each claim, the fullest and commonest claim about its key that says all that it says."""
+    coded = {name: encode(parsed[name])[1] for name in ("core", *details)}
+    claims = pl.DataFrame({"key": keys, "row": row}).with_columns(**{name: codes[row] for name, codes in coded.items()})
+    forms = claims.group_by("key", *coded).agg(pl.col("row").min(), count=pl.len())
+    forms = forms.with_columns(filled=pl.sum_horizontal(pl.col(details) >= 0))
+    # Only the commonest few can be the answer, which keeps the join linear.
+    forms = forms.sort("filled", "count", *details, descending=True)
+    fuller = forms.filter(pl.int_range(pl.len()).over("key", "core") < 8).with_row_index("place")
+    covers = pl.all_horizontal((pl.col(name) < 0) | (pl.col(name) == pl.col(f"{name}_right")) for name in details)
+    pairs = forms.join(fuller, on=["key", "core"]).filter(covers)
+    best = pairs.group_by("key", *coded).agg(best=pl.col("row_right").min_by("place"))
+    claims = claims.join(best, on=["key", *coded], how="left", maintain_order="left")
+    return claims.select(pl.coalesce("best", "row")).to_series().to_numpy()
+
+
+def interpret(texts: pl.Series, sources: Codes | None = None, kind: str | None = None) -> Meanings:
+    """The meanings of one column on its own."""
+    distinct = texts.unique()
+    reading = infer(sample(pl.DataFrame({"text": distinct, "rank": distinct.hash()}))["text"], kind)
+    sources = np.zeros(len(texts), dtype=np.int32) if sources is None else sources
+    spelled = Spelled.parse(texts, reading, sources, None)
+    return spelled.meanings(spelled.leanings(int(sources.max(initial=0)) + 1))

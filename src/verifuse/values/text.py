@@ -1,0 +1,110 @@
+"""Text, people's names and lists, less the differences that carry no meaning.
+
+Like every parser in this package, these take distinct texts and give a frame: `core` is what two values must share
+to be equal, and each `detail...` column is something that a value may leave out and still agree.
+"""
+
+import html
+
+import polars as pl
+
+TEXT = pl.col("text")
+
+MISSING = (
+    r"(?i)^[\s(\[<]*(?:|[-–—_?.]+|#?n[/.]a\.?|na|nan|nat|null|\\n|unknown|missing|undefined|unspecified|unavailable"
+    r"|tb[acd]|no data|not (?:available|applicable|known|given|listed|specified|stated|provided(?: by .*)?)"
+    r"|#(?:value|ref|num|div/0)!|#name\?)[\s)\]>]*$"
+)
+WORD = r"^\w{1,3}-$|(?:(?:^| )[-.]\d+|\d+(?:[.,:/]\d+)+|[^\p{P}\s]|[#%@])+"
+ABBREVIATIONS = {
+    "street": "st",
+    "avenue": "ave",
+    "road": "rd",
+    "boulevard": "blvd",
+    "incorporated": "inc",
+    "corporation": "corp",
+    "company": "co",
+    "limited": "ltd",
+}
+TITLES = r"\b(?:and|with|by|et al|etc|eds?|edited|editors?|authors?|dr|mr|mrs|ms|prof|ph\.? ?d)\b"
+TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1"), "yes") | dict.fromkeys(("false", "no", "n", "f", "0"), "no")
+
+
+def lower(texts: pl.Series) -> pl.Series:
+    """Without case, Latin accents, HTML entities and outer space."""
+    escaped = texts.str.contains(r"&#?\w{2,}").arg_true()
+    if len(escaped):
+        texts = texts.clone().scatter(escaped, [html.unescape(text) for text in texts[escaped]])
+    texts = texts.str.to_lowercase()
+    if (texts.str.len_bytes() != texts.str.len_chars()).any():
+        texts = texts.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
+        texts = texts.str.replace_many({"ß": "ss", "ø": "o", "ł": "l", "−": "-", "’": "'", "⁄": "/"})
+    return texts.str.strip_chars()
+
+
+def words(texts: pl.Series) -> pl.Series:
+    """Lower-case words with one space between them. Signs stay where they tell values apart: 1.5, -3, A-, C++."""
+    texts = lower(texts)
+    rough = texts.str.contains(r"[^a-z0-9 ]|  ").arg_true()
+    spaced = TEXT.str.replace_many({"&": " and ", "'": ""}).str.extract_all(WORD).list.join(" ")
+    spaced = spaced.str.replace_all("  ", " ", literal=True).str.strip_chars()
+    smooth = pl.when(TEXT.str.contains(r"\S@\S|://") | (spaced == "")).then(TEXT).otherwise(spaced)
+    if len(rough):
+        texts = texts.clone().scatter(rough, pl.DataFrame({"text": texts[rough]}).select(smooth).to_series())
+    if texts.str.contains_any(list(ABBREVIATIONS)).any():
+        texts = texts.str.replace_many(ABBREVIATIONS)
+    return texts
+
+
+def parse_text(texts: pl.Series) -> pl.DataFrame:
+    """Spaces count only between digits, so `Kirin 935` is `Kirin935` but `1 23` is not `12 3`."""
+    core = words(texts)
+    if core.str.contains(" ", literal=True).any():
+        core = core.str.replace_all(r"(\d) \b(\d)", "${1}_${2}").str.replace_all(" ", "", literal=True)
+    return pl.DataFrame({"core": core})
+
+
+def parse_exact(texts: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"core": texts.str.strip_chars()})
+
+
+def parse_boolean(texts: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"core": lower(texts).replace_strict(TRUTHS, default=None, return_dtype=pl.String)})
+
+
+def parse_phone(texts: pl.Series) -> pl.DataFrame:
+    """The last ten digits, with the country's code as a detail."""
+    digits = TEXT.str.replace("(0)", "", literal=True).str.replace_all(r"\D", "")
+    return pl.DataFrame({"text": texts}).select(
+        core=pl.when(TEXT.str.contains(r"^[\d\s().+/-]{7,}$")).then(digits.str.tail(10)),
+        detail=digits.str.head(-10).str.strip_chars_start("0").replace("", None),
+    )
+
+
+def parse_people(texts: pl.Series) -> pl.DataFrame:
+    """Names as a set of words, which no order or punctuation changes. Initials are a detail."""
+    names = lower(texts).str.replace_all(rf"\([^)]*\)|{TITLES}", " ").str.replace_all(r"['-]", "")
+    tokens = names.str.extract_all(r"[\p{L}\p{M}\d]+").list.unique().list.sort()
+    length = pl.element().str.len_bytes()
+    return pl.DataFrame(
+        {
+            "core": tokens.list.filter(length > 1).list.join("|").replace("", None),
+            "detail": tokens.list.filter(length == 1).list.join("").replace("", None),
+        }
+    )
+
+
+def items(texts: pl.Series) -> pl.DataFrame:
+    """Each text's `row` beside each of its list items, as written and as `core`. Commas yield to other separators."""
+    inner = TEXT.str.replace(r"(?s)^\s*\[(.*)\]\s*$", "${1}")
+    split = pl.when(inner.str.contains(r"[;|\n]")).then(inner.str.extract_all(r"[^;|\n]+"))
+    split = split.otherwise(inner.str.extract_all(r'\s*"[^"]*"|[^,]+'))
+    rows = pl.DataFrame({"text": texts}).select(item=split).with_row_index("row").explode("item")
+    rows = rows.with_columns(pl.col("item").str.strip_chars(" \t\r\"'")).filter(pl.col("item") != "")
+    return rows.with_columns(parse_text(rows["item"]))
+
+
+def parse_list(texts: pl.Series) -> pl.DataFrame:
+    sets = items(texts).group_by("row").agg(pl.col("core").unique().sort()).with_columns(pl.col("core").list.join("|"))
+    every = pl.DataFrame({"text": texts}).with_row_index("row")
+    return every.join(sets, on="row", how="left", maintain_order="left").select("core")
