@@ -1,0 +1,6 @@
+"""The output folder: results that appear whole, the stored run, and people's answers."""
+
+from verifuse.runs.saving import Formats, save
+from verifuse.runs.stored import Out, evidence, feedback, load, stamp
+
+__all__ = ["Formats", "Out", "evidence", "feedback", "load", "save", "stamp"]

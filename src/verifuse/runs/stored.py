@@ -1,0 +1,121 @@
+"""The stored run: a command's options, inputs and evidence, from which `explain` and `review` work."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.results import Result, Run
+from verifuse.runs import answers as store
+from verifuse.runs.folder import HIDDEN, VERSION, recover
+from verifuse.tables import Inputs, Note, Table, read_all
+
+Out: TypeAlias = str | os.PathLike[str]
+
+REVIEW = "the answers given in review"
+"""The origin of the tables from the answer store. They are read anew for each run, since answers can be taken back."""
+
+
+def writers(result: Result, formats: Sequence[str], folder: Path) -> list[Callable[[], object]]:
+    """The jobs that store a run in a folder."""
+    frames = {f"evidence-{name}": frame for name, frame in result.evidence.items()}
+    inputs: dict[str, list[dict[str, Any]]] = {}
+    for parameter, tables in result.run.inputs.items():
+        inputs[parameter] = []
+        for number, table in enumerate(table for table in tables if table.origin != REVIEW):
+            frames |= {f"{parameter}-{number}": table.frame, f"{parameter}-{number}-places": table.places}
+            path = table.path and str(table.path)
+            inputs[parameter].append({"name": table.name, "origin": table.origin, "path": path, "notes": table.notes})
+    run = {"command": result.run.command, "options": dict(result.run.options), "formats": formats, "inputs": inputs}
+    text = json.dumps({"version": VERSION, **run}, indent=1)
+    jobs: list[Callable[[], object]] = [partial((folder / "run.json").write_text, text)]
+    return jobs + [
+        partial(frame.write_parquet, folder / f"{name}.parquet", compression="lz4", statistics=False)
+        for name, frame in frames.items()
+    ]
+
+
+def load(out: Out) -> Run:
+    """The run whose results are in this folder."""
+    run = _description(out)
+    inputs = {
+        parameter: [_table(out, f"{parameter}-{number}", table) for number, table in enumerate(tables)]
+        for parameter, tables in run["inputs"].items()
+    }
+    return Run(run["command"], run["options"], inputs)
+
+
+def formats_of(out: Out) -> list[str]:
+    """The formats that the run in this folder was asked for."""
+    return list(_description(out)["formats"]) if stamp(out) else []
+
+
+def evidence(out: Out, name: str) -> pl.DataFrame:
+    """One of the tables in the stored result's `evidence`."""
+    command = _description(out)["command"]
+    if not (_folder(out) / f"evidence-{name}.parquet").exists():
+        raise VerifuseError(f"{out} holds a run of '{command}', which keeps no {name}.")
+    return _frame(out, f"evidence-{name}")
+
+
+def stamp(out: Out) -> tuple[int, int] | None:
+    """Something that changes with every save, or None where nothing was saved."""
+    try:
+        status = (_folder(out) / "run.json").stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def feedback(answers: Inputs, checked: Inputs, out: Out | None) -> tuple[list[Table], list[Table]]:
+    """The user's answers and checks, with those that people gave when they reviewed the run in `out`."""
+    given = read_all(answers, "answers"), read_all(checked, "checked")
+    if out is None:
+        return given
+    said, known = (
+        [table for table in tables if table.origin != REVIEW] + ([Table.of(frame, REVIEW)] if frame.height else [])
+        for tables, frame in zip(given, store.stored(Path(out)), strict=True)
+    )
+    return said, known
+
+
+def _folder(out: Out) -> Path:
+    recover(Path(out))
+    return Path(out) / HIDDEN / "run"
+
+
+def _description(out: Out) -> dict[str, Any]:
+    try:
+        run: dict[str, Any] = json.loads((_folder(out) / "run.json").read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        raise VerifuseError(f"{out} holds no run. Give the folder that an earlier command wrote with -o.") from None
+    except (OSError, ValueError):
+        raise _damaged(out) from None
+    if run.get("version") != VERSION:
+        raise VerifuseError(
+            f"The run in {out} is stored in format {run.get('version')}, and this verifuse reads format {VERSION}. "
+            "Run the command again into that folder; the answers in it are kept."
+        )
+    return run
+
+
+def _table(out: Out, stem: str, about: dict[str, Any]) -> Table:
+    table = Table(about["name"], about["origin"], _frame(out, stem), _frame(out, f"{stem}-places"))
+    return replace(table, notes=[Note(*note) for note in about["notes"]], path=about["path"] and Path(about["path"]))
+
+
+def _frame(out: Out, stem: str) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(_folder(out) / f"{stem}.parquet", glob=False, hive_partitioning=False)
+    except (OSError, pl.exceptions.PolarsError):
+        raise _damaged(out) from None
+
+
+def _damaged(out: Out) -> VerifuseError:
+    return VerifuseError(f"The run stored in {out} cannot be read. Run the command again into that folder.")

@@ -1,0 +1,59 @@
+"""What follows a file's name to settle how it is read: `prices.xlsx#sheet=March#header=3`."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from verifuse.errors import VerifuseError
+
+ROLES = ("task", "worker", "label")
+HINTS = ("sheet", "header", "footer", "separator", "encoding", "table", "query", *ROLES)
+_HINT = re.compile(rf"#({'|'.join(HINTS)})=")
+_URL = re.compile(r"[A-Za-z][\w+]+://")
+
+
+@dataclass(frozen=True, repr=False)
+class Address:
+    target: str
+    """A path, or a database's URL."""
+    hints: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, given: str | os.PathLike[str]) -> "Address":
+        text = os.fspath(given)
+        if exists(text):
+            return cls(text)
+        target, *parts = _HINT.split(text)
+        return cls(target, dict(zip(parts[::2], parts[1::2], strict=True)))
+
+    @property
+    def is_database(self) -> bool:
+        return bool(_URL.match(self.target))
+
+    @property
+    def path(self) -> Path:
+        return Path(self.target).expanduser()
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.target.lower().removesuffix(".gz")).suffix
+
+    @property
+    def stem(self) -> str:
+        return Path(re.sub(r"(?i)\.gz$", "", self.target)).stem
+
+    def number(self, hint: str) -> int | None:
+        text = self.hints.get(hint)
+        if text is not None and not re.fullmatch(r"[0-9]{1,9}", text):
+            raise VerifuseError(f"{self.target}: #{hint}= takes a whole number, not {text!r}.")
+        return None if text is None else int(text)
+
+    def advice(self, hint: str) -> str:
+        """How to give a hint, for a message."""
+        return f"give the file as '{self.target}#{hint}'"
+
+
+def exists(text: str) -> bool:
+    return os.path.exists(text)  # noqa: PTH110  (Path.exists raises on a text that is too long for a path)

@@ -1,0 +1,53 @@
+"""Finding a name as people type it: exactly first, then regardless of case and spacing."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from verifuse.errors import VerifuseError
+
+LISTED = 20
+
+
+def fold(name: str) -> str:
+    """A name without its case and spacing, so that `Unit Price` and `unit_price` are equal."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_name(name: str, names: Collection[str], where: str) -> str | None:
+    """The one of `names` that `name` means. `where` starts the message if it could mean several."""
+    if name in names:
+        return name
+    folded = fold(name)
+    alike = [other for other in names if fold(other) == folded]
+    if len(alike) > 1:
+        raise VerifuseError(f"{where}: {name!r} could mean any of {listed(alike)}. Spell it exactly.")
+    return alike[0] if alike else None
+
+
+def missing_name(name: str, names: Collection[str], where: str) -> VerifuseError:
+    """The error for a column that is not among `names`."""
+    close = get_close_matches(name, list(names), n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return VerifuseError(f"{where} has no column {name!r}.{guess} Its columns are {listed(names)}.")
+
+
+def listed(names: Iterable[str]) -> str:
+    """The first few names, for a message."""
+    shown = [repr(name) for name in names]
+    rest = f" and {len(shown) - LISTED:,} more" if len(shown) > LISTED else ""
+    return ", ".join(shown[:LISTED]) + rest
+
+
+def distinct(headers: Iterable[str]) -> list[str]:
+    """Headers made unique: the second `price` becomes `price (2)`."""
+    headers = list(headers)
+    given, names = set(headers), dict[str, None]()
+    for header in headers:
+        name, number = header, 1
+        while name in names or (number > 1 and name in given):
+            number += 1
+            name = f"{header} ({number})"
+        names[name] = None
+    return list(names)

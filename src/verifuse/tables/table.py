@@ -1,0 +1,103 @@
+"""A table of text that remembers where each row came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.tables.limits import MAX_CELL_BYTES, MAX_COLUMNS
+from verifuse.tables.names import find_name, missing_name
+
+
+class Note(NamedTuple):
+    """Something that the reader set aside or had to decide."""
+
+    file: str
+    sheet: str | None
+    row: int | None
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    """The name of the source."""
+    origin: str
+    """What messages call it."""
+    frame: pl.DataFrame
+    """Every cell as it was written; a blank is null."""
+    places: pl.DataFrame
+    """For each row of the frame: `file`, `sheet` and `row`, numbered as a spreadsheet shows them."""
+    notes: Sequence[Note] = ()
+    path: Path | None = None
+    """The file behind it, which no result may replace."""
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, origin: str, *, sheet: str | None = None, rows: pl.Series | int = 1) -> Self:
+        """A table from a frame of text, without its empty rows. `rows` is each row's number, or the first one's."""
+        refuse_wide(frame.width, origin)
+        if isinstance(rows, int):
+            rows = pl.int_range(rows, rows + frame.height, dtype=pl.UInt32, eager=True)
+        places = pl.DataFrame({"row": rows.cast(pl.UInt32)}).select(
+            file=pl.lit(origin), sheet=pl.lit(sheet, pl.String), row="row"
+        )
+        table = cls(origin, origin, pl.DataFrame([_blank_as_null(column) for column in frame]), places)
+        table._refuse_long_cells()
+        if frame.width and all(column.has_nulls() for column in table.frame):
+            return table.filter(table.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
+        return table
+
+    def find(self, *names: str) -> str | None:
+        """The header of the first of these columns that the table has."""
+        found = (find_name(name, self.frame.columns, self.origin) for name in names)
+        return next((header for header in found if header is not None), None)
+
+    def column(self, name: str) -> str:
+        """The header of a column that the table must have."""
+        if (header := self.find(name)) is None:
+            raise missing_name(name, self.frame.columns, self.origin)
+        return header
+
+    def text(self, name: str) -> pl.Series:
+        """A column without the spaces around its values."""
+        column = self.frame.get_column(self.column(name)).str.strip_chars()
+        return _blank_as_null(column)
+
+    def where(self, index: int) -> str:
+        """The place of a row of the frame, for a message."""
+        file, sheet, row = self.places.row(index)
+        return f"{file}, sheet {sheet!r}, row {row}" if sheet else f"{file}, row {row}"
+
+    def filter(self, keep: pl.Series) -> Self:
+        return replace(self, frame=self.frame.filter(keep), places=self.places.filter(keep))
+
+    def noting(self, *notes: Note) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def _refuse_long_cells(self) -> None:
+        for column in self.frame:
+            if (long := column.str.len_bytes() > MAX_CELL_BYTES).any():
+                raise VerifuseError(
+                    f"{self.where(long.arg_true()[0])}: the cell under {column.name!r} is longer than the limit of "
+                    f"{MAX_CELL_BYTES:,} bytes. Look for a quote that is never closed, or leave the column out."
+                )
+
+
+def refuse_wide(columns: int, origin: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise VerifuseError(f"{origin} has more columns than the limit of {MAX_COLUMNS:,}. Leave some out.")
+
+
+def may_start_with(column: pl.Series, character: str) -> bool:
+    """False if no text starts with this character or an earlier one: one quick pass that spares most columns."""
+    first = column.min()
+    return isinstance(first, str) and first[:1] <= character
+
+
+def _blank_as_null(column: pl.Series) -> pl.Series:
+    if not may_start_with(column, " "):
+        return column
+    return column.set((column.str.strip_chars() == "").fill_null(False), None)

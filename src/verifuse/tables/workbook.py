@@ -1,0 +1,84 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+from dataclasses import replace
+
+import fastexcel
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.tables.address import Address
+from verifuse.tables.layout import SAMPLE_ROWS, Grid, find_header, lay_out
+from verifuse.tables.names import find_name, listed
+from verifuse.tables.table import Note, Table
+from verifuse.tables.text import refuse_unpacked
+
+SHOWN_DIGITS = 15  # a spreadsheet shows no more, and the rest is rounding noise
+
+
+def read_workbook(data: bytes, address: Address) -> Table:
+    try:
+        if data.startswith(b"PK"):
+            refuse_unpacked(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), address)
+        book = fastexcel.read_excel(data)
+        sheets, notes = _read_sheets(book, address)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        raise VerifuseError(
+            f"{address.target} is not a workbook that can be read. If it is a zip archive, unpack it; "
+            "if it has a password or is damaged, save it again without one."
+        ) from None
+    if not sheets:
+        raise VerifuseError(f"{address.target} is empty. It needs at least a row of column names.")
+    return _stack(sheets, address).noting(*notes)
+
+
+def _read_sheets(book: fastexcel.ExcelReader, address: Address) -> tuple[dict[str, Table], list[Note]]:
+    names = book.sheet_names
+    if wanted := address.hints.get("sheet"):
+        if (found := find_name(wanted, names, address.target)) is None:
+            raise VerifuseError(f"{address.target} has no sheet {wanted!r}. Its sheets are {listed(names)}.")
+        names = [found]
+    sheets, notes = {}, []
+    for name in names:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string", whitespace_as_null=True)
+        texts = sheet.to_polars()
+        if sheet.visible != "visible" and not wanted:
+            notes.append(Note(address.target, name, None, "a hidden sheet"))
+        elif any(column.count() for column in texts):
+            numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+            cells = pl.DataFrame([_as_shown(text, numbers[text.name]) for text in texts])
+            header = find_header(cells.head(SAMPLE_ROWS).rows(), address)
+            sheets[name] = lay_out(Grid(cells, header, name), address)
+    return sheets, notes
+
+
+def _as_shown(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel's text cuts numbers at nine decimals, and gives every date a time and every time a date."""
+    numbers = numbers.round_sig_figs(SHOWN_DIGITS)
+    cut = text.str.contains(r"^-?\d+(\.\d{1,9})?$") & (text.cast(pl.Float64, strict=False) != numbers)
+    cut &= numbers != numbers.round()
+    text = numbers.cast(pl.String).zip_with(cut.fill_null(False), text).alias(text.name)
+    text = text.str.replace(r"^1899-12-3[01] (\d\d:\d\d:\d\d)", "$1")
+    if text.str.contains(r"^\d{4}-\d\d-\d\d \d\d:").sum() == text.str.contains(r"^\d{4}-\d\d-\d\d 00:00:00$").sum():
+        return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+    return text
+
+
+def _stack(sheets: dict[str, Table], address: Address) -> Table:
+    """One table from the sheets that share most of their columns. A sheet with one column holds remarks."""
+    tables = {name: table for name, table in sheets.items() if table.frame.width > 1} or sheets
+    first, *others = tables.values()
+    frame = first.frame
+    for table in others:
+        shared = {name: found for name in frame.columns if (found := table.find(name))}
+        if 2 * len(shared) <= min(frame.width, table.frame.width):
+            raise VerifuseError(
+                f"{address.target} holds different tables, in the sheets {listed(tables)}. "
+                f"To choose one, {address.advice('sheet=NAME')}."
+            )
+        renamed = {found: name for name, found in shared.items() if found not in frame.columns}
+        frame = pl.concat([frame, table.frame.rename(renamed)], how="diagonal")
+    notes = [note for table in tables.values() for note in table.notes]
+    notes += [Note(address.target, name, None, "a sheet without a table") for name in sheets if name not in tables]
+    return replace(first, frame=frame, places=pl.concat(table.places for table in tables.values()), notes=notes)
