@@ -4,7 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+import polars as pl
 from markupsafe import Markup
+
+from verifuse.report.page import tag
 
 # Told apart also by the colour-blind.
 COLOURS = ("#1f5fbf", "#d9730d", "#1a8a6a", "#a8479b", "#5b6470", "#b3261e", "#3aa0d1", "#8a6d1a")
@@ -12,14 +16,7 @@ INK, MUTED, GRID, ALERT = "#1b2330", "#5b6470", "#e3e6eb", "#b3261e"
 WIDTH, HEIGHT = 480, 270  # narrow enough for the text to stay legible on a phone
 LEFT, RIGHT, BELOW, LINE = 52, 18, 42, 20
 LETTER = 6.6  # a letter's mean width, for laying out text without a font at hand
-MOST_DOTS = 30
-
-
-def tag(name: str, content: str | Iterable[str] = "", /, **attributes: object) -> Markup:
-    """An element. Text that is not itself an element is escaped."""
-    written = (Markup(' {}="{}"').format(key.replace("_", "-"), _short(value)) for key, value in attributes.items())
-    inside = content if isinstance(content, str) else Markup().join(content)
-    return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(written), inside)
+MOST_DOTS, BARS = 30, 10
 
 
 def picture(parts: Iterable[str], width: float, height: float, description: str) -> Markup:
@@ -32,7 +29,7 @@ def picture(parts: Iterable[str], width: float, height: float, description: str)
         height=height,
         role="img",
         aria_label=description,
-        font_family="system-ui, sans-serif",
+        font_family="Inter, system-ui, sans-serif",
         font_size=12,
         fill=MUTED,
     )
@@ -47,7 +44,7 @@ def line_chart(
     target: float | None = None,
     from_zero: bool = True,
 ) -> Markup:
-    """One line of (x, y) points for each name. `target` draws a dashed level; points that are not finite are left out."""
+    """One line of (x, y) points for each name. `target` is a dashed level. Points that are not finite are skipped."""
     lines = {name: [(x, y) for x, y in points if math.isfinite(x + y)] for name, points in series.items()}
     xs = [x for points in lines.values() for x, _ in points]
     ys = [y for points in lines.values() for _, y in points] + [0] * from_zero + ([] if target is None else [target])
@@ -67,10 +64,12 @@ def line_chart(
     return picture(parts, WIDTH, top + HEIGHT, title or f"{y_label} against {x_label}")
 
 
-def histogram(counts: Sequence[int], *, x_label: str, y_label: str) -> Markup:
-    """Counts in equal steps from 0 to 1. Each bar bears its count, since the last one usually dwarfs the rest."""
-    plot = _Plot(_ticks([0, 1]), _ticks([0, max(*counts, 4) * 1.06]), 0)
-    parts = plot.axes(x_label, y_label)
+def histogram(shares: pl.Series, *, x_label: str, y_label: str) -> Markup:
+    """The spread of numbers from 0 to 1. Each bar bears its count, since the last one usually dwarfs the rest."""
+    steps = (shares.drop_nulls().drop_nans().to_numpy() * BARS).astype(np.intp).clip(0, BARS - 1)
+    counts = np.bincount(steps, minlength=BARS).tolist()
+    plot = _Plot(_ticks([0, 100]), _ticks([0, max(*counts, 4) * 1.06]), 0)
+    parts = plot.axes(f"{x_label}, %", y_label)
     width = (WIDTH - LEFT - RIGHT) / len(counts)
     for index, count in enumerate(counts):
         if count:
@@ -142,7 +141,3 @@ def _figure(value: float) -> str:
     if abs(value) >= 1e6:
         return f"{value / 1e6:.3g}M"
     return f"{value / 1e3:.3g}k" if abs(value) >= 1e4 else f"{value:,.6g}"
-
-
-def _short(value: object) -> object:
-    return round(value, 1) if isinstance(value, float) else value

@@ -1,0 +1,120 @@
+"""Which sections a result's tables call for, and in what order."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from markupsafe import Markup
+
+from verifuse.report import blocks, cells, charts, pairs, people
+from verifuse.report.blocks import Section
+from verifuse.report.page import tag
+from verifuse.results import Result
+
+# Tables that need no more than a title and a sentence.
+PLAIN = {
+    "changed": ("Since the last run", "What differs from the earlier results in this folder."),
+    "changes": ("Repairs", "The cells that were mended."),
+    "rule_changes": ("What the rules changed", "Cells where a rule overturned the value that the claims alone give."),
+    "conflicts": ("Conflicts", "Matches that break a constraint of the network."),
+    "weights": ("What the evidence counts for", "The weight of each kind of evidence, before and after learning."),
+    "kinds": ("Kinds of column", "Values are compared by what they mean as this kind. --kind overrides it."),
+    "questions": ("Questions", "Answering these would remove the most errors. verifuse review serves them to people."),
+}
+
+
+def sections(result: Result) -> Iterator[Section]:
+    """Each table is shown once: a section takes those that it draws, and the rest are listed as they are."""
+    left = {name: frame for name, frame in {**result.details, **result.tables()}.items() if not frame.is_empty()}
+    set_aside = left.pop("set_aside", pl.DataFrame())
+    for name, text in result.files.items():
+        if name.endswith(".svg"):
+            yield Section(blocks.heading(name.removesuffix(".svg")), "", [blocks.titled("", Markup(text))])
+    yield from _decisions(left)
+    yield from _trust(left)
+    yield from _matching(left)
+    if "table" in left:
+        yield Section(
+            "The table",
+            "",
+            [blocks.table(left.pop("table").head(100), own_names=True, total=result.tables()["table"].height)],
+        )
+    for name, frame in left.items():
+        title, lead = PLAIN.get(name, (blocks.heading(name), ""))
+        yield Section(title, lead, [blocks.table(frame)])
+    if any(result.run.inputs.values()):
+        yield _inputs(result, set_aside)
+
+
+def _decisions(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
+    if "cells" in left:
+        decided = left.pop("cells")
+        yield _confidence(decided["confidence"], "Cells", cells.errors_by_column(decided))
+    elif "labels" in left:
+        labels = left.pop("labels")
+        yield _confidence(labels["confidence"], "Tasks", _label_counts(labels))
+        least_sure = labels.bottom_k(blocks.MOST_ROWS, by=["confidence", "task"]).sort("confidence", "task")
+        yield Section("Labels", "The most doubtful come first.", [blocks.table(least_sure, total=labels.height)])
+    elif "matches" in left:
+        yield _confidence(left["matches"].select(pairs.certainty()).to_series(), "Pairs")
+    if "doubts" in left:
+        yield cells.doubts(left.pop("doubts"))
+
+
+def _confidence(confidence: pl.Series, what: str, *others: Markup) -> Section:
+    spread = blocks.titled("Spread of confidence", charts.histogram(confidence, x_label="Confidence", y_label=what))
+    lead = "Confidence is the chance that a result is right: of those given 90%, nine in ten should be."
+    return Section("Confidence", lead, [blocks.beside(spread, *others)])
+
+
+def _label_counts(labels: pl.DataFrame) -> Markup:
+    counts = labels.group_by("label").len().sort("len", "label", descending=[True, False])
+    rows = [(str(label), count, f"{count:,}") for label, count in counts.head(cells.MOST_BARS).iter_rows()]
+    return blocks.titled(
+        "Tasks by label", blocks.bars(rows, rows[0][1]), blocks.first_of(len(rows), len(counts), "labels")
+    )
+
+
+def _trust(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
+    grouped = []
+    if "sources" in left:
+        grouped.append(left["sources"].select(pl.col("source", "group").cast(pl.String).name.replace("source", "name")))
+        yield cells.sources(left.pop("sources"), left.pop("reliability", pl.DataFrame()))
+    if "workers" in left:
+        grouped.append(left["workers"].select(pl.col("worker", "group").cast(pl.String).name.replace("worker", "name")))
+        yield people.workers(left.pop("workers"))
+    if grouped and not (members := pl.concat(grouped).drop_nulls("group")).is_empty():
+        yield people.copying(members, left.pop("copying", pl.DataFrame()))
+
+
+def _matching(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
+    if "columns" in left:
+        yield pairs.columns(left.pop("columns"))
+    if "matches" in left:
+        yield pairs.matches(left.pop("matches"))
+    if "records" in left:
+        yield pairs.records(left.pop("records"), left.pop("links", pl.DataFrame()))
+
+
+def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
+    tables = [(role, table) for role, tables in result.run.inputs.items() for table in tables]
+    rows = [(table.name, table.origin, role, *table.frame.shape) for role, table in tables]
+    read = pl.DataFrame(rows, schema=["name", "from", "read_as", "rows", "columns"], orient="row")
+    notes = [tag("li", note) for _, table in tables[: blocks.MOST_ROWS] for note in table.notes]
+    return Section(
+        "What was read",
+        "" if notes or set_aside.height else "Nothing was set aside.",
+        [blocks.table(read), tag("ul", notes, class_="notes"), blocks.table(set_aside, title="Rows set aside")],
+    )
+
+
+def headline(result: Result) -> dict[str, str]:
+    """The few figures at the top."""
+    tables, figures = result.tables(), {}
+    for name, label in [("sources", "Sources"), ("table", "Rows"), ("cells", "Cells"), ("labels", "Tasks")]:
+        if name in tables:
+            figures[label] = f"{tables[name].height:,}"
+    if "changes" in tables:
+        figures["Repairs"] = f"{tables['changes'].height:,}"
+    if "matches" in tables and "table" not in tables:
+        figures |= {"Pairs": f"{tables['matches'].height:,}", "Matches": f"{tables['matches']['match'].sum():,}"}
+    return figures | {"Expected errors": blocks.amount(result.expected_errors)} if figures else {}
