@@ -17,13 +17,14 @@ def decisions(tables: Mapping[str, pl.DataFrame]) -> str | None:
     return next((name for name in DECISIONS if name in tables), None)
 
 
-def changed(name: str, before: Path, after: Path) -> pl.DataFrame:
-    """The decisions that differ between two CSV files of ours. One that is new or gone has a blank side."""
-    *subject, decision = DECISIONS[name]
-    old, new = (
-        pl.scan_csv(path, infer_schema=False, glob=False).select(*subject, pl.col(decision).alias(side))
-        for path, side in ((before, "before"), (after, "after"))
-    )
-    both = old.join(new, on=subject, how="full", coalesce=True, nulls_equal=True)
-    differ = both.filter(pl.col("before").ne_missing(pl.col("after"))).sort(subject).collect()
-    return pl.DataFrame([unguard(column) for column in differ])
+def changed(name: str, before: Path, after: pl.DataFrame) -> pl.DataFrame:
+    """The decisions that differ from those in an earlier CSV file of ours. One that is new or gone has a blank side."""
+    *subject, decision = columns = DECISIONS[name]
+    earlier = pl.read_csv(before, columns=columns, infer_schema=False, glob=False)
+    old = pl.DataFrame([unguard(column) for column in earlier]).rename({decision: "before"})
+    new = after.select(pl.col(columns).cast(pl.String)).rename({decision: "after"})
+    if old.select(subject).equals(new.select(subject)):
+        both = old.with_columns(new["after"])
+    else:
+        both = old.join(new, on=subject, how="full", coalesce=True, nulls_equal=True)
+    return both.filter(pl.col("before").ne_missing(pl.col("after"))).select(*subject, "before", "after").sort(subject)

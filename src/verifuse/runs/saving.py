@@ -15,7 +15,7 @@ from verifuse import report
 from verifuse.errors import VerifuseError
 from verifuse.results import Result
 from verifuse.runs import changes, stored
-from verifuse.runs.folder import Draft, checksum, publishing
+from verifuse.runs.folder import Draft, publishing
 from verifuse.runs.stored import Out
 from verifuse.tables import write_csv
 from verifuse.tables.address import Address
@@ -28,6 +28,7 @@ Formats = str | Sequence[str] | None
 
 FORMATS = ("csv", "parquet", "xlsx", "label-studio")
 WRITING_THREADS = 3
+NOTES_SHOWN = 3
 
 
 def save(result: R, out: Out | None, formats: Formats = None) -> R:
@@ -41,17 +42,29 @@ def save(result: R, out: Out | None, formats: Formats = None) -> R:
     names, databases = _split(formats)
     if out is None and names:
         raise VerifuseError(f"The format {names[0]} needs a folder to write to. Give one with -o (in Python, out=).")
-    said: list[str] = []
+    result = _saying(result, *_notes(result))
     with ExitStack() as stack:
         if out is not None:
             log.info("Writing to %s", out)
             inputs = {table.path for tables in result.run.inputs.values() for table in tables if table.path}
-            said += _write(result, names, stack.enter_context(publishing(Path(out).expanduser(), inputs)))
+            draft = stack.enter_context(publishing(Path(out).expanduser(), inputs))
+            result = _write(_with_changes(result, draft), names, draft)
         for address in databases:
             from verifuse.tables.database import write_database
 
-            said.append(f"Wrote {write_database(next(iter(result.tables().values())), address)}.")
-    return replace(result, summary=[*result.summary, *said])
+            result = _saying(result, f"Wrote {write_database(next(iter(result.tables().values())), address)}.")
+    return result
+
+
+def _saying(result: R, *lines: str) -> R:
+    return replace(result, summary=list(dict.fromkeys([*result.summary, *lines])))
+
+
+def _notes(result: Result) -> list[str]:
+    """What the reader decided is always said, so that a misread is never silent."""
+    notes = [note for tables in result.run.inputs.values() for table in tables for note in table.notes]
+    rest = [f"{len(notes) - NOTES_SHOWN:,} more such notes are in the report."] * (len(notes) > NOTES_SHOWN)
+    return [*(f"{note}." for note in notes[:NOTES_SHOWN]), *rest]
 
 
 def _split(formats: str | Sequence[str]) -> tuple[list[str], list[Address]]:
@@ -63,7 +76,7 @@ def _split(formats: str | Sequence[str]) -> tuple[list[str], list[Address]]:
     return names, [address for address in addresses if address.is_database]
 
 
-def _write(result: Result, formats: Sequence[str], draft: Draft) -> list[str]:
+def _write(result: R, formats: Sequence[str], draft: Draft) -> R:
     jobs = _jobs(result, formats, draft)
     with ThreadPoolExecutor(WRITING_THREADS) as pool:
         for job in [pool.submit(job) for job in jobs]:
@@ -71,8 +84,7 @@ def _write(result: Result, formats: Sequence[str], draft: Draft) -> list[str]:
                 job.result()
             except pl.exceptions.ComputeError as error:  # how Polars reports a full disk under a Parquet file
                 raise OSError(str(error)) from error
-    said = _list_changes(result, draft)
-    return said + [f"Your {name} is kept; the new one is {beside}." for name, beside in draft.beside.items()]
+    return _saying(result, *(f"Your {name} is kept; the new one is {new}." for name, new in draft.beside.items()))
 
 
 def _jobs(result: Result, formats: Sequence[str], draft: Draft) -> list[Job]:
@@ -83,9 +95,9 @@ def _jobs(result: Result, formats: Sequence[str], draft: Draft) -> list[Job]:
     if "parquet" in formats:
         jobs += [partial(frame.write_parquet, draft.path(f"{name}.parquet")) for name, frame in tables.items()]
     if "xlsx" in formats:
-        from verifuse.runs.workbook import write_workbook
+        from verifuse.runs.workbook import workbooks, write_workbook
 
-        jobs.append(partial(write_workbook, result, draft.path("results.xlsx")))
+        jobs += [partial(write_workbook, sheets, draft.path(name)) for name, sheets in workbooks(result).items()]
     if "label-studio" in formats:
         from verifuse.runs.label_studio import label_studio_files
 
@@ -94,13 +106,13 @@ def _jobs(result: Result, formats: Sequence[str], draft: Draft) -> list[Job]:
     return jobs + stored.writers(result, formats, draft.hidden)
 
 
-def _list_changes(result: Result, draft: Draft) -> list[str]:
-    name = changes.decisions(result.tables())
-    if name is None or (file := f"{name}.csv") not in draft.ours:
-        return []
-    if checksum(draft.path(file)) != draft.ours[file]:
-        changed = changes.changed(name, draft.out / file, draft.path(file))
-        if changed.height:
-            write_csv(changed, draft.path("since_last_run.csv"))
-            return [f"{changed.height:,} of the {name} changed since the last run; see since_last_run.csv."]
-    return [f"None of the {name} changed since the last run."]
+def _with_changes(result: R, draft: Draft) -> R:
+    name = changes.decisions(tables := result.tables())
+    if name is None or f"{name}.csv" not in draft.ours:
+        return result
+    changed = changes.changed(name, draft.out / f"{name}.csv", tables[name])
+    if changed.is_empty():
+        return _saying(result, f"None of the {name} changed since the last run.")
+    write_csv(changed, draft.path("since_last_run.csv"))
+    result = replace(result, details={**result.details, "changed": changed})
+    return _saying(result, f"{changed.height:,} of the {name} changed since the last run; see since_last_run.csv.")

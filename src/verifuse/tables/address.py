@@ -11,7 +11,7 @@ from verifuse.errors import VerifuseError
 ROLES = ("task", "worker", "label")
 HINTS = ("sheet", "header", "footer", "separator", "encoding", "table", "query", *ROLES)
 _HINT = re.compile(rf"#({'|'.join(HINTS)})=")
-_URL = re.compile(r"[A-Za-z][\w+]+://")
+_URL = re.compile(r"\w\w:.*(//|@)")  # a mistyped one too, since a message about a file would show its password
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,14 +23,14 @@ class Address:
     @classmethod
     def parse(cls, given: str | os.PathLike[str]) -> "Address":
         text = os.fspath(given)
-        if exists(text):
+        if _exists(text):
             return cls(text)
         target, *parts = _HINT.split(text)
         return cls(target, dict(zip(parts[::2], parts[1::2], strict=True)))
 
     @property
     def is_database(self) -> bool:
-        return bool(_URL.match(self.target))
+        return bool(_URL.search(self.target)) and not _exists(self.target)
 
     @property
     def path(self) -> Path:
@@ -55,5 +55,11 @@ class Address:
         return f"give the file as '{self.target}#{hint}'"
 
 
-def exists(text: str) -> bool:
+def named(text: str) -> tuple[str | None, str]:
+    """The two parts of `NAME=FILE`, unless a file has that whole name."""
+    match = re.fullmatch(r"([^=/\\#:]+)=(.+)", text, re.DOTALL)
+    return (match[1], match[2]) if match and not _exists(Address.parse(text).target) else (None, text)
+
+
+def _exists(text: str) -> bool:
     return os.path.exists(text)  # noqa: PTH110  (Path.exists raises on a text that is too long for a path)

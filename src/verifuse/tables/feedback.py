@@ -12,6 +12,8 @@ from verifuse.tables.table import Table
 PAIR = ("left_source", "left", "right_source", "right")
 NONE = "<none>"
 """The answer that says that a cell is empty."""
+CHECKED = "<checked>"
+"""The worker of a platform's reference answers, which count as checked."""
 
 # For each kind: the columns that say what was asked, then the one with the answer.
 KINDS = {"cells": ("key", "column", "value"), "pairs": ("left", "right", "label"), "tasks": ("task", "label")}
@@ -96,7 +98,7 @@ def _entries(table: Table, kind: str, start: int, is_checked: bool) -> pl.DataFr
     if kind == "pairs":
         frame = frame.with_columns(label=yes_or_no(table, "label", answered), **_sources(table))
         frame = frame.select(*PAIR, "label", "worker", "entry")
-    return frame.filter(answered)
+    return frame.filter(answered).with_columns(worker=pl.when(pl.col("worker") != CHECKED).then("worker"))
 
 
 def _of_another_kind(table: Table, kind: str) -> pl.Series:

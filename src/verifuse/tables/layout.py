@@ -78,10 +78,10 @@ def lay_out(grid: Grid, address: Address) -> Table:
 
     def note(row: int, reason: str, texts: Sequence[str | None] = ()) -> Note:
         quoted = " ".join(filter(None, texts)).strip()[:QUOTED_LENGTH]
-        return Note(address.target, sheet, row, f"{reason}: {quoted}" if quoted else reason)
+        return Note(address.target, sheet, row, f"set aside {reason}: {quoted!r}" if quoted else reason)
 
     above = enumerate(cells.head(header).rows(), 1)
-    notes = [note(row, "above the column names", texts) for row, texts in above if any(texts)]
+    notes = [note(row, "a row above the column names", texts) for row, texts in above if any(texts)]
     given = [(text or "").strip() for text in cells.row(header)]
     names = distinct(text or f"column {n}" for n, text in enumerate(given, 1))
     body = cells.slice(header + 1)
@@ -109,7 +109,7 @@ def _repeated_headers(table: Table) -> dict[int, str]:
     repeats = (first == first.name).arg_true()
     for column in table.frame if len(repeats) else ():
         repeats = repeats.filter(column.gather(repeats).str.strip_chars() == column.name)
-    return dict.fromkeys(repeats, "repeats the column names")
+    return dict.fromkeys(repeats, "a repeat of the column names")
 
 
 def _footer(table: Table, given: int | None) -> dict[int, str]:

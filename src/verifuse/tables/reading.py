@@ -11,10 +11,11 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.tables.address import ROLES, Address, exists
+from verifuse.tables.address import ROLES, Address, named
 from verifuse.tables.delimited import read_delimited
 from verifuse.tables.frames import read_pandas, read_parquet, read_polars
 from verifuse.tables.nested import read_records, tabulate
+from verifuse.tables.platforms import answers_in_records, answers_in_table
 from verifuse.tables.table import Table
 from verifuse.tables.text import decode, read_bytes
 
@@ -31,7 +32,6 @@ Sources: TypeAlias = Input | Sequence[Input] | Mapping[str, Input]
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
-_NAMED = re.compile(r"([^=/\\#:]+)=(.+)", re.DOTALL)
 
 
 def read(given: Input | Sequence[Input], name: str = "table") -> Table:
@@ -77,9 +77,11 @@ def _numbered(given: Inputs, name: str) -> list[tuple[str, Input]]:
 
 
 def _read_source(given: Input, name: str) -> Table:
-    if isinstance(given, str) and (named := _NAMED.fullmatch(given)) and not exists(Address.parse(given).target):
-        return replace(read(named[2]), name=named[1])
-    return read(given, name)
+    if not isinstance(given, str):
+        return read(given, name)
+    source, file = named(given)
+    table = read(file)
+    return replace(table, name=source or table.name)
 
 
 def _read_address(address: Address) -> Table:
@@ -91,7 +93,7 @@ def _read_address(address: Address) -> Table:
         log.info("Reading %s", address.target)
         name = address.stem + "".join(f".{address.hints[part]}" for part in ("sheet", "table") if part in address.hints)
         table = replace(_read_file(read_bytes(address), address), name=name, path=address.path.resolve())
-    return _with_roles(table, address)
+    return _with_roles(answers_in_table(table) or table, address)
 
 
 def _read_file(data: bytes, address: Address) -> Table:
@@ -103,7 +105,8 @@ def _read_file(data: bytes, address: Address) -> Table:
 
         return read_workbook(data, address)
     if address.suffix in (".json", ".jsonl", ".ndjson", ".geojson") or _JSON_START.match(data):
-        return tabulate(read_records(decode(data, address)[0], address), address.target)
+        records = read_records(decode(data, address)[0], address)
+        return answers_in_records(records, address.target) or tabulate(records, address.target)
     return read_delimited(data, address)
 
 

@@ -20,6 +20,9 @@ class Note(NamedTuple):
     row: int | None
     reason: str
 
+    def __str__(self) -> str:
+        return f"{_place(self.file, self.sheet, self.row)}: {self.reason}"
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -68,8 +71,7 @@ class Table:
 
     def where(self, index: int) -> str:
         """The place of a row of the frame, for a message."""
-        file, sheet, row = self.places.row(index)
-        return f"{file}, sheet {sheet!r}, row {row}" if sheet else f"{file}, row {row}"
+        return _place(*self.places.row(index))
 
     def filter(self, keep: pl.Series) -> Self:
         return replace(self, frame=self.frame.filter(keep), places=self.places.filter(keep))
@@ -95,6 +97,10 @@ def may_start_with(column: pl.Series, character: str) -> bool:
     """False if no text starts with this character or an earlier one: one quick pass that spares most columns."""
     first = column.min()
     return isinstance(first, str) and first[:1] <= character
+
+
+def _place(file: str, sheet: str | None, row: int | None) -> str:
+    return file + (f", sheet {sheet!r}" if sheet else "") + (f", row {row}" if row else "")
 
 
 def _blank_as_null(column: pl.Series) -> pl.Series:

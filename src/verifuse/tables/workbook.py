@@ -44,7 +44,7 @@ def _read_sheets(book: fastexcel.ExcelReader, address: Address) -> tuple[dict[st
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string", whitespace_as_null=True)
         texts = sheet.to_polars()
         if sheet.visible != "visible" and not wanted:
-            notes.append(Note(address.target, name, None, "a hidden sheet"))
+            notes.append(Note(address.target, name, None, "set aside, since it is hidden"))
         elif any(column.count() for column in texts):
             numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
             cells = pl.DataFrame([_as_shown(text, numbers[text.name]) for text in texts])
@@ -80,5 +80,7 @@ def _stack(sheets: dict[str, Table], address: Address) -> Table:
         renamed = {found: name for name, found in shared.items() if found not in frame.columns}
         frame = pl.concat([frame, table.frame.rename(renamed)], how="diagonal")
     notes = [note for table in tables.values() for note in table.notes]
-    notes += [Note(address.target, name, None, "a sheet without a table") for name in sheets if name not in tables]
+    notes += [
+        Note(address.target, name, None, "set aside, since it holds no table") for name in sheets if name not in tables
+    ]
     return replace(first, frame=frame, places=pl.concat(table.places for table in tables.values()), notes=notes)
