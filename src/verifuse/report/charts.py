@@ -14,7 +14,7 @@ from verifuse.report.page import tag
 COLOURS = ("#1f5fbf", "#d9730d", "#1a8a6a", "#a8479b", "#5b6470", "#b3261e", "#3aa0d1", "#8a6d1a")
 INK, MUTED, GRID, ALERT = "#1b2330", "#5b6470", "#e3e6eb", "#b3261e"
 WIDTH, HEIGHT = 480, 270  # narrow enough for the text to stay legible on a phone
-LEFT, RIGHT, BELOW, LINE = 52, 18, 42, 20
+LEFT, RIGHT, BELOW, LINE = 56, 18, 42, 20
 LETTER = 6.6  # a letter's mean width, for laying out text without a font at hand
 MOST_DOTS, BARS = 30, 10
 
@@ -140,4 +140,4 @@ def _scale(ticks: Sequence[float], start: float, end: float) -> Callable[[float]
 def _figure(value: float) -> str:
     if abs(value) >= 1e6:
         return f"{value / 1e6:.3g}M"
-    return f"{value / 1e3:.3g}k" if abs(value) >= 1e4 else f"{value:,.6g}"
+    return f"{value / 1e3:.3g}k" if abs(value) >= 1e5 else f"{value:,.6g}"

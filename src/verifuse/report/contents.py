@@ -7,12 +7,12 @@ from markupsafe import Markup
 
 from verifuse.report import blocks, cells, charts, pairs, people
 from verifuse.report.blocks import Section
-from verifuse.report.page import tag
 from verifuse.results import Result
 
+NOTE = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reason": pl.String})
+PREVIEW_ROWS = 100
 # Tables that need no more than a title and a sentence.
 PLAIN = {
-    "changed": ("Since the last run", "What differs from the earlier results in this folder."),
     "changes": ("Repairs", "The cells that were mended."),
     "rule_changes": ("What the rules changed", "Cells where a rule overturned the value that the claims alone give."),
     "conflicts": ("Conflicts", "Matches that break a constraint of the network."),
@@ -32,12 +32,8 @@ def sections(result: Result) -> Iterator[Section]:
     yield from _decisions(left)
     yield from _trust(left)
     yield from _matching(left)
-    if "table" in left:
-        yield Section(
-            "The table",
-            "",
-            [blocks.table(left.pop("table").head(100), own_names=True, total=result.tables()["table"].height)],
-        )
+    if (table := left.pop("table", None)) is not None:
+        yield Section("The table", "", [blocks.table(table.head(PREVIEW_ROWS), own_names=True, total=table.height)])
     for name, frame in left.items():
         title, lead = PLAIN.get(name, (blocks.heading(name), ""))
         yield Section(title, lead, [blocks.table(frame)])
@@ -99,12 +95,10 @@ def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
     tables = [(role, table) for role, tables in result.run.inputs.items() for table in tables]
     rows = [(table.name, table.origin, role, *table.frame.shape) for role, table in tables]
     read = pl.DataFrame(rows, schema=["name", "from", "read_as", "rows", "columns"], orient="row")
-    notes = [tag("li", note) for _, table in tables[: blocks.MOST_ROWS] for note in table.notes]
-    return Section(
-        "What was read",
-        "" if notes or set_aside.height else "Nothing was set aside.",
-        [blocks.table(read), tag("ul", notes, class_="notes"), blocks.table(set_aside, title="Rows set aside")],
-    )
+    notes = pl.DataFrame([note for _, table in tables for note in table.notes], schema=NOTE, orient="row")
+    aside = pl.concat([notes, set_aside], how="diagonal_relaxed").unique(maintain_order=True)
+    lead = "" if aside.height else "Nothing was set aside."
+    return Section("What was read", lead, [blocks.table(read), blocks.table(aside, title="Set aside")])
 
 
 def headline(result: Result) -> dict[str, str]:

@@ -43,6 +43,8 @@ CREATE TABLE IF NOT EXISTS turns (
 );
 CREATE INDEX IF NOT EXISTS turns_by_time ON turns (answered);
 CREATE INDEX IF NOT EXISTS turns_by_person ON turns (person, answered);
+CREATE INDEX IF NOT EXISTS answers ON turns (person, question) WHERE answer IS NOT NULL;
+CREATE INDEX IF NOT EXISTS blanks ON turns (question, answered) WHERE answer IS NULL;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -54,7 +56,7 @@ def connect(out: str | Path) -> sqlite3.Connection:
     try:
         if not path.exists():
             path.touch(mode=0o600)  # it holds the tokens of the links
-        store = sqlite3.connect(path, timeout=30)
+        store = sqlite3.connect(path, timeout=30, check_same_thread=False)
         store.row_factory = sqlite3.Row
         (version,) = store.execute("PRAGMA user_version").fetchone()
         if version == 0:

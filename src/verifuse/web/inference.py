@@ -1,0 +1,83 @@
+"""The server's end of the background process. Requests read the latest snapshot and never wait for a new one."""
+
+import pickle
+import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from verifuse import runs
+from verifuse.errors import VerifuseError
+from verifuse.web.rounds import Outcome
+
+WATCH = 1.0  # seconds between looks for a new run in the folder
+
+
+class Inference:
+    """Runs `command`, which must call `rounds.work`, and does the first round at once."""
+
+    def __init__(self, out: Path, command: Sequence[str]) -> None:
+        self._out, self._command = out, command
+        self._process: subprocess.Popen[bytes] | None = None
+        self._wanted = self._served = 0
+        self._alarm, self._closing = threading.Event(), False
+        first = self._round()
+        if first.snapshot is None:
+            self._stop()
+            raise VerifuseError(first.problem)
+        self.snapshot, self.problem, self._stamp = first.snapshot, first.problem, first.stamp
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._thread.start()
+
+    @property
+    def behind(self) -> bool:
+        return self._served < self._wanted
+
+    def wake(self) -> None:
+        """Say that the stored answers changed. All changes during one round make one more round."""
+        self._wanted += 1
+        self._alarm.set()
+
+    def close(self) -> None:
+        """Let the results catch up with the last answers, then end the process."""
+        self._closing = True
+        self._alarm.set()
+        self._thread.join()
+        self._stop()
+
+    def _follow(self) -> None:
+        while self.behind or not self._closing:
+            self._alarm.clear()
+            wanted = self._wanted
+            if self.behind or self._stamp != runs.stamp(self._out):
+                outcome = self._round()
+                self.snapshot = outcome.snapshot or self.snapshot
+                self.problem, self._stamp, self._served = outcome.problem, outcome.stamp, wanted
+            elif not self._closing:
+                self._alarm.wait(WATCH)
+
+    def _round(self) -> Outcome:
+        # In a session of its own, so that Ctrl-C reaches only the server, which then asks for a last round.
+        pipe = subprocess.PIPE
+        self._process = self._process or subprocess.Popen(
+            self._command, stdin=pipe, stdout=pipe, start_new_session=True
+        )
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(b"\n")
+            self._process.stdin.flush()
+            outcome: Outcome = pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._stop()
+            problem = (
+                "Inference stopped unexpectedly; see the terminal. The answers are safe, and the next one restarts it."
+            )
+            return Outcome(None, problem, runs.stamp(self._out))
+        return outcome
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.terminate()

@@ -1,0 +1,85 @@
+"""The background process: on each request it repeats the run with the stored answers, and reports a snapshot."""
+
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from verifuse import runs
+from verifuse.errors import VerifuseError
+from verifuse.results import Result, Run
+from verifuse.runs import answers
+from verifuse.web import snapshot
+from verifuse.web.snapshot import Snapshot
+
+QUESTIONS = 500  # enough to keep a hundred workers busy until the next round
+NICENESS = 10  # serving comes first where the two processes share a core
+
+Repeat = Callable[[Run, Path | None, int], Result]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    snapshot: Snapshot | None
+    problem: str | None
+    stamp: object
+    """That of the stored run which was used."""
+
+
+class Rounds:
+    def __init__(self, out: Path, repeat: Repeat) -> None:
+        self.out, self.repeat = out, repeat
+        self.stamp: object = None
+
+    def next(self) -> Outcome:
+        """Where the answers are refused, as when a check breaks a rule, the app must still open to withdraw them."""
+        taken, first = time.time(), self.stamp != runs.stamp(self.out)
+        if first:
+            stamp, self.run = runs.stamp(self.out), runs.load(self.out)
+            self.before, self.stamp = self.repeat(self.run, None, QUESTIONS), stamp
+        given, checked = answers.stored(self.out)
+        count = given.height + checked.height
+        result, problem = self.before, None
+        try:
+            if count:
+                result = self.repeat(self.run, self.out, QUESTIONS)
+            if count or not first:
+                self._publish(result)
+            self._record(count, result)
+        except VerifuseError as error:
+            problem = str(error)
+        found = snapshot.take(result, self.before, checked, taken) if first or not problem else None
+        return Outcome(found, problem, self.stamp)
+
+    def _publish(self, result: Result) -> None:
+        """Save the result as the owner's own run would have, unless they have run the job anew in the meantime."""
+        ask = self.run.options.get("ask")
+        questions = result.questions.head(ask) if ask and result.questions is not None else None
+        if self.stamp == runs.stamp(self.out):
+            runs.save(replace(result, run=self.run, questions=questions), self.out)
+            self.stamp = runs.stamp(self.out)
+
+    def _record(self, count: int, result: Result) -> None:
+        with closing(answers.connect(self.out)) as store, store:
+            store.execute("DELETE FROM progress WHERE answers >= ?", [count])
+            points = [(0, float(self.before.expected_errors)), (count, float(result.expected_errors))]
+            store.executemany("INSERT OR IGNORE INTO progress VALUES (?, ?)", points)
+
+
+def work(out: Path, repeat: Repeat) -> None:
+    """Do a round for each line of standard input. That closes when the server ends, however it ends."""
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    rounds = Rounds(out, repeat)
+    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as server:
+        for _ in sys.stdin:
+            try:
+                outcome = rounds.next()
+            except VerifuseError as error:
+                outcome = Outcome(None, str(error), runs.stamp(out))
+            pickle.dump(outcome, server)
+            server.flush()
