@@ -28,15 +28,20 @@ EDITABLE = ("questions", "columns", "records", "rules")
 KEPT = ("rules.txt",)
 """Later runs read it, so it never goes stale."""
 
+Mark = dict[str, str]
+"""A file's `checksum`, and the `command` that wrote it."""
+
 
 class Draft:
     """Files on their way into a folder."""
 
-    def __init__(self, out: Path, inputs: Collection[Path]) -> None:
-        self.out, self.inputs = out, inputs
+    def __init__(self, out: Path, command: str, inputs: Collection[Path]) -> None:
+        self.out, self.command, self.inputs = out, command, inputs
         self.folder = out / HIDDEN / "draft"
         self.hidden = self.folder / HIDDEN
-        self.ours = {name: mark for name, mark in _untouched(out).items() if (out / name).resolve() not in inputs}
+        self.untouched = _untouched(out)
+        self.ours = {name for name in self.untouched if (out / name).resolve() not in inputs}
+        """The files that may be replaced."""
         self.beside: dict[str, str] = {}
         """The files that got another name than they asked for."""
 
@@ -58,14 +63,14 @@ class Draft:
 
 
 @contextmanager
-def publishing(out: Path, inputs: Collection[Path]) -> Iterator[Draft]:
+def publishing(out: Path, command: str, inputs: Collection[Path]) -> Iterator[Draft]:
     """Write to the draft's paths in this block. They appear in `out` if it ends well."""
     created = [folder for folder in (out / HIDDEN, out, *out.parents) if not folder.exists()]
     try:
         (out / HIDDEN).mkdir(parents=True, exist_ok=True)
         with _locked(out):
             _finish(out)
-            draft = Draft(out, inputs)
+            draft = Draft(out, command, inputs)
             shutil.rmtree(draft.folder, ignore_errors=True)
             try:
                 draft.hidden.mkdir(parents=True)
@@ -89,7 +94,7 @@ def recover(out: Path) -> None:
             _finish(out)
 
 
-def checksum(path: Path) -> str:
+def _checksum(path: Path) -> str:
     value = 0
     with path.open("rb") as file:
         while block := file.read(BLOCK):
@@ -98,12 +103,19 @@ def checksum(path: Path) -> str:
 
 
 def _commit(draft: Draft) -> None:
-    marks = {name: mark for name, mark in draft.ours.items() if name in KEPT}
-    marks |= {path.name: checksum(path) for path in sorted(draft.folder.iterdir()) if path.is_file()}
+    marks = {name: mark for name, mark in draft.untouched.items() if not _is_stale(name, draft)}
+    for path in sorted(filter(Path.is_file, draft.folder.iterdir())):
+        marks[path.name] = {"checksum": _checksum(path), "command": draft.command}
     (draft.folder / HIDDEN / "files.json").write_text(json.dumps({"version": VERSION, "files": marks}, indent=1))
     with _uninterrupted():
         draft.folder.rename(draft.out / HIDDEN / "ready")
         _finish(draft.out, draft.ours)
+
+
+def _is_stale(name: str, draft: Draft) -> bool:
+    """Another command's results stay, but not its questions, which would pass for this run's."""
+    outdated = draft.untouched[name]["command"] == draft.command or name.startswith(("questions", "since_last_run"))
+    return outdated and name in draft.ours and name not in KEPT
 
 
 def _finish(out: Path, ours: Collection[str] | None = None) -> None:
@@ -124,18 +136,18 @@ def _finish(out: Path, ours: Collection[str] | None = None) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _marks(folder: Path) -> dict[str, str]:
+def _marks(folder: Path) -> dict[str, Mark]:
     """Without a readable list no file is ours, which is the safe side."""
     try:
-        return {name: mark for name, mark in json.loads((folder / "files.json").read_bytes())["files"].items()}
+        return dict(json.loads((folder / "files.json").read_bytes())["files"])
     except (FileNotFoundError, ValueError, KeyError):
         return {}
 
 
-def _untouched(out: Path) -> dict[str, str]:
+def _untouched(out: Path) -> dict[str, Mark]:
     marks = _marks(out / HIDDEN / "run")
     files = (path for path in out.iterdir() if path.name in marks and path.is_file())
-    return {path.name: marks[path.name] for path in files if checksum(path) == marks[path.name]}
+    return {path.name: marks[path.name] for path in files if _checksum(path) == marks[path.name]["checksum"]}
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def save(result: R, out: Out | None, formats: Formats = None) -> R:
         if out is not None:
             log.info("Writing to %s", out)
             inputs = {table.path for tables in result.run.inputs.values() for table in tables if table.path}
-            draft = stack.enter_context(publishing(Path(out).expanduser(), inputs))
+            draft = stack.enter_context(publishing(Path(out).expanduser(), result.run.command, inputs))
             result = _write(_with_changes(result, draft), names, draft)
         for address in databases:
             from verifuse.tables.database import write_database

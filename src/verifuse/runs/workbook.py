@@ -27,7 +27,7 @@ def workbooks(result: Result) -> dict[str, list[Sheet]]:
     main, *others = (Sheet(name, frame, None) for name, frame in result.tables().items() if name != "cells")
     sheets = [main._replace(confidence=result.confidences()), *others]
     books = {"results.xlsx": [sheet for sheet in sheets if sheet.name != "questions"]}
-    return books | {"questions.xlsx": [sheet] for sheet in sheets if sheet.name == "questions"}
+    return books if result.questions is None else books | {"questions.xlsx": sheets[-1:]}
 
 
 def write_workbook(sheets: list[Sheet], path: Path) -> None:

@@ -3,7 +3,7 @@
 from verifuse.tables.feedback import NONE, PAIR, Feedback, read_feedback, yes_or_no
 from verifuse.tables.names import find_name, missing_name
 from verifuse.tables.reading import Input, Inputs, Sources, read, read_all, read_sources
-from verifuse.tables.table import Note, Table
+from verifuse.tables.table import Note, Table, stack
 from verifuse.tables.text import read_bytes, read_text
 from verifuse.tables.writing import write_csv
 
@@ -24,6 +24,7 @@ __all__ = [
     "read_feedback",
     "read_sources",
     "read_text",
+    "stack",
     "write_csv",
     "yes_or_no",
 ]

@@ -88,6 +88,25 @@ class Table:
                 )
 
 
+def stack(tables: Sequence[Table]) -> Table:
+    """The rows of several tables, one below the other. Columns are joined by name, as the first table spells it."""
+    names, frames = list[str](), []
+    for table in tables:
+        # Names that differ in case alone stay apart where one table has both.
+        spare = [name for name in names if name not in table.frame.columns]
+        new = [name for name in table.frame.columns if name not in names]
+        known = {old: name for name in new if (old := find_name(name, spare, table.origin))}
+        frames.append(table.frame.rename({name: old for old, name in known.items()}))
+        names += [name for name in new if name not in known.values()]
+    return replace(
+        tables[0],
+        origin=" with ".join(dict.fromkeys(table.origin for table in tables)),
+        frame=pl.concat(frames, how="diagonal"),
+        places=pl.concat(table.places for table in tables),
+        notes=[note for table in tables for note in table.notes],
+    )
+
+
 def refuse_wide(columns: int, origin: str) -> None:
     if columns > MAX_COLUMNS:
         raise VerifuseError(f"{origin} has more columns than the limit of {MAX_COLUMNS:,}. Leave some out.")

@@ -46,7 +46,8 @@ def decode(data: bytes, address: Address) -> tuple[str, str]:
         return data.decode(encoding or "utf-8").removeprefix("\ufeff"), encoding or "utf-8"
     except (UnicodeError, LookupError):
         raise VerifuseError(
-            f"{address.target} is not {encoding or 'a table or'} text. Save it as UTF-8, or {address.advice('encoding=NAME')}."
+            f"{address.target} is not {encoding or 'a table or'} text. "
+            f"Save it as UTF-8, or {address.advice('encoding=NAME')}."
         ) from None
 
 

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from dataclasses import replace
 
 import fastexcel
 import polars as pl
@@ -11,7 +10,7 @@ from verifuse.errors import VerifuseError
 from verifuse.tables.address import Address
 from verifuse.tables.layout import SAMPLE_ROWS, Grid, find_header, lay_out
 from verifuse.tables.names import find_name, listed
-from verifuse.tables.table import Note, Table
+from verifuse.tables.table import Note, Table, stack
 from verifuse.tables.text import refuse_unpacked
 
 SHOWN_DIGITS = 15  # a spreadsheet shows no more, and the rest is rounding noise
@@ -30,7 +29,7 @@ def read_workbook(data: bytes, address: Address) -> Table:
         ) from None
     if not sheets:
         raise VerifuseError(f"{address.target} is empty. It needs at least a row of column names.")
-    return _stack(sheets, address).noting(*notes)
+    return _one_table(sheets, address).noting(*notes)
 
 
 def _read_sheets(book: fastexcel.ExcelReader, address: Address) -> tuple[dict[str, Table], list[Note]]:
@@ -65,22 +64,17 @@ def _as_shown(text: pl.Series, numbers: pl.Series) -> pl.Series:
     return text
 
 
-def _stack(sheets: dict[str, Table], address: Address) -> Table:
+def _one_table(sheets: dict[str, Table], address: Address) -> Table:
     """One table from the sheets that share most of their columns. A sheet with one column holds remarks."""
     tables = {name: table for name, table in sheets.items() if table.frame.width > 1} or sheets
     first, *others = tables.values()
-    frame = first.frame
     for table in others:
-        shared = {name: found for name in frame.columns if (found := table.find(name))}
-        if 2 * len(shared) <= min(frame.width, table.frame.width):
+        shared = sum(table.find(name) is not None for name in first.frame.columns)
+        if 2 * shared <= min(first.frame.width, table.frame.width):
             raise VerifuseError(
                 f"{address.target} holds different tables, in the sheets {listed(tables)}. "
                 f"To choose one, {address.advice('sheet=NAME')}."
             )
-        renamed = {found: name for name, found in shared.items() if found not in frame.columns}
-        frame = pl.concat([frame, table.frame.rename(renamed)], how="diagonal")
-    notes = [note for table in tables.values() for note in table.notes]
-    notes += [
-        Note(address.target, name, None, "set aside, since it holds no table") for name in sheets if name not in tables
-    ]
-    return replace(first, frame=frame, places=pl.concat(table.places for table in tables.values()), notes=notes)
+    remarks = (name for name in sheets if name not in tables)
+    notes = (Note(address.target, name, None, "set aside, since it holds no table") for name in remarks)
+    return stack([first, *others]).noting(*notes)

@@ -1,0 +1,132 @@
+"""Suggesting rules, and testing given ones."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from verifuse import runs
+from verifuse.constraints import Rule, read_rules
+from verifuse.constraints.checking import Column, Verdict, check, named, violations
+from verifuse.constraints.discovery import discover
+from verifuse.errors import VerifuseError
+from verifuse.results import Result, Run
+from verifuse.tables import Note, Sources, Table, read_sources, stack
+
+log = logging.getLogger(__name__)
+
+EXAMPLES = 3
+RULES = {"rule": pl.String, "support": pl.Int64, "violations": pl.Int64, "evidence": pl.Float64}
+VIOLATIONS = {"rule": pl.String, "file": pl.String, "sheet": pl.String, "row": pl.UInt32} | dict.fromkeys(
+    ("left", "found", "expected"), pl.String
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Rules(Result):
+    rules: pl.DataFrame
+    """`rule`, `support` (the rows that could break it), `violations` (those that do) and a suggestion's `evidence`."""
+    violations: pl.DataFrame
+    """`rule`, `file`, `sheet`, `row`, `left`, `found`, `expected`. For a suggestion, only a few counter-examples."""
+
+    def listing(self, examples: int = EXAMPLES) -> str:
+        """The rules as a rules file, each with its support and some violations in comments."""
+        shown = self.violations.group_by("rule").head(examples).partition_by("rule", as_dict=True)
+        lines = []
+        for rule, support, broken, _ in self.rules.iter_rows():
+            lines.append(f"{rule}  # {support - broken:,} of {support:,} rows agree")
+            lines += _examples(shown.get((rule,), pl.DataFrame()))
+        return "".join(f"{line}\n" for line in lines)
+
+
+def rules(
+    files: Sources,
+    *,
+    rules: str | os.PathLike[str] | None = None,
+    rule: str | Sequence[str] | None = None,
+    tolerance: float = 0.1,
+    kind: Mapping[str, str] | None = None,
+    out: runs.Out | None = None,
+    formats: runs.Formats = None,
+) -> Rules:
+    """Suggest the rules that nearly hold in some tables; or, given `rules` or `rule`, list the rows that break them.
+
+    `tolerance` is the share of rows that may break a suggested rule. `kind` overrides the kinds of columns.
+
+    >>> import polars as pl
+    >>> table = pl.DataFrame({"zip": [10115, 10115, 10115], "city": ["Berlin", "BERLIN", "Bonn"]})
+    >>> rules(table, rule="zip -> city").violations.select("row", "found").rows()
+    [(3, 'Bonn')]
+    """
+    if not 0 <= tolerance <= 0.5:
+        raise VerifuseError(f"The tolerance is a share of the rows between 0 and 0.5, not {tolerance}.")
+    tables = read_sources(files)
+    table, testing = stack(tables), rules is not None or bool(rule)
+    if table.frame.is_empty():
+        raise VerifuseError(f"{table.origin} has no rows below its column names.")
+    given = read_rules(rules, rule, table.column)
+    columns = _columns(table, tables, {table.column(name): each for name, each in (kind or {}).items()}, given, testing)
+    found = dict.fromkeys(given) if testing else _suggest(columns, tolerance)
+    log.info("Testing %d rules", len(found))
+    rows, faults = [], [pl.DataFrame(schema=VIOLATIONS)]
+    for each, evidence in found.items():
+        verdict = check(each, columns)
+        rows.append((str(each), verdict.support, len(verdict.rows), evidence))
+        faults.append(violations(each, verdict if testing else _few(verdict), columns, table.places))
+    scored = pl.DataFrame(rows, schema=RULES, orient="row")
+    options = {"rule": list(map(str, given)), "tolerance": tolerance, "kind": dict(kind or {})}
+    result = Rules(
+        run=Run("rules", options, {"files": tables}),
+        summary=list(_summary(scored, table, testing)),
+        expected_errors=float(scored["violations"].sum()),
+        rules=scored,
+        violations=pl.concat(faults),
+    )
+    if not testing:
+        result = replace(result, files={"rules.txt": result.listing() or "# No rule was found.\n"})
+    return runs.save(result, out, formats)
+
+
+def _columns(
+    table: Table, tables: Sequence[Table], kinds: Mapping[str, str], given: Sequence[Rule], testing: bool
+) -> dict[str, Column]:
+    """The columns that are needed, sorted so that their order in the files changes nothing."""
+    names = {name for rule in given for name in rule.columns} if testing else table.frame.columns
+    sources = np.repeat(np.arange(len(tables)), [each.frame.height for each in tables])
+    log.info("Comparing the values of %d columns", len(names))
+    return {name: Column.of(table.frame[name], sources, kinds.get(name), given) for name in sorted(names)}
+
+
+def _suggest(columns: dict[str, Column], tolerance: float) -> Mapping[Rule, float | None]:
+    log.info("Looking for rules")
+    found = discover(np.stack([column.codes for column in columns.values()]), tolerance)
+    return {named(candidate, columns): round(evidence, 1) for candidate, evidence in found.items()}
+
+
+def _few(verdict: Verdict) -> Verdict:
+    return replace(verdict, rows=verdict.rows[:EXAMPLES], expected=verdict.expected[:EXAMPLES])
+
+
+def _examples(faults: pl.DataFrame) -> Iterator[str]:
+    for _, file, sheet, row, left, found, expected in faults.iter_rows():
+        others = "and its other rows differ" if expected is None else f"not {expected!r}"
+        yield f"    # {Note(file, sheet, row, f'{left!r} has {found!r}, {others}')}"
+
+
+def _summary(scored: pl.DataFrame, table: Table, testing: bool) -> Iterator[str]:
+    rows = f"{table.frame.height:,} rows"
+    if testing:
+        broken = scored.filter(pl.col("violations") > 0)
+        yield f"Rules tested on {rows}: {scored.height:,}. Broken: {broken.height:,}."
+        if broken.height:
+            yield f"Violations: {broken['violations'].sum():,}. To mend them, run verifuse repair with these rules."
+        if idle := (scored["support"] == 0).sum():
+            yield f"Rules that no row could break: {idle:,}. Check their constants and columns."
+    elif scored.height:
+        yield f"Rules that nearly hold in {rows}: {scored.height:,}, the best first."
+        yield "Keep those that must hold in your field, and give them to fuse, merge or repair as --rules."
+    else:
+        yield f"No rule stands out from chance in {rows}. For very dirty data, raise --tolerance."
