@@ -1,0 +1,124 @@
+"""Each worker's confusion matrix (Dawid and Skene, 1979), held to the worker's own accuracy and the crowd's habits.
+
+Only the entries that some answer needs are stored, so many workers and many labels cost no more than few.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from verifuse.crowd.sheet import FEW_LABELS
+from verifuse.trust.arrays import Floats, Ints, logit, sigmoid
+from verifuse.trust.partitions import Sums
+from verifuse.trust.reliability import population, shrink
+
+USUAL_ACCURACY, USUAL_WEIGHT = 0.75, 4.0
+"""What is expected of a crowd before it has answered, and how many answers that is worth."""
+LEAST_LEAD = 0.1
+"""A crowd as a whole is taken to beat chance by this much. Without it, swapped labels would fit equally well."""
+FIRMNESS = (5.0, 20.0, 80.0)
+"""How many answers it may take to show a worker's own bias. The one that best predicts left-out answers is used."""
+LABEL_EFFECT = 0.5
+"""The share of a label's difficulty for the whole crowd that is expected of each worker."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The stored entries of all confusion matrices."""
+
+    worker: Ints
+    said: Ints
+    true: Ints
+    voice: Ints
+    """Numbers each (worker, said)."""
+    row: Ints
+    """Numbers each (worker, true)."""
+    slip: Ints
+    """Numbers each (said, true)."""
+    workers: int
+    labels: int
+
+    @classmethod
+    def of(cls, keys: Ints, workers: int, labels: int) -> Self:
+        voice, true = np.divmod(keys, labels + 1)
+        worker, said = np.divmod(voice, labels)
+        groups = (voice, worker * (labels + 1) + true, said * (labels + 1) + true)
+        voice, row, slip = (np.unique(group, return_inverse=True)[1] for group in groups)
+        return cls(worker, said, true, voice, row, slip, workers, labels)
+
+    def per_worker(self, values: Floats) -> Floats:
+        return np.bincount(self.worker, values, minlength=self.workers)
+
+
+@dataclass(frozen=True)
+class Tally(Sums):
+    answers: Floats
+    """Expected answers in each cell."""
+    tasks: Floats
+    """Expected tasks with each true label."""
+
+
+@dataclass(frozen=True)
+class Skill:
+    log_chance: Floats
+    """For each cell, of what was said given the truth."""
+    hit: Floats
+    """For each cell, the chance that its worker recognises its true label."""
+    frequency: Floats
+    """Of each true label."""
+    reliability: Floats
+    informedness: Floats
+    """How far each worker is from guessing, either way: 0 to 1."""
+    firmness: float
+
+
+def estimate(cells: Cells, tally: Tally, firmness: float | None = None) -> Skill:
+    """Workers' skill from the expected counts. An answer is never counted as evidence for its own worth."""
+    counts, is_right = tally.answers, cells.said == cells.true
+    own = counts / np.maximum(spread_sum(cells.voice, counts), 1)
+    right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
+    usual = float(shrink(right.sum(), total.sum(), USUAL_ACCURACY, USUAL_WEIGHT))
+    usual = min(max(usual, 1 / cells.labels + LEAST_LEAD), 0.99)
+    strength = population(right, total)[1]
+    others = right[cells.worker] - spread_sum(cells.voice, own * is_right)
+    accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
+    accuracy = sigmoid(logit(accuracy) + LABEL_EFFECT * _ease(cells, counts, usual)[cells.true])
+    expected = np.where(is_right, accuracy, (1 - accuracy) * _slips(cells, counts, own))
+
+    personal = cells.true < cells.labels  # "another label" is no class that a worker could have a bias about
+    seen, row = (counts - own) * personal, (spread_sum(cells.row, counts) - own) * personal
+    tables = {each: np.log(shrink(seen, row, expected, each)) for each in ([firmness] if firmness else FIRMNESS)}
+    firmness = max(tables, key=lambda each: round(float(counts @ tables[each]), 6))
+    hit = shrink(spread_sum(cells.row, counts * is_right), row + own, accuracy, firmness) * personal
+    frequency = shrink(tally.tasks, tally.tasks.sum(), 1 / cells.labels, cells.labels)
+    reliability = shrink(right, total, usual, strength)
+    return Skill(tables[firmness], hit, frequency, reliability, _informedness(cells, hit, reliability), firmness)
+
+
+def spread_sum(group: Ints, values: Floats) -> Floats:
+    """For each value, the sum over its group."""
+    return np.bincount(group, values)[group]
+
+
+def _ease(cells: Cells, counts: Floats, usual: float) -> Floats:
+    """For each true label, how much more often than usual the crowd recognises it, in log-odds."""
+    right = np.bincount(cells.true, counts * (cells.said == cells.true), minlength=cells.labels + 1)
+    total = np.bincount(cells.true, counts, minlength=cells.labels + 1)
+    total[-1] = 0
+    overall = shrink(right.sum(), total.sum(), usual, USUAL_WEIGHT)
+    return logit(shrink(right, total, overall, FIRMNESS[1])) - logit(overall)
+
+
+def _slips(cells: Cells, counts: Floats, own: Floats) -> Floats:
+    """For each cell, the share of the crowd's mistakes on its true label that go to the label said."""
+    is_wrong, ways = cells.said != cells.true, max(cells.labels - 1, 1)
+    these = spread_sum(cells.slip, counts * is_wrong) - own * is_wrong
+    return shrink(these, spread_sum(cells.true, counts * is_wrong) - own * is_wrong, 1 / ways, ways)
+
+
+def _informedness(cells: Cells, hit: Floats, reliability: Floats) -> Floats:
+    """Where every label is weighed, each counts alike, so that always giving the commonest one scores nothing."""
+    if cells.labels <= FEW_LABELS:
+        reliability = cells.per_worker(hit) / np.maximum(cells.per_worker(np.ones(len(hit))), 1)
+    return np.abs(reliability * cells.labels - 1) / max(cells.labels - 1, 1)

@@ -1,0 +1,100 @@
+"""What workers' surprises have in common: hard tasks mislead everyone a little, and copiers err as one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from verifuse.crowd.confusion import Skill
+from verifuse.crowd.sheet import Sheet
+from verifuse.trust import copying
+from verifuse.trust.arrays import Floats
+from verifuse.trust.partitions import Sums
+
+CLEAR_CORRELATION = 0.03
+"""Real crowds show 0.02 to 0.12 and independent workers 0. From here on, tasks are taken to differ in difficulty."""
+HARDNESS = 0.6
+"""The true correlation of mistakes that this signals. Most of it is unseen: a task that fools all looks easy."""
+DOUBT = 30.0
+"""Pairs of answers, of no correlation, that are added so that a handful of answers shows nothing."""
+
+UNLIKELY = 0.02
+"""Options with a smaller chance are left out of the search for copiers."""
+LEAST_STRENGTH = 0.4
+"""Hard tasks alone give two honest workers a correlation of up to about 0.3."""
+FEWEST_SHARED = 8
+SURPRISE = 1.0
+"""A link must beat chance by this log-likelihood, on top of the log of the number of pairs of workers tried."""
+
+
+@dataclass(frozen=True)
+class Agreement(Sums):
+    """Over all pairs of answers to one task: the product of their residuals, and the most that it could be."""
+
+    shared: float
+    most: float
+
+    @property
+    def hardness(self) -> float:
+        correlation = self.shared / (self.most + DOUBT / 100)
+        return HARDNESS * min(max(correlation / CLEAR_CORRELATION, 0), 1)
+
+
+def agreement(sheet: Sheet, skill: Skill, beliefs: Floats) -> Agreement:
+    weight, hit = _say(sheet, skill, power=2), skill.hit[sheet.cell]
+
+    def over_pairs(values: Floats) -> float:
+        return float(np.sum(beliefs * (sheet.per_task(weight, values) ** 2 - sheet.per_task(weight**2, values**2))))
+
+    return Agreement(over_pairs(_residuals(sheet, skill)), over_pairs(np.sqrt(hit * (1 - hit))))
+
+
+def voices(sheet: Sheet, skill: Skill) -> Floats:
+    """How many workers each task's decision really rests on: ten spammers beside one expert are about one."""
+    weight, ones = _say(sheet, skill, power=3), np.ones(len(sheet.weight))
+    return sheet.per_task(weight, ones) ** 2 / np.maximum(sheet.per_task(weight**2 / sheet.weight, ones), 1e-300)
+
+
+def overlap(sheet: Sheet, skill: Skill, beliefs: Floats) -> copying.Overlap:
+    """Workers compared by their residuals, under each likely truth in proportion to its chance."""
+    tasks, options = beliefs.shape
+    vote, option = np.nonzero(beliefs[sheet.task] > UNLIKELY)
+    row = sheet.task[vote] * options + option
+    values = _residuals(sheet, skill)[vote, option] * np.sqrt(beliefs.ravel()[row]) * sheet.share[vote]
+    matrix = sparse.csr_array((values, (row, sheet.worker[vote])), shape=(beliefs.size, len(skill.reliability)))
+    return copying.overlap(matrix, np.arange(tasks).repeat(options), tasks)
+
+
+def copiers(sums: copying.Overlap) -> copying.Links:
+    """The pairs of workers whose shared mistakes are too many for chance and for hard tasks."""
+    links = copying.correlate(sums)
+    links = links.where((links.strength >= LEAST_STRENGTH) & (links.met >= FEWEST_SHARED))
+    if not len(links.left):
+        return links
+    tried = np.count_nonzero(sums.met.data >= FEWEST_SHARED) / 2
+    a, b = (_rare_rate(sums.alone[ends] / links.met) for ends in ((links.left, links.right), (links.right, links.left)))
+    both = np.minimum(a * b + links.shared / links.met, np.minimum(a, b))
+    # A G-test on the two-by-two table of mistakes, since an expert's few mistakes are far from normally distributed.
+    observed = np.maximum([both, a - both, b - both, 1 - a - b + both], 1e-12)
+    by_chance = np.array([a * b, a * (1 - b), (1 - a) * b, (1 - a) * (1 - b)])
+    surprise = links.met * np.sum(observed * np.log(observed / by_chance), axis=0)
+    return links.where(surprise > np.log(tried) + SURPRISE)
+
+
+def discounted(sheet: Sheet, links: copying.Links) -> Sheet:
+    return replace(sheet, weight=sheet.share * copying.independence(sheet.ballots.votes, links))
+
+
+def _residuals(sheet: Sheet, skill: Skill) -> Floats:
+    """Votes by options: being right, less the chance of it, if this option is the truth."""
+    return (sheet.said[:, None] == sheet.options[sheet.task]) - skill.hit[sheet.cell]  # type: ignore[no-any-return]
+
+
+def _say(sheet: Sheet, skill: Skill, power: int) -> Floats:
+    """A weight for each vote that rises steeply with its worker's distance from chance."""
+    return sheet.weight * (skill.informedness[sheet.worker] + 0.01) ** power
+
+
+def _rare_rate(variance: Floats) -> Floats:
+    """The smaller rate at which a yes-or-no event has this variance."""
+    return np.maximum(0.5 - np.sqrt(np.maximum(0.25 - variance, 0)), 1e-9)

@@ -1,0 +1,59 @@
+"""Finding workers whose answers do not follow the truth, whether they guess or always say the same."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from verifuse.crowd.confusion import Cells, Skill, spread_sum
+from verifuse.crowd.sheet import Sheet, softmax
+from verifuse.trust.arrays import Bools, Floats
+from verifuse.trust.partitions import Sums
+
+SPAM_SLOPE = 0.25
+"""A spammer's answers follow the truth less than this: sensitivity plus specificity is within it of 1."""
+HONEST_SLOPE, MARGIN = 0.55, 2.5
+"""An ordinary worker's slope, and the standard errors by which a spammer must fall short of it."""
+TELLING = 0.1
+"""Nats per answer. A worker who tells this much about the truth is wrong in a way that can be undone."""
+
+
+@dataclass(frozen=True)
+class Outlook(Sums):
+    """What everything but the worker's own answer says about the tasks that a worker saw."""
+
+    beliefs: Floats
+    """Summed for each cell."""
+    squares: Floats
+    """Summed for each worker."""
+
+
+def outlook(sheet: Sheet, skill: Skill, scores: Floats) -> Outlook:
+    without = softmax(scores[sheet.task] - sheet.weight[:, None] * skill.log_chance[sheet.cell])
+    return Outlook(sheet.per_cell(without, len(skill.hit)), sheet.per_worker(np.einsum("ij,ij->i", without, without)))
+
+
+@dataclass(frozen=True)
+class Conduct:
+    answers: Floats
+    slope: Floats
+    """How much likelier a worker is to give a label where it is true than where it is not: -1 to 1."""
+    error: Floats
+    """The slope's standard error."""
+    habit: Floats
+    """The share of the worker's answers that give their favourite label."""
+    spammer: Bools
+
+
+def judge(cells: Cells, skill: Skill, sums: Outlook) -> Conduct:
+    """Regress each worker's answers on the others' beliefs. Tasks that nobody else settles show nothing."""
+    answers, said = cells.per_worker(sums.beliefs), spread_sum(cells.voice, sums.beliefs)
+    total = np.maximum(answers, 1e-9)[cells.worker]
+    mean = spread_sum(cells.row, sums.beliefs) / total
+    variation = np.maximum(sums.squares - cells.per_worker(sums.beliefs * mean), 1e-9)
+    slope = cells.per_worker((cells.said == cells.true) * (sums.beliefs - said * mean)) / variation
+    error = np.sqrt(0.5 / variation)
+    told = cells.per_worker(sums.beliefs * (skill.log_chance - np.log(np.maximum(said, 1e-9) / total)))
+    habit = np.zeros(cells.workers)
+    np.maximum.at(habit, cells.worker, said / total)
+    uninformed = (np.abs(slope) < SPAM_SLOPE) & (told < TELLING * answers)
+    return Conduct(answers, slope, error, habit, uninformed & (np.abs(slope) + MARGIN * error < HONEST_SLOPE))

@@ -1,0 +1,10 @@
+"""Deciding which pairs match, under one-to-one and transitivity."""
+
+from verifuse.network.decisions import Settled, settle
+from verifuse.network.evidence import Evidence
+from verifuse.network.joint import Mode
+from verifuse.network.pairs import ordered
+from verifuse.network.proposals import propose
+from verifuse.tables import PAIR
+
+__all__ = ["PAIR", "Evidence", "Mode", "Settled", "ordered", "propose", "settle"]
