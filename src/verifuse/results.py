@@ -42,6 +42,10 @@ class Result:
         names = sorted((f.name for f in fields(self)), key=lambda name: name == "questions")
         return {name: table for name in names if isinstance(table := getattr(self, name), pl.DataFrame)}
 
+    def confidences(self) -> pl.DataFrame | None:
+        """For cells of the main table: `row` (from 0), `column` and `confidence`."""
+        return None
+
     def __repr__(self) -> str:
         return "\n".join([*self.summary, f"Tables: {', '.join(self.tables())}"])
 

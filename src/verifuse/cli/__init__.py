@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from verifuse.cli import cells, crowds, matching, review, rules
+from verifuse.cli import cells, crowds, matching, review, rules, settings
 from verifuse.errors import VerifuseError
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.callback()(settings.apply)
 for family in (matching, cells, rules, crowds, review):
     app.add_typer(family.app)
 

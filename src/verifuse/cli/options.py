@@ -17,3 +17,10 @@ ForceRules = Annotated[bool, Option("--force-rules", help="Apply rules that the 
 Answers = Annotated[list[str] | None, Option(metavar="FILE", help="What workers said. May be repeated.")]
 Checked = Annotated[list[str] | None, Option(metavar="FILE", help="What is known for certain. May be repeated.")]
 Ask = Annotated[int, Option(metavar="N", min=0, help="Write the N questions most worth asking to questions.csv.")]
+Formats = Annotated[
+    list[str] | None,
+    Option("--format", metavar="NAME", help="Also write parquet, xlsx, label-studio, or a table at URL#table=NAME."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster. 'local' starts one on this machine.")
+]

@@ -1,6 +1,6 @@
 """Who voted for what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,11 +11,24 @@ from verifuse.trust.arrays import Choices, Floats, Ints, firsts
 
 
 @dataclass(frozen=True)
-class Ballots(Choices):
-    """Each item's options are the values that someone gave it."""
+class Options(Choices):
+    """Choices among values."""
 
     value: Ints
     """The value of each option, ascending within an item."""
+
+    def find(self, item: Ints, value: Ints) -> Ints:
+        """The option of each item with the given value, or -1."""
+        have = self.item.astype(np.int64) << 32 | self.value
+        want = item.astype(np.int64) << 32 | value
+        at = np.searchsorted(have, want)
+        return np.where((np.append(have, -1)[at] == want) & (value >= 0), at, -1)
+
+
+@dataclass(frozen=True)
+class Ballots(Options):
+    """Each item's options are the values that someone gave it."""
+
     votes: sparse.csr_array
     """Options by voters. A voter has one vote on an item, split equally over the different things that it says."""
 
@@ -42,14 +55,10 @@ class Ballots(Choices):
         """The vote matrix with other entries."""
         return sparse.csr_array((weights, self.votes.indices, self.votes.indptr), shape=self.votes.shape)
 
-    def find(self, item: Ints, value: Ints) -> Ints:
-        """The option of each item with the given value, or -1."""
-        if not len(self.item):
-            return np.full(len(item), -1)
-        have = self.item.astype(np.int64) << 32 | self.value
-        want = item.astype(np.int64) << 32 | value
-        at = np.minimum(np.searchsorted(have, want), len(have) - 1)
-        return np.where(have[at] == want, at, -1)
+    def faded(self, option: Ints, voter: Ints, weight: Floats) -> Self:
+        """With each vote multiplied by the mean weight of the claims behind it."""
+        total, count = (sparse.csr_array((w, (option, voter)), self.votes.shape) for w in (weight, np.ones(len(weight))))
+        return replace(self, votes=self.weighted(self.votes.data * total.data / count.data))
 
 
 def _shares(seat: Ints) -> Floats:

@@ -93,7 +93,7 @@ def independence(votes: sparse.csr_array, links: Links) -> Floats:
     option = np.repeat(np.arange(votes.shape[0]), np.diff(votes.indptr))
     echoes = votes @ links.matrix()
     echoes.sort_indices()
-    return 1 / (1 + np.asarray(echoes[option, votes.indices]))
+    return 1 / (1 + np.asarray(echoes[option, votes.indices.copy()]))
 
 
 def _with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:

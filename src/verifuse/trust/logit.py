@@ -1,6 +1,7 @@
 """Learning which evidence counts: a conditional logit held near its defaults."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,12 @@ from verifuse.trust.arrays import Choices, Floats
 
 STEPS = 30
 SETTLED = 1e-6
+
+
+class Teacher(Protocol):
+    def log_likelihood(self, weights: Floats) -> float: ...
+
+    def slope_and_curvature(self, weights: Floats) -> tuple[Floats, Floats]: ...
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,11 @@ class Lessons:
 class Posterior:
     weights: Floats
     covariance: Floats
+    evidence: float
+    """The log of the lessons' probability under the prior, for comparing priors."""
 
 
-def learn(lessons: Lessons, mean: Floats, spread: Floats) -> Posterior:
+def learn(lessons: Teacher, mean: Floats, spread: Floats) -> Posterior:
     """The most probable weights under independent normal priors, by Newton's method, and their Laplace covariance."""
 
     def merit(weights: Floats) -> float:
@@ -70,7 +79,8 @@ def learn(lessons: Lessons, mean: Floats, spread: Floats) -> Posterior:
         weights, reached = weights + step, reached + gain
         if gain < SETTLED:
             break
-    return Posterior(weights, np.linalg.inv(precision))
+    volume = np.linalg.slogdet(precision)[1] / 2 + np.log(spread).sum()
+    return Posterior(weights, np.linalg.inv(precision), reached - float(volume))
 
 
 def moderation(variance: Floats) -> Floats:

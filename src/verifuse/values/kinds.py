@@ -43,8 +43,9 @@ class Reading:
             missing = core == ""
         else:
             missing = texts.str.contains(text.MISSING) & ~((texts == "NA") & self.codes)
-            weak = weak | core.is_in(["none", "'none"])
-        if self.kind in ("number", "date", "time", "phone"):
+            weak = weak | texts.str.contains(text.PERHAPS_MISSING)
+        if self.kind in ("number", "date", "time", "phone", "boolean"):
+            missing = missing | texts.str.contains(text.PERHAPS_MISSING)
             weak = weak | (odd & ~texts.str.contains(r"\d"))
         number = parsed.get_column("number", default=pl.repeat(None, len(texts), eager=True))
         return parsed.with_columns(core=core.set(missing, None), weak=weak, number=number.cast(pl.Float64))
@@ -83,7 +84,7 @@ def infer(texts: pl.Series, kind: str | None = None) -> Reading:
     """How to read a column, from a sample of its texts and the kind that the user states, if any."""
     if kind is not None and kind not in KINDS:
         raise VerifuseError(f"There is no kind '{kind}'. Use one of: {', '.join(KINDS)}.")
-    texts = texts.filter(~texts.str.contains(text.MISSING)).str.strip_chars()
+    texts = texts.filter(~texts.str.contains(f"{text.MISSING}|{text.PERHAPS_MISSING}")).str.strip_chars()
     kind = kind or _kind(texts)
     if kind == "number":
         units = pl.concat(numbers.split(texts, decimal_comma=comma)["unit"] for comma in (False, True)).drop_nulls()

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from verifuse.values.kinds import Reading, infer, sample
+from verifuse.values.text import run_together
 
 Codes = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
@@ -30,8 +31,14 @@ class Meanings:
     spellings: pl.Series
     spelling: Codes
     """Each row's text, as a row of `spellings`."""
-    misleading: Flags
-    """Rows whose text, from a source with the other convention, means something else in the column's own."""
+    awkward: Flags
+    """Rows whose text would mislead in a result: it follows the other convention, or runs names together."""
+
+    def named(self) -> pl.DataFrame:
+        """The `meaning` of each value, with one of its spellings as its `name`."""
+        first = np.full(self.values.height + 1, len(self.spellings))
+        np.minimum.at(first, self.codes, self.spelling)
+        return self.values.select("meaning", name=self.spellings.extend_constant(None, 1).gather(first[:-1]))
 
     def texts(self) -> pl.Series:
         """Each row's meaning as a text, or null."""
@@ -48,14 +55,16 @@ class Spelled:
     sources: Codes
     keys: Codes | None
     parsed: tuple[pl.DataFrame, ...]
+    claims: int
+    """The rows after this many are what people said: they neither yield to claims nor outrank them."""
 
     @classmethod
-    def parse(cls, texts: pl.Series, reading: Reading, sources: Codes, keys: Codes | None) -> Self:
+    def parse(cls, texts: pl.Series, reading: Reading, sources: Codes, keys: Codes | None, claims: int) -> Self:
         spellings, spelling = encode(texts)
         conventions = (False, True) if reading.has_conventions(spellings) else (False,)
         padded = spellings.extend_constant("", 1)  # code -1 finds this last row
         parsed = tuple(reading.parse(padded, european=european) for european in conventions)
-        return cls(reading, spellings, spelling, sources, keys, parsed)
+        return cls(reading, spellings, spelling, sources, keys, parsed, claims)
 
     def leanings(self, sources: int) -> NDArray[np.float64]:
         """Sums by source in favour of the European convention: values that only it can read, and agreement."""
@@ -79,11 +88,11 @@ class Spelled:
         with it otherwise, so that `9:14` agrees with `Dec 8, 9:14`.
         """
         row, parsed = self.spelling % self.parsed[0].height, pl.concat(self.parsed)
-        misleading = np.zeros(len(row), dtype=bool)
+        awkward = np.append(run_together(self.spellings), False)[row] if self.reading.kind == "people" else np.zeros(len(row), bool)
         if len(self.parsed) == 2:
             european, usual = conventions(leanings)
             differs = (self.parsed[0]["number"] != self.parsed[1]["number"]).fill_null(False).to_numpy()
-            misleading = differs[row] & (european[self.sources] != usual)
+            awkward = differs[row] & (european[self.sources] != usual)
             row = row + european[self.sources] * self.parsed[0].height
         said = parsed["core"].is_not_null().to_numpy()[row]
         if self.keys is not None:
@@ -101,13 +110,14 @@ class Spelled:
         values = values.unique("meaning", keep="first", maintain_order=True)
         code = named["meaning"].cast(pl.Enum(values["meaning"])).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         codes = np.where(said, code[row], -1)
-        return Meanings(self.reading.kind, codes, values, self.spellings, self.spelling, misleading)
+        return Meanings(self.reading.kind, codes, values, self.spellings, self.spelling, awkward)
 
     def _outranked(self, weak: Flags, said: Flags) -> Flags:
         if self.keys is None or not weak.any():
             return np.zeros_like(weak)
-        answered = np.bincount(self.keys[said & ~weak], minlength=int(self.keys.max()) + 1) > 0
-        return weak & answered[self.keys]
+        claimed = np.arange(len(weak)) < self.claims
+        answered = np.bincount(self.keys[said & ~weak & claimed], minlength=int(self.keys.max(initial=0)) + 1) > 0
+        return weak & claimed & answered[self.keys]
 
 
 def conventions(leanings: NDArray[np.float64]) -> tuple[Flags, bool]:
@@ -139,5 +149,5 @@ def interpret(texts: pl.Series, sources: Codes | None = None, kind: str | None =
     distinct = texts.unique()
     reading = infer(sample(pl.DataFrame({"text": distinct, "rank": distinct.hash()}))["text"], kind)
     sources = np.zeros(len(texts), dtype=np.int32) if sources is None else sources
-    spelled = Spelled.parse(texts, reading, sources, None)
+    spelled = Spelled.parse(texts, reading, sources, None, len(texts))
     return spelled.meanings(spelled.leanings(int(sources.max(initial=0)) + 1))

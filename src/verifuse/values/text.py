@@ -11,10 +11,12 @@ import polars as pl
 TEXT = pl.col("text")
 
 MISSING = (
-    r"(?i)^[\s(\[<]*(?:|[-–—_?.]+|#?n[/.]a\.?|na|nan|nat|null|\\n|unknown|missing|undefined|unspecified|unavailable"
-    r"|tb[acd]|no data|not (?:available|applicable|known|given|listed|specified|stated|provided(?: by .*)?)"
-    r"|#(?:value|ref|num|div/0)!|#name\?)[\s)\]>]*$"
+    r"^[\s(\[<]*(?:|[-–—_?.]+|NA|na|NaN|nan|NaT|(?i:#?n[/.]a\.?|null|\\n|undefined|unspecified|unavailable|tb[acd]"
+    r"|no data|not (?:available|applicable|known|given|listed|specified|stated|provided(?: by .*)?)"
+    r"|#(?:value|ref|num|div/0)!|#name\?))[\s)\]>]*$"
 )
+PERHAPS_MISSING = r"(?i)^\W*(?:none|nil|unknown|missing)\W*$"
+"""These could also be a film's title or a list of allergies."""
 WORD = r"^\w{1,3}-$|(?:(?:^| )[-.]\d+|\d+(?:[.,:/]\d+)+|[^\p{P}\s]|[#%@])+"
 ABBREVIATIONS = {
     "street": "st",
@@ -92,6 +94,16 @@ def parse_people(texts: pl.Series) -> pl.DataFrame:
             "detail": tokens.list.filter(length == 1).list.join("").replace("", None),
         }
     )
+
+
+def run_together(texts: pl.Series) -> pl.Series:
+    """Lists of names in which one cannot see where a name ends, like `Byron, Ada Babbage, Charles`."""
+    word, initials = r"[^\s,;/&|]{2,}", r"(?:\w\b\.?\s*)*"
+    turned = rf"(?:(?:van|von|de|der|la)\s+)*{word}\s*,\s*{initials}(?:{word}\s*)?{initials}"
+    straight = rf"{initials}(?:{word}\s*{initials})?(?:\s{word})?"
+    names = rf"^\s*(?:{turned}(?:,\s*{turned})*|{straight}(?:,\s*{straight})*)[\s,]*$"
+    parts = lower(texts).str.replace_all(r"\band\b|[;/&|]", ";").str.split(";")
+    return ~parts.list.eval(pl.element().str.contains(names)).list.all()
 
 
 def items(texts: pl.Series) -> pl.DataFrame:
