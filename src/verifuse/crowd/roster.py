@@ -46,11 +46,11 @@ class Roster:
                 "worker": names,
                 "answers": answers[:count].round().astype(int),
                 "reliability": reliability[:count].round(4),
-                "spammer": np.zeros(count, dtype=bool) if spammer is None else spammer,
+                "spammer": np.zeros(count, dtype=bool) if spammer is None else spammer[:count],
                 "group": pl.Series(links.groups()[:count]).replace(0, None),
-                **{name: values.round(3) for name, values in measures.items()},
+                **{name: values[:count].round(3) for name, values in measures.items()},
             }
-        ).with_columns(why=pl.when("spammer").then(pl.lit(why, pl.String)))
+        ).with_columns(why=pl.when("spammer").then(pl.lit(None, pl.String) if why is None else why.head(count)))
         evidence = pl.concat_str("why", "copies", separator="; ", ignore_nulls=True).replace("", None)
         workers = workers.join(_closest(copying), on="worker", how="left", maintain_order="left")
         return cls(workers.with_columns(evidence=evidence).drop("why", "copies"), copying)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from verifuse.trust.arrays import Floats, Ints, firsts
@@ -30,6 +31,8 @@ class Sheet:
     """Votes by options: the entry of the confusion matrices that applies if this option is the truth."""
     prior: Floats | None = None
     """Tasks by options: log-chances from outside the crowd, in place of the labels' frequencies."""
+    names: pl.Series | None = None
+    """Of the tasks."""
 
     @classmethod
     def of(cls, ballots: Ballots, labels: int, checked: Ints) -> Self:
@@ -51,6 +54,11 @@ class Sheet:
     @property
     def share(self) -> Floats:
         return self.ballots.votes.data  # type: ignore[no-any-return]
+
+    @property
+    def answers(self) -> Ints:
+        """How many workers answered each task."""
+        return np.bincount(self.task, self.share, len(self.checked)).round().astype(int)
 
     @cached_property
     def options(self) -> Ints:

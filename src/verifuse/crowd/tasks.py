@@ -1,4 +1,6 @@
-"""From answers by name to a sheet of numbers."""
+"""Between tasks by name and a sheet of numbers."""
+
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -6,12 +8,8 @@ import polars as pl
 from verifuse.crowd.sheet import Sheet
 from verifuse.errors import VerifuseError
 from verifuse.tables import Feedback
-from verifuse.trust.arrays import Ints
+from verifuse.trust.arrays import Bools
 from verifuse.trust.ballots import Ballots
-
-
-def numbers(names: pl.Series, among: pl.Series) -> Ints:
-    return names.cast(pl.Enum(among)).to_physical().to_numpy().astype(np.int64)
 
 
 def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) -> Sheet:
@@ -20,8 +18,31 @@ def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) ->
     answers, checks = said.drop_nulls("worker"), said.filter(pl.col("worker").is_null())
     checked = np.full(tasks, -1)
     checked[checks["task"].to_numpy()] = checks["label"].to_numpy()
-    task, label, worker = answers["task"].to_numpy(), answers["label"].to_numpy(), numbers(answers["worker"], workers)
+    task, label = answers["task"].to_numpy(), answers["label"].to_numpy()
+    worker = answers["worker"].cast(pl.Enum(workers)).to_physical().to_numpy().astype(np.int64)
     return Sheet.of(Ballots.cast(task, label, worker, items=tasks, voters=max(len(workers), 1)), labels, checked)
+
+
+def without(sheet: Sheet, workers: Bools) -> Sheet:
+    """The sheet without the answers of some workers."""
+    keep = ~workers[sheet.worker]
+    votes = sheet.task[keep], sheet.said[keep], sheet.worker[keep]
+    return Sheet.of(Ballots.cast(*votes, items=len(sheet.checked), voters=len(workers)), sheet.labels, sheet.checked)
+
+
+def best_questions(tasks: pl.DataFrame, count: int, name: Sequence[str], kind: str) -> pl.DataFrame:
+    """The unchecked tasks with the most `gain`, in the layout of a checked file. `name` is their columns."""
+    if count < 0:
+        raise VerifuseError(f"The number of questions cannot be {count}.")
+    open_ = tasks.filter(~pl.col("checked")).with_columns(pl.col("gain").round_sig_figs(6))
+    by, descending = ["gain", "answers", *name], [True] + [False] * (len(name) + 1)
+    best = open_.bottom_k(count, by=by, reverse=descending).sort(by, descending=descending)
+    return best.select(*name, label=pl.lit(None, pl.String), kind=pl.lit(kind), gain="gain")
+
+
+def one_of(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise VerifuseError(f"The {option} {value!r} is not known here. Choose from {', '.join(choices)}.")
 
 
 def refuse_contradictions(said: pl.DataFrame, feedback: Feedback) -> None:

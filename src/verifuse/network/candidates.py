@@ -1,6 +1,7 @@
 """Matchers' candidate pairs, and their scores as evidence."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,7 @@ def read_candidates(tables: Sequence[Table]) -> pl.DataFrame:
     return frame.with_columns(scaled.fill_null(UNSCORED)).group_by(*PAIR, "matcher").max()
 
 
-def weigh(pairs: pl.DataFrame, candidates: pl.DataFrame) -> Evidence:
+def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> Evidence:
     """The evidence on `pairs`, of which some may be no matcher's candidates."""
     terms = {"any pair": (np.ones(pairs.height), BASE)}
     if candidates.is_empty():
@@ -39,7 +40,7 @@ def weigh(pairs: pl.DataFrame, candidates: pl.DataFrame) -> Evidence:
     rows = candidates.join(pairs.with_row_index("pair"), on=PAIR).sort("matcher", "pair")
     pair, score = rows["pair"].to_numpy(), rows["score"].to_numpy() - 0.5
     count, matchers = np.bincount(pair, minlength=pairs.height), rows["matcher"].n_unique()
-    mean, graph = np.bincount(pair, score, pairs.height) / np.maximum(count, 1), Graph.of(pairs)
+    mean = np.bincount(pair, score, pairs.height) / np.maximum(count, 1)
     terms |= {
         "score": (mean, SCORE),
         "extreme score": (mean**2, (0.0, 4.0)),
@@ -54,6 +55,16 @@ def weigh(pairs: pl.DataFrame, candidates: pl.DataFrame) -> Evidence:
         listed[own["pair"]], scored[own["pair"]] = 1, own["score"] - own["score"].to_numpy().mean()
         terms |= {f"listed by {name}": (listed - listed.mean(), (0.0, 0.5)), f"score of {name}": (scored, (0.0, 2.0))}
     return Evidence.of({name: term for name, term in terms.items() if term[0].any()})
+
+
+def texts(tables: Sequence[Table]) -> pl.DataFrame:
+    """`source`, `item` and `text`, from the columns `left_text` and `right_text` that describe items to workers."""
+    found = [pl.DataFrame(schema=dict.fromkeys(("source", "item", "text"), pl.String))]
+    for table, side in product(tables, ("left", "right")):
+        if table.find(f"{side}_text") and table.find(side):
+            source = table.text(f"{side}_source").fill_null("") if table.find(f"{side}_source") else pl.lit("")
+            found.append(pl.select(source=source, item=table.text(side), text=table.text(f"{side}_text")))
+    return pl.concat(found).drop_nulls().group_by("source", "item").min()
 
 
 def _behind(group: Ints, score: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """From pairs by name to the tables of matches, workers and questions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 
 from verifuse.crowd.confusion import USUAL_ACCURACY
 from verifuse.crowd.roster import Roster
+from verifuse.crowd.tasks import best_questions
 from verifuse.errors import VerifuseError
 from verifuse.network import hard
 from verifuse.network.evidence import Default, Evidence
@@ -25,42 +26,47 @@ class Settled:
     """A row for each given pair, in the given order."""
     gain: Floats
     """The expected errors that asking about each pair would remove."""
-    questions: pl.DataFrame | None
     roster: Roster
     details: Mapping[str, pl.DataFrame]
+    questions: pl.DataFrame | None = None
 
     @classmethod
     def of(
-        cls,
-        network: Network,
-        chance: Floats,
-        roster: Roster,
-        ask: int,
-        gain: Floats | None = None,
-        **details: pl.DataFrame,
+        cls, network: Network, chance: Floats, roster: Roster, gain: Floats | None = None, **details: pl.DataFrame
     ) -> Self:
         checked = network.sheet.checked
-        chance = np.where(checked >= 0, checked, chance).round(9)
-        matches = network.pairs.with_columns(
-            match=chance > 0.5 + TIE,
-            probability=chance,
-            tie=np.abs(chance - 0.5) <= TIE,
-            answers=network.answers,
-            checked=checked >= 0,
-        )
+        chance = np.where(checked >= 0, checked, chance)
         if gain is None:
             gain = own_gain(chance, USUAL_ACCURACY if len(network.workers) else 1.0)
-        found = {**details, "copying": roster.copying}
-        return cls(matches, gain, _questions(matches, gain, ask) if ask else None, roster, found)
+        matches = network.pairs.with_columns(
+            match=chance > 0.5 + TIE,
+            probability=chance.round(8),
+            tie=np.abs(chance - 0.5) <= TIE,
+            answers=network.sheet.answers,
+            checked=checked >= 0,
+        )
+        return cls(matches, gain, roster, {**details, "copying": roster.copying})
 
     @property
     def workers(self) -> pl.DataFrame:
         return self.roster.workers
 
     @property
+    def error(self) -> Floats:
+        """Each pair's chance of being decided wrongly."""
+        return np.abs(self.matches["match"].to_numpy() - self.matches["probability"].to_numpy())
+
+    @property
     def expected_errors(self) -> float:
-        chance = self.matches["probability"].to_numpy()
-        return float(np.minimum(chance, 1 - chance).sum())
+        return float(self.error.sum())
+
+    def best_questions(self, count: int, max_error: float | None = None) -> pl.DataFrame:
+        pairs = self.matches.with_columns(gain=self.gain)
+        best = best_questions(pairs if max_error is None else pairs.filter(self.error > max_error), count, PAIR, "pair")
+        return best.join(pairs.select(*PAIR, "probability"), on=PAIR, maintain_order="left")
+
+    def with_columns(self, *columns: pl.Series) -> Self:
+        return replace(self, matches=self.matches.with_columns(columns))
 
 
 def settle(
@@ -77,16 +83,19 @@ def settle(
 
     `defaults` replaces the starting weights of the network's own terms, which `joint.DEFAULTS` lists.
     """
-    network = Network.of(pairs, feedback)
-    beliefs = infer(network.graph, evidence, network.sheet, Constraints(one_to_one, transitive, defaults or {}))
-    log_odds = beliefs.log_odds
-    if one_to_one == "hard":
-        log_odds = hard.one_to_one(network.graph, log_odds)
-    if transitive == "hard":
-        log_odds = hard.transitive(network.graph, log_odds, one_to_one == "hard" and not network.graph.pooled)
-    _refuse_broken_checks(network, log_odds, one_to_one)
+    settled = joint(Network.of(pairs, feedback), evidence, Constraints(one_to_one, transitive, defaults or {}))
+    return replace(settled, questions=settled.best_questions(ask)) if ask else settled
+
+
+def joint(network: Network, evidence: Evidence, constraints: Constraints) -> Settled:
+    graph, one_each = network.graph, constraints.one_to_one == "hard"
+    beliefs = infer(graph, evidence, network.sheet, constraints)
+    log_odds = hard.one_to_one(graph, beliefs.log_odds) if one_each else beliefs.log_odds
+    if constraints.transitive == "hard":
+        log_odds = hard.transitive(graph, log_odds, one_each and not graph.pooled)
+    _refuse_broken_checks(network, log_odds, constraints.one_to_one)
     roster = Roster.judged(network.workers, beliefs.crowd, beliefs.links)
-    return Settled.of(network, sigmoid(log_odds), roster, ask, weights=_weights(beliefs.prior))
+    return Settled.of(network, sigmoid(log_odds), roster, weights=_weights(beliefs.prior))
 
 
 def _refuse_broken_checks(network: Network, log_odds: Floats, one_to_one: Mode) -> None:
@@ -99,15 +108,6 @@ def _refuse_broken_checks(network: Network, log_odds: Floats, one_to_one: Mode) 
             f"{network.where(int(broken.argmax()))}: this match and other checked pairs together break a constraint "
             "that was declared hard. Correct the checks, or let the constraint be learned."
         )
-
-
-def _questions(matches: pl.DataFrame, gain: Floats, ask: int) -> pl.DataFrame:
-    open_ = matches.with_columns(gain=gain.round(12)).filter(~pl.col("checked"))
-    by, descending = ["gain", "answers", *PAIR], [True] + [False] * 5
-    best = open_.bottom_k(ask, by=by, reverse=descending).sort(by, descending=descending)
-    return best.select(
-        *PAIR, label=pl.lit(None, pl.String), kind=pl.lit("pair"), gain="gain", probability="probability"
-    )
 
 
 def _weights(prior: Prior) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.trust.arrays import Bools, Floats, Ints
+from verifuse.values import encode
 
 WEDGE_BUDGET = 3_000_000
 """In a denser network each pair is tried against fewer of its neighbours, which keeps the cost linear."""
@@ -28,7 +29,7 @@ class Graph:
     def of(cls, pairs: pl.DataFrame) -> Self:
         """Number the items of a frame of pairs by name, so that the order of the rows has no effect."""
         ends = pl.concat(pairs.select(source=f"{side}_source", item=side) for side in ("left", "right"))
-        source, name = (_numbered(column) for column in ends)
+        source, name = (encode(column)[1].astype(np.int64) for column in ends)
         names = int(name.max(initial=0)) + 1
         items, ends_ = np.unique(source * names + name, return_inverse=True)
         return cls(items // names, np.sort(ends_.reshape(2, -1), axis=0), not source.any())
@@ -83,7 +84,3 @@ def wedges(group: Ints, reach: int) -> tuple[Ints, Ints]:
     later = np.minimum(np.searchsorted(group, group, side="right") - place - 1, reach)
     first = place.repeat(later)
     return first, first + 1 + np.arange(len(first)) - (np.cumsum(later) - later).repeat(later)
-
-
-def _numbered(names: pl.Series) -> Ints:
-    return names.cast(pl.Enum(names.unique().sort())).to_physical().to_numpy().astype(np.int64)

@@ -6,12 +6,13 @@ neighbours. More layers would feed a pair's own answers back to it.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from verifuse.crowd.model import Crowd, caution, heard
 from verifuse.crowd.sheet import Sheet
+from verifuse.crowd.tasks import one_of
 from verifuse.network import terms
 from verifuse.network.evidence import CERTAIN, Default, Evidence, softplus
 from verifuse.network.graph import Graph
@@ -47,6 +48,10 @@ class Constraints:
     one_to_one: Mode = "learn"
     transitive: Mode = "learn"
     defaults: Mapping[str, Default] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        one_of("one-to-one setting", self.one_to_one, get_args(Mode))
+        one_of("transitivity setting", self.transitive, get_args(Mode))
 
     def default(self, name: str, graph: Graph) -> Default:
         weight, spread = {**DEFAULTS, **self.defaults}[name]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from verifuse.crowd.sheet import Sheet
@@ -11,7 +10,6 @@ from verifuse.crowd.tasks import refuse_contradictions, sheet_of
 from verifuse.errors import VerifuseError
 from verifuse.network.graph import Graph
 from verifuse.tables import PAIR, Feedback, read_feedback
-from verifuse.trust.arrays import Ints
 
 
 def ordered(frame: pl.DataFrame) -> pl.DataFrame:
@@ -47,11 +45,6 @@ class Network:
         refuse_contradictions(said, feedback)
         workers = said["worker"].drop_nulls().unique().sort()
         return cls(pairs, Graph.of(pairs), sheet_of(said, pairs.height, workers, 2), workers, said, feedback)
-
-    @property
-    def answers(self) -> Ints:
-        """How many workers answered each pair."""
-        return np.bincount(self.sheet.task, self.sheet.share, self.graph.pairs).round().astype(int)
 
     def where(self, pair: int) -> str:
         """The row that checked a pair."""

@@ -1,0 +1,59 @@
+"""The majority vote, and the EM of Dawid and Skene (1979) with a full confusion matrix for each worker."""
+
+import numpy as np
+from scipy import sparse
+
+from verifuse.crowd.sheet import Sheet, softmax
+from verifuse.errors import VerifuseError
+from verifuse.trust.arrays import Floats
+
+MOST_ROUNDS, SETTLED = 100, 1e-5
+MOST_ENTRIES = 100_000_000
+"""Of the dense tables of tasks, or of what workers said, by labels."""
+
+
+def vote(sheet: Sheet) -> Floats:
+    """Tasks by labels: each label's share of the votes."""
+    tasks = len(sheet.checked)
+    _refuse_large(tasks, sheet.labels)
+    counts = np.bincount(sheet.task * sheet.labels + sheet.said, sheet.share, tasks * sheet.labels)
+    counts = counts.reshape(tasks, sheet.labels) + 1e-12
+    return _pinned(sheet, counts / counts.sum(axis=1, keepdims=True))
+
+
+def dawid_skene(
+    sheet: Sheet, beliefs: Floats, *, imagined: float = 1e-10, rounds: int = MOST_ROUNDS, settled: float = SETTLED
+) -> Floats:
+    """Tasks by labels: the chances at which EM arrives from `beliefs`. `imagined` is added to every count."""
+    voices, voice = np.unique(sheet.worker.astype(np.int64) * sheet.labels + sheet.said, return_inverse=True)
+    _refuse_large(len(voices), sheet.labels)
+    if not len(voices):
+        return beliefs
+    said = sparse.csr_array((sheet.share, (sheet.task, voice)), shape=(len(beliefs), len(voices)))
+    _, starts, worker = np.unique(voices // sheet.labels, return_index=True, return_inverse=True)
+    answered = np.diff(said.indptr) > 0
+    for _ in range(rounds):
+        counts = said.T @ beliefs + imagined
+        log_chance = np.log(counts / np.add.reduceat(counts, starts)[worker])
+        before, frequency = beliefs, answered @ beliefs + imagined
+        beliefs = _pinned(sheet, softmax(said @ log_chance + np.log(frequency)))
+        if settled and np.abs(beliefs - before).mean() < settled:
+            break
+    return beliefs
+
+
+def agreement(sheet: Sheet, beliefs: Floats) -> tuple[Floats, Floats]:
+    """Each worker's answers, and the share of them that is right by these beliefs."""
+    answers = sheet.per_worker(np.ones(len(sheet.task)))
+    return answers, sheet.per_worker(beliefs[sheet.task, sheet.said]) / np.maximum(answers, 1e-9)
+
+
+def _pinned(sheet: Sheet, beliefs: Floats) -> Floats:
+    known = np.flatnonzero(sheet.checked >= 0)
+    beliefs[known] = np.arange(sheet.labels) == sheet.checked[known, None]
+    return beliefs
+
+
+def _refuse_large(rows: int, labels: int) -> None:
+    if rows * labels > MOST_ENTRIES:
+        raise VerifuseError(f"{labels:,} labels are too many for this method on these answers. Use the default, joint.")

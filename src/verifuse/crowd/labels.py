@@ -1,0 +1,115 @@
+"""Deciding plain labels. A partition is a frame of `task`, `worker` and `label` that holds all rows of its tasks.
+
+A null worker marks a checked label, and a null label a task that waits for its first answer.
+"""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from verifuse.crowd import baselines
+from verifuse.crowd.confusion import USUAL_ACCURACY, Skill
+from verifuse.crowd.model import Crowd, caution, scores
+from verifuse.crowd.roster import Roster
+from verifuse.crowd.sheet import Sheet, softmax
+from verifuse.crowd.spellings import spellings
+from verifuse.crowd.tasks import sheet_of
+from verifuse.trust.arrays import TIE, Floats, Ints, logit, sigmoid
+from verifuse.trust.partitions import Local, Partitions
+from verifuse.trust.questions import own_gain
+from verifuse.values import encode
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Names:
+    """The workers and labels of all partitions, in the order of their numbers."""
+
+    workers: pl.Series
+    labels: pl.Series
+    spellings: pl.DataFrame
+
+    @classmethod
+    def of(cls, parts: Partitions[pl.DataFrame]) -> Self:
+        spelled = spellings(parts)
+        return cls(pl.concat(parts.gather(_workers)).unique().sort(), spelled["meant"].unique().sort(), spelled)
+
+    def number(self) -> pl.Expr:
+        meant = self.spellings["meant"].cast(pl.Enum(self.labels)).to_physical()
+        return pl.col("label").replace_strict(self.spellings["label"], meant, default=None, return_dtype=pl.Int64)
+
+    def classes(self) -> pl.DataFrame:
+        """The labels, commonest first."""
+        counts = self.spellings.group_by(label="meant").agg(pl.col("answers").sum())
+        return counts.sort("answers", "label", descending=[True, False])
+
+
+@dataclass(frozen=True)
+class Labelled:
+    tasks: Partitions[pl.DataFrame]
+    """`task`, `label`, `confidence`, `tie`, `answers`, `checked` and the `gain` from asking once more."""
+    roster: Roster
+
+
+def joint(parts: Partitions[pl.DataFrame], names: Names) -> Labelled:
+    log.info("Weighing %d workers", len(names.workers))
+    crowd = Crowd.start(parts.derive(_sheet, names), max(len(names.workers), 1), len(names.labels)).learn()
+    log.info("Looking for copiers and spammers")
+    crowd = crowd.discounting(links := crowd.copiers()).learn()
+    tasks = crowd.sheets.derive(_judged, crowd.skill, crowd.hardness(), names.labels)
+    return Labelled(tasks, Roster.judged(names.workers, crowd, links))
+
+
+def baseline(part: pl.DataFrame, names: Names, method: str) -> Labelled:
+    sheet = _sheet(part, names)
+    beliefs = baselines.vote(sheet)
+    if method == "dawid-skene":
+        beliefs = baselines.dawid_skene(sheet, beliefs)
+    best, confidence, tie = _best(beliefs)
+    tasks = _table(sheet, names.labels.gather(best), confidence, tie, own_gain(confidence, USUAL_ACCURACY))
+    return Labelled(Local([tasks]), Roster.of(names.workers, *baselines.agreement(sheet, beliefs)))
+
+
+def _workers(part: pl.DataFrame) -> pl.Series:
+    return part["worker"].drop_nulls().unique()
+
+
+def _sheet(part: pl.DataFrame, names: Names) -> Sheet:
+    tasks, task = encode(part["task"])
+    said = part.select("worker", task=task, label=names.number()).drop_nulls("label")
+    return replace(sheet_of(said, len(tasks), names.workers, len(names.labels)), names=tasks)
+
+
+def _judged(sheet: Sheet, skill: Skill, hardness: float, labels: pl.Series) -> pl.DataFrame:
+    beliefs, factor = softmax(scores(sheet, skill)), caution(sheet, skill, hardness)
+    best, chance, tie = _best(beliefs * (sheet.options < sheet.labels))
+    confidence = np.minimum(chance, sigmoid(logit(chance.clip(1e-15, 1 - 1e-15)) * factor))
+    label = labels.gather(np.minimum(sheet.options[np.arange(len(best)), best], sheet.labels - 1))
+    # A task that has split many workers is hard, and one more answer does little for it.
+    return _table(sheet, label, confidence, tie, own_gain(np.maximum(confidence, 0.5), USUAL_ACCURACY) * factor)
+
+
+def _best(beliefs: Floats) -> tuple[Ints, Floats, np.ndarray]:
+    """Each task's likeliest option (the first of equals), its chance, and whether that was a tie."""
+    chance = beliefs.max(axis=1)
+    leaders = beliefs >= chance[:, None] - TIE
+    return leaders.argmax(axis=1), chance, leaders.sum(axis=1) > 1
+
+
+def _table(sheet: Sheet, label: pl.Series, confidence: Floats, tie: np.ndarray, gain: Floats) -> pl.DataFrame:
+    checked, answers = sheet.checked >= 0, sheet.answers
+    known = checked | (answers > 0)
+    table = {
+        "task": sheet.names,
+        "label": label.set(pl.Series(~known), None),
+        "confidence": np.where(checked, 1.0, confidence * known).round(6),
+        "tie": tie & known,
+        "answers": answers,
+        "checked": checked,
+        "gain": np.where(known, gain * ~checked, USUAL_ACCURACY),
+    }
+    return pl.DataFrame(table)

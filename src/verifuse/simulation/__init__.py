@@ -1,0 +1,1 @@
+"""Generated sources and crowds, for the demo, the tests and the benchmarks."""
