@@ -11,7 +11,7 @@ class Rule:
 
     left: tuple[str, ...]
     right: str
-    conditions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    conditions: Mapping[str, str] = field(default_factory=dict)
     """The constants that some of the `left` columns must have."""
     constant: str | None = None
     """The value of `right`, if the rule states it."""
@@ -27,6 +27,9 @@ class Rule:
     def cited(self) -> str:
         """The rule with its place, for a message."""
         return f"'{self}' ({self.place})" if self.place else f"'{self}'"
+
+    def __hash__(self) -> int:
+        return hash((self.columns, frozenset(self.conditions.items()), self.constant))
 
     def __str__(self) -> str:
         left = ", ".join(_term(name, self.conditions.get(name)) for name in self.left)

@@ -48,6 +48,8 @@ class Draft:
     def path(self, name: str) -> Path:
         """Where to write the file that will be `name` in the folder."""
         wanted = Path(name)
+        if name in self.ours:
+            (self.out / name).open("r+b").close()  # Windows locks a file that is open in Excel: find out in time
         if self._is_free(name):
             return self.folder / name
         if wanted.stem.split(".")[0] not in EDITABLE:
@@ -79,9 +81,10 @@ def publishing(out: Path, command: str, inputs: Collection[Path]) -> Iterator[Dr
             finally:
                 shutil.rmtree(draft.folder, ignore_errors=True)
     except (OSError, sqlite3.Error) as error:
+        state = "Some are in place" if os.path.lexists(out / HIDDEN / "ready") else "Earlier results are as they were"
         raise VerifuseError(
-            f"The results cannot be written to {out}: {getattr(error, 'strerror', None) or error}. "
-            "Earlier results are as they were. Mend that, or choose another -o folder."
+            f"The results cannot be written to {out}: {getattr(error, 'strerror', None) or error}. {state}. "
+            "Free some space, close any file of that folder that is open, or choose another -o folder."
         ) from error
     finally:
         _remove_if_unused(created)

@@ -1,5 +1,6 @@
 """CSV and its kin. Polars reads the files that follow the standard, and Python's reader the rest."""
 
+import codecs
 import csv
 import io
 import re
@@ -38,7 +39,8 @@ def read_delimited(data: bytes, address: Address) -> Table:
     top = _sample_rows(sample, separator, address)
     refuse_wide(max(map(len, top), default=0), address.target)
     header = find_header(top, address)
-    cells = _read_standard(data, sample, top, header, separator)
+    padded = list(islice(_rows(sample, separator), header, header + 1)) != [top[header]]
+    cells = None if padded else _read_standard(data, separator, len(top[header]))
     if cells is None:
         cells = _read_lenient(data.decode(), separator, len(top[header]), header, address)
     cells = pl.DataFrame([unguard(column) for column in cells])
@@ -47,12 +49,20 @@ def read_delimited(data: bytes, address: Address) -> Table:
 
 
 def _as_utf8(data: bytes, address: Address) -> tuple[bytes, list[Note]]:
-    if data.isascii() and b"\0" not in data[:SAMPLE_BYTES] and "encoding" not in address.hints:
-        return data, []
+    if "encoding" not in address.hints and _is_utf8(data):
+        return data.removeprefix(codecs.BOM_UTF8), []
     text, encoding = decode(data, address)
     reason = f"read as {encoding}; if its letters look wrong, {address.advice('encoding=NAME')}"
     guessed = "encoding" not in address.hints and not encoding.lower().startswith(("utf", "ascii"))
     return text.encode(), [Note(address.target, None, None, reason)] * guessed
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Polars takes such bytes as they are, which is several times quicker than going through text."""
+    try:
+        return b"\0" not in data[:2] + data[-2:] and (data.isascii() or bool(data.decode()))
+    except UnicodeDecodeError:
+        return False
 
 
 def _sample(data: bytes) -> str:
@@ -92,17 +102,18 @@ def _find_separator(sample: str, address: Address) -> str:
     return "\t" if address.suffix in (".tsv", ".tab") else ","
 
 
-def _read_standard(data: bytes, sample: str, top: list[list[str]], header: int, separator: str) -> pl.DataFrame | None:
+def _read_standard(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
     """The cells, or None if the file departs from the standard."""
+    # Polars would drop a lone quote inside a cell, takes a leading x^ for zlib, and misses old Macs' line ends.
+    inner = b'[^"\\r\\n%s]' % re.escape(separator.encode())
+    if b'"' in data and re.search(b'"(?<=%s")%s' % (inner, inner), data):
+        return None
+    if not separator.isascii() or data.startswith(b"x^") or re.search(rb"\r[^\n]", data[:SAMPLE_BYTES]):
+        return None
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
     try:
-        if not separator.isascii() or re.search(r"\r(?!\n)", sample):
-            return None
-        strict = list(islice(_rows(sample, separator, strict=True), header + 2))
-        if strict[header] != top[header] or f'{separator} "' in sample or '\\"' in sample:
-            return None
-        schema = dict.fromkeys(map(str, range(len(top[header]))), pl.String)
         return pl.read_csv(data, has_header=False, schema=schema, separator=separator, missing_columns="insert")
-    except (csv.Error, pl.exceptions.PolarsError, OSError):
+    except (pl.exceptions.PolarsError, OSError):
         return None
 
 

@@ -1,5 +1,6 @@
 """What people said: workers' answers and checked facts, about cells, pairs or tasks."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -52,13 +53,14 @@ def read_feedback(answers: Sequence[Table], checked: Sequence[Table], kinds: Col
         for kind in _kinds_of(table, kinds):
             found[kind].append(_entries(table, kind, start, number >= len(answers)))
         start += table.frame.height
-    return Feedback(**{kind: pl.concat(frames) for kind, frames in found.items()}, tables=tables)
+    cells, pairs, tasks = (pl.concat(frames) for frames in found.values())
+    return Feedback(cells, pairs, tasks.with_columns(_one_spelling(tasks["label"])), tables)
 
 
 def yes_or_no(table: Table, name: str, among: pl.Series | None = None) -> pl.Series:
     """A column of 1/0, yes/no or true/false as booleans. Any other word `among` the rows is refused."""
     text = table.text(name)
-    meanings = {word: _WORDS.get(word.casefold().rstrip(".")) for word in text.drop_nulls().unique()}
+    meanings = {word: _WORDS.get(_as_meant(word).lower()) for word in text.drop_nulls().unique()}
     labels = text.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
     unknown = labels.is_null() & text.is_not_null()
     if len(rows := (unknown if among is None else unknown & among).arg_true()):
@@ -67,6 +69,21 @@ def yes_or_no(table: Table, name: str, among: pl.Series | None = None) -> pl.Ser
             "Write yes or no (or 1 or 0, true or false), or leave it blank."
         )
     return labels
+
+
+def _as_meant(label: str) -> str:
+    """A label without its case and final period. Single letters keep their case, as in reading handwriting."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".") if len(label) > 1 else label
+
+
+def _one_spelling(labels: pl.Series) -> pl.Series:
+    """`Cat` and `cat` are one label, spelled the commoner way."""
+    distinct = labels.unique()
+    if len(set(map(_as_meant, distinct))) == len(distinct):
+        return labels
+    counted = labels.value_counts().sort("count", "label", descending=[True, False])["label"]
+    commonest = {_as_meant(label): label for label in counted.reverse()}
+    return labels.replace({label: commonest[_as_meant(label)] for label in counted})
 
 
 def _no_rows(kind: str) -> Table:

@@ -46,7 +46,8 @@ def from_objects(values: Sequence[Any]) -> pl.Series:
 def read_columns(columns: Sequence[tuple[str, pl.Series]], origin: str) -> Table:
     if not columns:
         raise VerifuseError(f"{origin} has no columns.")
-    texts = [text for name, column in columns for text in _as_text(column.alias(name.strip()))]
+    given = distinct(name.strip() for name, _ in columns)
+    texts = [text for name, (_, column) in zip(given, columns, strict=True) for text in _as_text(column.alias(name))]
     names = distinct(text.name for text in texts)
     return Table.of(pl.DataFrame([text.alias(name) for text, name in zip(texts, names, strict=True)]), origin)
 

@@ -41,8 +41,11 @@ def listed(names: Iterable[str]) -> str:
 
 
 def distinct(headers: Iterable[str]) -> list[str]:
-    """Headers made unique: the second `price` becomes `price (2)`."""
-    headers = list(headers)
+    """Headers made unique: the second `price` becomes `price (2)`.
+
+    Polars takes `*` and `^...$` for patterns wherever they name a column, so those get a space after them.
+    """
+    headers = [f"{header} " if re.fullmatch(r"(?s)\*|\^.*\$", header) else header for header in headers]
     given, names = set(headers), dict[str, None]()
     for header in headers:
         name, number = header, 1

@@ -51,6 +51,8 @@ def tabulate(records: Sequence[Record], origin: str, rows: pl.Series | int = 1) 
     # An object that is null in some rows is no column of its own.
     parents = {name[:n] for name in columns for n, character in enumerate(name) if character == "."}
     columns = {name: texts for name, texts in columns.items() if name not in parents or any(texts)}
+    if not columns:
+        raise VerifuseError(f"{origin} is empty: its objects hold no values.")
     names = distinct(name.strip() for name in columns)
     try:
         frame = pl.DataFrame(dict(zip(names, columns.values(), strict=True)), schema=dict.fromkeys(names, pl.String))

@@ -31,6 +31,7 @@ Inputs: TypeAlias = Input | Sequence[Input] | None
 Sources: TypeAlias = Input | Sequence[Input] | Mapping[str, Input]
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)\b", re.IGNORECASE)
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 
@@ -107,6 +108,8 @@ def _read_file(data: bytes, address: Address) -> Table:
     if address.suffix in (".json", ".jsonl", ".ndjson", ".geojson") or _JSON_START.match(data):
         records = read_records(decode(data, address)[0], address)
         return answers_in_records(records, address.target) or tabulate(records, address.target)
+    if _MARKUP_START.match(data):
+        raise VerifuseError(f"{address.target} is HTML or XML. Open it in a spreadsheet, and save it as CSV or .xlsx.")
     return read_delimited(data, address)
 
 

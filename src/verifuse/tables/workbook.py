@@ -1,28 +1,34 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
+import zlib
+from math import prod
 
 import fastexcel
 import polars as pl
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from verifuse.errors import VerifuseError
 from verifuse.tables.address import Address
 from verifuse.tables.layout import SAMPLE_ROWS, Grid, find_header, lay_out
+from verifuse.tables.limits import MAX_SHEET_CELLS
 from verifuse.tables.names import find_name, listed
 from verifuse.tables.table import Note, Table, stack
 from verifuse.tables.text import refuse_unpacked
 
 SHOWN_DIGITS = 15  # a spreadsheet shows no more, and the rest is rounding noise
+_DIMENSION = re.compile(r'<dimension ref="\w+:([A-Z]{1,3}\d+)"')
 
 
 def read_workbook(data: bytes, address: Address) -> Table:
     try:
         if data.startswith(b"PK"):
-            refuse_unpacked(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), address)
+            _refuse_huge(zipfile.ZipFile(io.BytesIO(data)), address)
         book = fastexcel.read_excel(data)
         sheets, notes = _read_sheets(book, address)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error):
         raise VerifuseError(
             f"{address.target} is not a workbook that can be read. If it is a zip archive, unpack it; "
             "if it has a password or is damaged, save it again without one."
@@ -30,6 +36,19 @@ def read_workbook(data: bytes, address: Address) -> Table:
     if not sheets:
         raise VerifuseError(f"{address.target} is empty. It needs at least a row of column names.")
     return _one_table(sheets, address).noting(*notes)
+
+
+def _refuse_huge(archive: zipfile.ZipFile, address: Address) -> None:
+    """A sheet is read as a full rectangle, so one stray cell in a far corner would use up the memory."""
+    refuse_unpacked(sum(part.file_size for part in archive.infolist()), address)
+    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        with archive.open(name) as sheet:
+            corner = _DIMENSION.search(sheet.read(4096).decode("latin-1"))
+        if corner and prod(n + 1 for n in xl_cell_to_rowcol(corner[1])) > MAX_SHEET_CELLS:
+            raise VerifuseError(
+                f"{address.target} has a sheet that reaches {corner[1]}, past the limit of {MAX_SHEET_CELLS:,} cells. "
+                "Copy its table into a new workbook, or save it as CSV."
+            )
 
 
 def _read_sheets(book: fastexcel.ExcelReader, address: Address) -> tuple[dict[str, Table], list[Note]]:

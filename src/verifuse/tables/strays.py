@@ -1,0 +1,96 @@
+"""Rows inside a table that are no data: units, repeated column names, totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from verifuse.tables.table import Table
+
+FOOTER_ROWS = 10
+ROWS_BELOW = 50
+LONGEST_UNIT = 10
+NUMBER = re.compile(r"\W*\d[\d\W]*")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me|a)?:?|gesamt(summe)?:?|totale:?|totaal:?|合計|合计|итого:?", re.I)
+_FOOTNOTE = re.compile(
+    r"```|[#*] .*|©.*|\(?\d+ (rows?|records?)\b.*|(sources?|notes?|total( \w+)?): .*"
+    r"|(generated|exported|printed|created) ?(on|at|by|from|:) .*|end of (report|file|data)",
+    re.I,
+)
+
+
+def strays(table: Table, footer: int | None) -> dict[int, str]:
+    """What each such row is, by its index. `footer` is the number of rows at the end, if the user states it."""
+    return dict(sorted((_units(table) | _repeated_headers(table) | _footer(table, footer)).items()))
+
+
+def words_above_numbers(table: Table) -> list[str]:
+    """The first row's cells in the columns that otherwise start with numbers, if they are all words."""
+    top = [
+        column[0]
+        for column in table.frame.head(ROWS_BELOW)
+        if column.count() > 2 and column[0] and all(map(NUMBER.fullmatch, column[1:].drop_nulls()))
+    ]
+    return [] if any(map(NUMBER.fullmatch, top)) else top
+
+
+def _units(table: Table) -> dict[int, str]:
+    """Short words above numbers, and nothing else, where other rows are never blank."""
+    units = words_above_numbers(table) if any(column.null_count() == 1 for column in table.frame) else []
+    if not units or len(units) < len(list(filter(None, table.frame.row(0)))) or max(map(len, units)) > LONGEST_UNIT:
+        return {}
+    return {0: "a row of units"} if any(c.null_count() == 1 and c[0] is None for c in table.frame) else {}
+
+
+def _repeated_headers(table: Table) -> dict[int, str]:
+    """Files that were joined end to end repeat their column names."""
+    if table.frame.width < 2:
+        return {}
+    first = table.frame.to_series()
+    repeats = (first == first.name).arg_true()
+    for column in table.frame if len(repeats) else ():
+        repeats = repeats.filter(column.gather(repeats).str.strip_chars() == column.name)
+    return dict.fromkeys(repeats, "a repeat of the column names")
+
+
+def _footer(table: Table, given: int | None) -> dict[int, str]:
+    """The totals and footnotes at the end, by their index."""
+    height = table.frame.height
+    if given is not None:
+        return dict.fromkeys(range(max(0, height - given), height), "a footer")
+    footer: dict[int, str] = {}
+    pending: list[int] = []
+    for index in range(height - 1, max(0, height - FOOTER_ROWS - 1), -1):
+        first, *others = (cell.strip() for cell in table.frame.row(index) if cell)
+        if _TOTAL.fullmatch(first) and table.frame.width > 1 and _is_total(table.frame, index, others):
+            footer |= dict.fromkeys(pending, "a footer") | {index: "a row of totals"}
+        elif others or table.frame.width == 1 or table.frame[index, 0] is None:
+            break
+        elif _FOOTNOTE.fullmatch(first) or (" " in first and _stands_apart(table, index)):
+            footer |= dict.fromkeys([*pending, index], "a footer")
+        else:
+            pending.append(index)
+            continue
+        pending = []
+    return footer
+
+
+def _stands_apart(table: Table, index: int) -> bool:
+    """Whether an empty row comes before this one, in a table that is not spaced out all along."""
+    rows = table.places["row"]
+    return bool(rows[index] - rows[index - 1] > 1 and rows[index - 1] - rows[0] < 1.5 * index)
+
+
+def _is_total(frame: pl.DataFrame, index: int, others: Sequence[str]) -> bool:
+    """`Total` is also a company, so the row must add up a column or leave blank one that is always filled."""
+    if not all(NUMBER.fullmatch(cell) for cell in others):
+        return False
+    for column in frame.head(index + 1):
+        if column[index] is None and column.null_count() == 1:
+            return True
+        for point in ".,":
+            digits = column.str.replace_all(f"[^0-9{point}-]", "").str.replace(",", ".", literal=True)
+            numbers = digits.cast(pl.Float64, strict=False)
+            if numbers[index] and abs(float(numbers.head(index).sum()) / numbers[index] - 1) < 1e-3:
+                return True
+    return False
