@@ -13,9 +13,10 @@ NOTE = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reas
 PREVIEW_ROWS = 100
 # Tables that need no more than a title and a sentence.
 PLAIN = {
+    "changed": ("Since the last run", "What differs from the earlier results in this folder."),
     "changes": ("Repairs", "The cells that were mended."),
     "rule_changes": ("What the rules changed", "Cells where a rule overturned the value that the claims alone give."),
-    "conflicts": ("Conflicts", "Matches that break a constraint of the network."),
+    "violations": ("Violations", "The smallest sets of matches that break a constraint of the network."),
     "weights": ("What the evidence counts for", "The weight of each kind of evidence, before and after learning."),
     "kinds": ("Kinds of column", "Values are compared by what they mean as this kind. --kind overrides it."),
     "questions": ("Questions", "Answering these would remove the most errors. verifuse review serves them to people."),

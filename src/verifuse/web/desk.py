@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from verifuse.web.cards import Card
+from verifuse.report.cards import Card
 from verifuse.web.inference import Inference
 from verifuse.web.people import Person
 

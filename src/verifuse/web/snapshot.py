@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from verifuse.report import network
+from verifuse.report import cards, network
+from verifuse.report.cards import Card, Row
 from verifuse.results import Result
 from verifuse.runs.changes import DECISIONS, decisions
-from verifuse.web import cards
-from verifuse.web.cards import Card, Row
 
 MOST_CHANGES = 50
 UNITS = {"cells": "cell", "labels": "label", "matches": "pair"}
