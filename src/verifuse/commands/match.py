@@ -1,0 +1,79 @@
+"""Matching the columns of many tables as one network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from verifuse import runs
+from verifuse.matching import exports
+from verifuse.matching.column_matches import match_columns
+from verifuse.matching.items import unheard
+from verifuse.matching.mappings import Mappings, read_mappings
+from verifuse.matching.naming import name_columns
+from verifuse.matching.schemas import read_tables
+from verifuse.results import Result, Run
+from verifuse.tables import Inputs, Sources, read_all, read_feedback
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Matched(Result):
+    matches: pl.DataFrame
+    """The pair, `match`, `probability` (that it is a match), `tie`, `answers`, `checked`."""
+    columns: pl.DataFrame
+    """`source`, `column`, `merged` (the name of its group), `confidence`."""
+    workers: pl.DataFrame | None = None
+
+
+def match(
+    files: Sources,
+    *,
+    candidates: Mappings = None,
+    answers: Inputs = None,
+    checked: Mappings = None,
+    embeddings: str | None = None,
+    export: Sequence[str] | str | None = None,
+    ask: int = 0,
+    out: runs.Out | None = None,
+    formats: runs.Formats = None,
+) -> Matched:
+    """Find the columns that mean the same in these tables, or in XSD, OWL and JSON Schema files.
+
+    `candidates` are other matchers' pairs: tables, SSSOM or Alignment files, or Valentine's results. `embeddings` is
+    a sentence model's name or folder. `export` adds the matches as "sssom" or "alignment" files.
+
+    >>> import polars as pl
+    >>> shop, feed = pl.DataFrame({"unitPrice": [], "qty": []}), pl.DataFrame({"Quantity": [], "unit_price": []})
+    >>> match({"shop": shop, "feed": feed}).matches.filter("match").select("left", "right").rows()
+    [('Quantity', 'qty'), ('unit_price', 'unitPrice')]
+    """
+    export = [export] if isinstance(export, str) else list(export or ())
+    tables, given = read_tables(files), read_all(read_mappings(candidates), "candidates")
+    said, known = runs.feedback(answers, read_mappings(checked), out)
+    feedback = read_feedback(said, known, ["pairs"])
+    found = match_columns(tables, feedback, given, embeddings, ask)
+    columns, settled = name_columns(found.columns), found.settled
+    summary = [
+        f"Tables: {len(tables):,}. Columns: {columns.height:,}, in {columns['merged'].n_unique():,} groups. "
+        f"Matches: {found.matches['match'].sum():,}.",
+        f"Expected errors among the pairs: {settled.expected_errors:,.1f}.",
+        *settled.roster.summary(),
+        *unheard(feedback, found.feedback),
+        "Fill in the labels of questions.csv, and run again with --checked."
+        if ask
+        else "Add --ask N for the questions that settle the most.",
+    ]
+    inputs = {"files": tables, "candidates": given, "answers": said, "checked": known}
+    result = Matched(
+        run=Run("match", {"embeddings": embeddings, "export": export, "ask": ask}, inputs),
+        summary=summary,
+        expected_errors=settled.expected_errors,
+        matches=found.matches,
+        columns=columns.select("source", "column", "merged", "confidence"),
+        workers=settled.workers if settled.workers.height else None,
+        questions=found.questions,
+        details=settled.details,
+        evidence={"columns": columns},
+        files=exports.export(found.matches, export),
+    )
+    return runs.save(result, out, formats)

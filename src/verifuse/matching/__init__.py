@@ -1,0 +1,1 @@
+"""Which columns, and which records, are the same."""

@@ -1,0 +1,127 @@
+"""Deciding the columns of all tables as one network."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.matching import groups, kinship, lessons, questions
+from verifuse.matching.bags import Bags
+from verifuse.matching.columns import Columns, likeness
+from verifuse.matching.items import Items, Said, places
+from verifuse.network import Evidence, Settled, settle
+from verifuse.network.candidates import read_candidates
+from verifuse.tables import Feedback, Table
+from verifuse.trust.arrays import Floats, Ints, sigmoid
+
+log = logging.getLogger(__name__)
+
+BASE, KINSHIP, LIKENESS, OTHER = (-4.0, 1.0), (5.0, 1.0), (0.2, 0.1), (0.0, 0.7)
+"""Starting weights and their spreads. The single pieces of evidence start at zero, since likeness sums them."""
+MATCHER = 3.0
+"""What other matchers' full scores add to a pair's likeness."""
+LISTED = 0.05
+"""Less likely pairs are left out of the results, unless the user gave them."""
+KIN = 0.15
+"""Two columns with this kinship are candidates, however unlike they look."""
+NETWORK = {"rivals": (-0.5, 1.0), "closing paths": (0.5, 0.5), "open paths": (0.0, 0.5), "detours": (0.0, 0.5)}
+"""The network's own terms start low, since kinship already weighs rivals and paths."""
+
+
+@dataclass(frozen=True)
+class ColumnMatches:
+    columns: pl.DataFrame
+    """`source`, `column`, `position`, `filled`, `samples`, `group` and `confidence`, table by table."""
+    matches: pl.DataFrame
+    questions: pl.DataFrame | None
+    settled: Settled
+    feedback: Feedback
+    """The part of the feedback that is about columns."""
+
+
+def match_columns(
+    tables: Sequence[Table], feedback: Feedback, candidates: Sequence[Table], embeddings: str | None, ask: int
+) -> ColumnMatches:
+    log.info("Comparing columns")
+    columns = Columns(tables, embeddings)
+    items = Items(columns.frame.select("source", name="column"))
+    said, scores = items.said(feedback), _scores(items, candidates)
+    given = groups.union(len(columns), scores[:2], (said.left, said.right))
+    left, right, evidence = _network(columns, said, given, kinship.symmetric(*scores, len(columns)))
+    log.info("Deciding %s pairs of columns", f"{len(left):,}")
+    settled = settle(items.named(left, right), evidence, said.feedback, defaults=NETWORK)
+    chance = settled.matches["probability"].to_numpy()
+    listed = (chance >= LISTED) | np.isin(np.arange(len(left)), places(left, right, *given))
+    asked = _with_samples(questions.choose(settled, left, right, ask, "columns"), columns, left, right) if ask else None
+    placed = _placed(columns, left, right, settled)
+    return ColumnMatches(placed, settled.matches.filter(listed), asked, settled, said.feedback)
+
+
+def _placed(columns: Columns, left: Ints, right: Ints, settled: Settled) -> pl.DataFrame:
+    """Group the columns, with at most one of a source in a group."""
+    across = columns.source[left] != columns.source[right]
+    chance, match = (settled.matches[name].to_numpy() * across for name in ("probability", "match"))
+    group = groups.group(left, right, chance, match, columns.source, same_source=-np.inf)
+    return columns.frame.with_columns(group=group, confidence=groups.confidence(left, right, chance, group).round(4))
+
+
+def _with_samples(asked: pl.DataFrame, columns: Columns, left: Ints, right: Ints) -> pl.DataFrame:
+    samples, pair = columns.frame["samples"].list.join(" | ").replace("", None), asked["pair"].to_numpy()
+    return asked.drop("pair").with_columns(left_values=samples[left[pair]], right_values=samples[right[pair]])
+
+
+def _scores(items: Items, candidates: Sequence[Table]) -> tuple[Ints, Ints, Floats]:
+    """Other matchers' pairs, each with its mean score over all of them."""
+    if not candidates:
+        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+    given = read_candidates(candidates)
+    found = items.numbered(given)
+    if found.height < given.height / 2:
+        raise VerifuseError(
+            f"Most pairs in {candidates[0].origin} name sources or columns that the tables do not have. "
+            "Name the tables as the matcher did, as in NAME=FILE."
+        )
+    pairs = found.group_by("one", "other").agg(pl.col("score").fill_null(1).sum() / given["matcher"].n_unique())
+    return pairs["one"].to_numpy(), pairs["other"].to_numpy(), pairs["score"].to_numpy()
+
+
+def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Bags) -> tuple[Ints, Ints, Evidence]:
+    """The candidates, which kinship and people's answers extend beyond the columns that look alike."""
+
+    def weigh(left: Ints, right: Ints) -> tuple[dict[str, Floats], Floats]:
+        evidence, score = columns.evidence(left, right), kinship.at(scored, left, right)
+        alike = likeness(evidence) + MATCHER * score
+        return evidence | {"other matchers": score, "choice": kinship.choice(left, right, alike, source)}, alike
+
+    size, source = len(columns), columns.source
+    left, right = groups.union(size, columns.candidates(), given)
+    chosen = weigh(left, right)[0]["choice"]
+    kin = kinship.kinship(left, right, chosen, size)
+    chosen[places(left, right, said.left, said.right)] = said.yes
+    one, other = ((kin > KIN) + (kinship.kinship(left, right, chosen, size) > KIN) + _joined(said, size)).nonzero()
+    across = source[one] != source[other]
+    left, right = groups.union(size, (left, right), (one[across], other[across]))
+
+    evidence, alike = weigh(left, right)
+    terms = {"any pair": (np.ones(len(left)), BASE), "kinship": (kinship.at(kin, left, right), KINSHIP)}
+    terms |= {"likeness": (alike, LIKENESS)}
+    found = Evidence.of(terms | {name: (values, OTHER) for name, values in evidence.items() if values.any()})
+    return left, right, _with_lessons(found, left, right, source, said) if len(said.checked) else found
+
+
+def _with_lessons(evidence: Evidence, left: Ints, right: Ints, source: Ints, said: Said) -> Evidence:
+    checked = places(left, right, said.left, said.right)[said.checked]
+    prior = sigmoid(evidence.log_odds(evidence.weights))
+    taught = lessons.lessons(left, right, prior, source, checked, said.yes[said.checked])
+    return evidence.plus({name: (values, lessons.DEFAULTS[name]) for name, values in taught.items()})
+
+
+def _joined(said: Said, size: int) -> Bags:
+    """All pairs that a path of checked matches joins."""
+    holds = said.checked[said.yes[said.checked] > 0]
+    group = groups.components(said.left[holds], said.right[holds], size)
+    members = Bags((np.ones(size, dtype=bool), (np.arange(size), group)))
+    return Bags(members @ members.T)

@@ -1,0 +1,132 @@
+"""What rows about the same thing say about two tables' columns.
+
+The rows are found before any column is matched: two columns with values in common, each of them once, line the tables
+up. Columns that then agree row by row, and more than they do when the rows are shifted, are the same.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from verifuse.matching.bags import Bags, counted, plain
+from verifuse.tables import Table
+from verifuse.trust.arrays import Floats, Ints
+
+ANCHORS, ROWS = 3, 200
+"""The column pairs that are tried for lining up two tables, and the rows that are compared."""
+HUBS = 8
+"""Every table is lined up with this many of the largest."""
+SOME, NONE = 0.2, 0.05
+"""Agreement that confirms a line-up, and agreement that is as good as none."""
+ALIKE = 4.0
+"""Two columns of this likeness are expected to agree."""
+
+
+class _Side:
+    """One table, with what is worked out for its columns on demand."""
+
+    def __init__(self, table: Table) -> None:
+        self.frame, self.singles = table.frame, cache(self._singles)
+        self.is_id = np.array([is_id(column) for column in table.frame])
+
+    def _singles(self, column: int) -> pl.DataFrame:
+        """The rows whose value occurs once, by the value's hash."""
+        text = self.frame.to_series(column).str.strip_chars().str.to_lowercase()
+        rows = pl.DataFrame({"value": text.hash()}).with_row_index("row").filter(text.is_not_null())
+        return rows.filter(pl.col("value").is_unique())
+
+
+def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, promise: Floats) -> dict[str, Bags]:
+    """Evidence as matrices of columns by columns, given candidates with their likeness and their promise as anchors."""
+    widths, sides = [table.frame.width for table in tables], [_Side(table) for table in tables]
+    source, starts = np.arange(len(tables)).repeat(widths), np.cumsum([0, *widths])
+    hubs = sorted(range(len(tables)), key=lambda table: -tables[table].frame.height)[:HUBS]
+    found: dict[str, list[Floats]] = {}
+    for one, other in combinations(range(len(tables)), 2):
+        if one in hubs or other in hubs:
+            between = np.flatnonzero((source[left] == one) & (source[right] == other))
+            between = between[np.argsort(-promise[between].round(6), kind="stable")]
+            pairs = np.c_[left[between] - starts[one], right[between] - starts[other]]
+            anchors, expected = pairs[promise[between] > 0][:ANCHORS], pairs[alike[between] >= ALIKE]
+            for name, block in _compare(sides[one], sides[other], anchors, expected).items():
+                row, column = block.nonzero()
+                found.setdefault(name, []).append(np.c_[block[row, column], row + starts[one], column + starts[other]])
+    return {name: _symmetric(np.vstack(parts), len(source)) for name, parts in found.items()}
+
+
+def _symmetric(entries: Floats, size: int) -> Bags:
+    upper = sparse.coo_array((entries[:, 0], entries[:, 1:].T.astype(int)), shape=(size, size))
+    return Bags(upper + upper.T)
+
+
+def _compare(one: _Side, other: _Side, anchors: Ints, expected: Ints) -> dict[str, Floats]:
+    """Evidence from the anchor that the other columns confirm best."""
+    own_ids = np.zeros((one.frame.width, other.frame.width))
+    best, evidence = SOME, {}
+    for a, b in anchors.tolist():
+        linked = one.singles(a).join(other.singles(b), on="value")
+        if linked.height < 2:
+            continue
+        linked = linked.bottom_k(ROWS, by="value").sort("value")
+        lift, compared = _lift(one.frame[linked["row"]], other.frame[linked["row_right"]])
+        rest = np.delete(np.delete(lift, a, axis=0), b, axis=1)
+        support = float(rest.max(axis=1, initial=0).sum()) if rest.max(initial=0) > SOME else 0.0
+        if support > best:
+            lift[a, b] = min(support, 1)
+            best, evidence = support, {"linked rows": lift, "never agree": compared * (lift < NONE)}
+        elif not support and _counts_rows(one, a) and ((expected[:, 0] != a) & (expected[:, 1] != b)).any():
+            own_ids[a, b] = 1  # each table numbers its rows, and equal numbers mean nothing
+    if evidence:
+        own_ids = np.maximum(own_ids, (evidence["never agree"] > 0) * np.outer(one.is_id, other.is_id))
+    return evidence | {"own ids": own_ids}
+
+
+def _lift(one: pl.DataFrame, other: pl.DataFrame) -> tuple[Floats, Floats]:
+    """For lined-up rows, how far each two columns' agreement exceeds chance, and how much was seen (both 0 to 1)."""
+    rows, width = one.height, one.width + other.width
+    cells = pl.DataFrame({"text": pl.concat([*one, *other])}).with_row_index("item")
+    tokens = cells.select("item", token=_tokens(plain(pl.col("text").str.slice(0, 200))).list.unique(), weight=1)
+    bags = counted(tokens, cells.height).tocoo()
+    weight = 1 / np.sqrt(np.bincount(bags.row))[bags.row]
+    column, row = np.divmod(bags.row.astype(np.int64), rows)
+    filled = cells["text"].is_not_null().to_numpy().reshape(width, rows).astype(float)
+    rates, counts = [], []
+    for shift in (0, 1):
+        place = (row + shift * (column >= one.width)) % rows * bags.shape[1] + bags.col
+        lined = Bags((weight, (column, np.unique(place, return_inverse=True)[1])), shape=(width, len(place)))
+        counts.append(filled[: one.width] @ np.roll(filled[one.width :], shift, axis=1).T)
+        rates.append((lined[: one.width] @ lined[one.width :].T).toarray() / np.maximum(counts[-1], 1))
+    seen = counts[0] / (counts[0] + 2)
+    lift = np.maximum(rates[0] - rates[1], 0) / (1 + NONE - rates[1]) * seen
+    return lift, seen * (rates[1] < 1 - SOME)
+
+
+def _tokens(text: pl.Expr) -> pl.Expr:
+    """Words; and for a value's digits, the significant ones (so 1.5 kg meets 1500 g) and their rough size."""
+    size = text.str.extract(r"^\W*(\d+(?:\.\d+)?)").cast(pl.Float64, strict=False).log1p() * 3
+    return pl.concat_list(
+        text.str.extract_all(r"\p{L}+|[1-9]\d*"),
+        "=" + text.str.replace_all(r"\D", "").str.strip_chars("0").replace("", None),
+        "<" + size.floor().cast(pl.String),
+        ">" + size.round().cast(pl.String),
+    )
+
+
+def is_id(column: pl.Series) -> bool:
+    """Codes or addresses that never repeat."""
+    said = column.drop_nulls()
+    return (
+        len(said) > 1
+        and bool(said.str.contains(r"^\d+$|^\S*\d\S*\pL|^\S*\pL\S*\d\S*$|://").all())
+        and said.n_unique() == len(said)
+    )
+
+
+def _counts_rows(side: _Side, column: int) -> bool:
+    """Whether a column is numbered about one by one, as in `1, 2, 3` or `row-1, row-2`."""
+    numbers = side.frame.to_series(column).str.extract(r"(\d+)$").cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    return bool(side.is_id[column]) and len(numbers) > 0 and float(np.ptp(numbers)) < 2 * len(numbers)
