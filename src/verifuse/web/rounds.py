@@ -33,7 +33,7 @@ class Outcome:
 class Rounds:
     def __init__(self, out: Path, repeat: Repeat) -> None:
         self.out, self.repeat = out, repeat
-        self.stamp: object = None
+        self.stamp: tuple[int, int] | None = None
 
     def next(self) -> Outcome:
         """Where the answers are refused, as when a check breaks a rule, the app must still open to withdraw them."""
@@ -59,9 +59,8 @@ class Rounds:
         """Save the result as the owner's own run would have, unless they have run the job anew in the meantime."""
         ask = self.run.options.get("ask")
         questions = result.questions.head(ask) if ask and result.questions is not None else None
-        if self.stamp == runs.stamp(self.out):
-            runs.save(replace(result, run=self.run, questions=questions), self.out)
-            self.stamp = runs.stamp(self.out)
+        runs.save(replace(result, run=self.run, questions=questions), self.out, replacing=self.stamp)
+        self.stamp = runs.stamp(self.out)
 
     def _record(self, count: int, result: Result) -> None:
         with closing(answers.connect(self.out)) as store, store:
