@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -62,6 +62,8 @@ def test_a_stored_run_keeps_its_inputs_and_has_a_version(out, write):
     (out / ".verifuse/run/run.json").write_text('{"version": 99}')
     with pytest.raises(VerifuseError, match="format 99"):
         runs.load(out)
+    runs.save(result("cow"), out)
+    assert labels_everywhere(out) == {"cow"}
 
 
 def test_running_again_lists_the_changes_and_drops_stale_files(out):
@@ -69,6 +71,12 @@ def test_running_again_lists_the_changes_and_drops_stale_files(out):
     assert read(out / "since_last_run.csv").frame.rows() == [("0071", "cat", "=cow")]
     assert "None of the labels changed" in runs.save(result("=cow", ask=False), out).summary[0]
     assert {path.name for path in out.iterdir()} == {".verifuse", "labels.csv", "report.html"}
+
+
+def test_another_commands_results_stay_unless_they_would_mislead(out):
+    runs.save(replace(result(), files={"plot.txt": "x"}), out, "parquet")
+    runs.save(result(ask=False, command="other"), out)
+    assert {path.name for path in out.iterdir()} == {".verifuse", "labels.csv", "report.html", "plot.txt"}
 
 
 def test_filled_in_questions_are_kept_and_can_be_handed_back(out):

@@ -21,19 +21,16 @@ def rules(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="DIR", help="Also write rules.txt and violations.csv here.")
     ] = None,
-    formats: Annotated[list[str] | None, typer.Option("--format")] = None,
+    formats: options.Formats = None,
 ) -> None:
     """Suggest rules that nearly hold. Given rules, list their violations, and exit with 1 if there are any."""
     import verifuse
 
-    testing = bool(rules or rule)
     with terminal.progress():
         result = verifuse.rules(files, rules=rules, rule=rule, tolerance=tolerance, out=out, formats=formats)
-    print(result.listing(), end="")
-    written = (
-        [f"Results are in {out}."]
-        if out
-        else ["For every violation, add -o DIR."] * (testing and result.violations.height > 0)
-    )
-    print(*(f"# {line}" for line in [*result.summary, *written]), sep="\n")
-    raise typer.Exit(int(testing and result.violations.height > 0))
+    # The remarks are comments, so that all that is printed is a rules file.
+    print(result.listing() + "\n".join(f"# {line}" for line in result.summary))
+    if out:
+        print(f"# Results are in {out}.")
+    if (rules or rule) and result.violations.height:
+        raise typer.Exit(1)

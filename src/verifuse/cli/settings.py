@@ -29,7 +29,10 @@ def apply(context: typer.Context, settings: Settings = None) -> None:
     if faults := list(_unknown(shared, tables, commands)):
         raise VerifuseError(f"{file}: {'; '.join(faults)}. See the options with: verifuse COMMAND --help")
     command = str(context.invoked_subcommand)
-    parameters, chosen = commands[command], shared | tables.get(command, {})
+    parameters = commands[command]
+    # A lone argument, such as the KEY of explain, is not what an option of the same name means.
+    lone = {name for name, each in parameters.items() if each.param_type_name == "argument" and each.nargs == 1}
+    chosen = {name: value for name, value in shared.items() if name not in lone} | tables.get(command, {})
     defaults = {
         parameters[name].name: _value(parameters[name], value, file)
         for name, value in chosen.items()

@@ -10,7 +10,7 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.constraints import Rule, read_rules
-from verifuse.constraints.checking import Column, Verdict, check, named, violations
+from verifuse.constraints.checking import Column, check, named, violations
 from verifuse.constraints.discovery import discover
 from verifuse.errors import VerifuseError
 from verifuse.results import Result, Run
@@ -68,22 +68,18 @@ def rules(
     if table.frame.is_empty():
         raise VerifuseError(f"{table.origin} has no rows below its column names.")
     given = read_rules(rules, rule, table.column)
+    if testing and not given:
+        raise VerifuseError(f"{rules or '--rule'} holds no rule to test. Write one, as in: zip -> city")
     columns = _columns(table, tables, {table.column(name): each for name, each in (kind or {}).items()}, given, testing)
     found = dict.fromkeys(given) if testing else _suggest(columns, tolerance)
-    log.info("Testing %d rules", len(found))
-    rows, faults = [], [pl.DataFrame(schema=VIOLATIONS)]
-    for each, evidence in found.items():
-        verdict = check(each, columns)
-        rows.append((str(each), verdict.support, len(verdict.rows), evidence))
-        faults.append(violations(each, verdict if testing else _few(verdict), columns, table.places))
-    scored = pl.DataFrame(rows, schema=RULES, orient="row")
+    scored, faults = _test(found, columns, table, None if testing else EXAMPLES)
     options = {"rule": list(map(str, given)), "tolerance": tolerance, "kind": dict(kind or {})}
     result = Rules(
         run=Run("rules", options, {"files": tables}),
         summary=list(_summary(scored, table, testing)),
         expected_errors=float(scored["violations"].sum()),
         rules=scored,
-        violations=pl.concat(faults),
+        violations=faults,
     )
     if not testing:
         result = replace(result, files={"rules.txt": result.listing() or "# No rule was found.\n"})
@@ -106,8 +102,18 @@ def _suggest(columns: dict[str, Column], tolerance: float) -> Mapping[Rule, floa
     return {named(candidate, columns): round(evidence, 1) for candidate, evidence in found.items()}
 
 
-def _few(verdict: Verdict) -> Verdict:
-    return replace(verdict, rows=verdict.rows[:EXAMPLES], expected=verdict.expected[:EXAMPLES])
+def _test(
+    found: Mapping[Rule, float | None], columns: dict[str, Column], table: Table, most: int | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rules with their figures, and at `most` so many violations of each."""
+    log.info("Testing %d rules", len(found))
+    rows, faults = [], [pl.DataFrame(schema=VIOLATIONS)]
+    for rule, evidence in found.items():
+        verdict = check(rule, columns)
+        rows.append((str(rule), verdict.support, len(verdict.rows), evidence))
+        first = replace(verdict, rows=verdict.rows[:most], expected=verdict.expected[:most])
+        faults.append(violations(rule, first, columns, table.places))
+    return pl.DataFrame(rows, schema=RULES, orient="row"), pl.concat(faults)
 
 
 def _examples(faults: pl.DataFrame) -> Iterator[str]:
@@ -122,7 +128,7 @@ def _summary(scored: pl.DataFrame, table: Table, testing: bool) -> Iterator[str]
         broken = scored.filter(pl.col("violations") > 0)
         yield f"Rules tested on {rows}: {scored.height:,}. Broken: {broken.height:,}."
         if broken.height:
-            yield f"Violations: {broken['violations'].sum():,}. To mend them, run verifuse repair with these rules."
+            yield f"Violations: {broken['violations'].sum():,}. -o DIR lists them all; verifuse repair mends them."
         if idle := (scored["support"] == 0).sum():
             yield f"Rules that no row could break: {idle:,}. Check their constants and columns."
     elif scored.height:

@@ -106,8 +106,10 @@ def _checksum(path: Path) -> str:
 
 
 def _commit(draft: Draft) -> None:
-    marks = {name: mark for name, mark in draft.untouched.items() if not _is_stale(name, draft)}
-    for path in sorted(filter(Path.is_file, draft.folder.iterdir())):
+    files = sorted(filter(Path.is_file, draft.folder.iterdir()))
+    renewed = {"questions", "label-studio", "since_last_run", *(path.stem for path in files)}
+    marks = {name: mark for name, mark in draft.untouched.items() if not _is_stale(name, draft, renewed)}
+    for path in files:
         marks[path.name] = {"checksum": _checksum(path), "command": draft.command}
     (draft.folder / HIDDEN / "files.json").write_text(json.dumps({"version": VERSION, "files": marks}, indent=1))
     with _uninterrupted():
@@ -115,9 +117,9 @@ def _commit(draft: Draft) -> None:
         _finish(draft.out, draft.ours)
 
 
-def _is_stale(name: str, draft: Draft) -> bool:
-    """Another command's results stay, but not its questions, which would pass for this run's."""
-    outdated = draft.untouched[name]["command"] == draft.command or name.startswith(("questions", "since_last_run"))
+def _is_stale(name: str, draft: Draft, renewed: set[str]) -> bool:
+    """Another command's results stay, but not those that would pass for this run's."""
+    outdated = draft.untouched[name]["command"] == draft.command or Path(name).stem in renewed
     return outdated and name in draft.ours and name not in KEPT
 
 

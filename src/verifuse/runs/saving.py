@@ -38,7 +38,7 @@ def save(result: R, out: Out | None, formats: Formats = None, *, replacing: tupl
     None keeps the formats of the run that is in `out`. With `replacing`, that run must still have this stamp.
     """
     if formats is None:
-        formats = stored.formats_of(out) if out is not None else ()
+        formats = stored.earlier_formats(result, out) if out is not None else ()
     names, databases = _split(formats)
     if out is None and names:
         raise VerifuseError(f"The format {names[0]} needs a folder to write to. Give one with -o (in Python, out=).")

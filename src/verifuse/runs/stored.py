@@ -51,9 +51,14 @@ def load(out: Out) -> Run:
     return Run(run["command"], run["options"], inputs)
 
 
-def formats_of(out: Out) -> list[str]:
-    """The formats that the run in this folder was asked for."""
-    return list(_description(out)["formats"]) if stamp(out) else []
+def earlier_formats(result: Result, out: Out) -> list[str]:
+    """The formats that this command was last asked for in this folder, as far as they suit this result."""
+    try:
+        run = _description(out)
+    except VerifuseError:
+        return []
+    formats = run["formats"] if run["command"] == result.run.command else []
+    return [name for name in formats if name != "label-studio" or result.questions is not None]
 
 
 def evidence(out: Out, name: str) -> pl.DataFrame:
