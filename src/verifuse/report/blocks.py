@@ -1,7 +1,7 @@
 """The pieces of which a report's sections are made."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,7 +11,9 @@ from verifuse.report.page import tag
 
 # What a report holds of a table; the CSV files have all of it.
 MOST_ROWS, MOST_COLUMNS, MOST_LETTERS = 500, 40, 400
+MOST_BARS = 10
 SHARES = ("confidence", "probability", "reliability", "strength", "accuracy")
+FLAGS = ("tie", "checked", "spammer", "proposed")
 
 
 @dataclass(frozen=True)
@@ -21,24 +23,24 @@ class Section:
     blocks: Sequence[Markup]
 
 
-def table(frame: pl.DataFrame, *, title: str = "", total: int | None = None, own_names: bool = False) -> Markup:
-    """A searchable table of the first rows out of `total`. `own_names` says that the headers are the user's."""
+def table(frame: pl.DataFrame, *, title: str = "", total: int | None = None, names: Sequence[str] = ()) -> Markup:
+    """A searchable table of the first rows out of `total`. `names` are the user's own headers."""
     if frame.is_empty():
         return Markup()
-    shown = frame[:MOST_ROWS, :MOST_COLUMNS]
-    if not own_names:
-        shown = shown.select(column for column in shown if column.count())
-    shares = [name for name in SHARES if name in shown.columns and shown.schema[name].is_float()]
-    names = shown.columns if own_names else [heading(name) for name in shown.columns]
+    shown = [column for column in frame[:MOST_ROWS, :MOST_COLUMNS] if names or _telling(column)]
     holder = tag(
         "div",
-        data(shown.select(column.alias(str(index)) for index, column in enumerate(shown))),
+        data(pl.DataFrame([column.alias(str(index)) for index, column in enumerate(shown)])),
         class_="table",
-        data_names=json.dumps(names),
-        data_shares=[shown.columns.index(name) for name in shares],
+        data_names=json.dumps(names[:MOST_COLUMNS] or [heading(column.name) for column in shown]),
+        data_shares=[index for index, column in enumerate(shown) if column.name in SHARES and column.dtype.is_float()],
         data_total=total or frame.height,
     )
-    return titled(title, holder)
+    return titled(title, holder, first_of(MOST_COLUMNS, frame.width, "columns"))
+
+
+def _telling(column: pl.Series) -> bool:
+    return column.any() if column.name in FLAGS and column.dtype == pl.Boolean else column.count() > 0
 
 
 def data(frame: pl.DataFrame) -> Markup:
@@ -49,20 +51,15 @@ def data(frame: pl.DataFrame) -> Markup:
     return tag("script", Markup(rows.write_json().replace("<", "\\u003c")), type="application/json")
 
 
-def bars(rows: Iterable[tuple[str, float, str]], most: float) -> Markup:
-    """A bar for each (name, value, value as text)."""
+def bars(rows: Iterable[tuple[str, float]], written: Callable[[float], str] = "{:,}".format) -> Markup:
+    """A bar for each name and its value."""
+    values = dict(rows)
+    most = max(values.values(), default=0) or 1
     lines = (
-        (tag("span", name, title=name), tag("meter", value=f"{value / (most or 1):.3f}"), tag("b", text))
-        for name, value, text in rows
+        (tag("span", name, title=name), tag("meter", value=f"{value / most:.3f}"), tag("b", written(value)))
+        for name, value in values.items()
     )
     return tag("div", (part for line in lines for part in line), class_="bars")
-
-
-def grid(corner: str, columns: Sequence[str], rows: Mapping[str, Sequence[Markup]], style: str) -> Markup:
-    """A table with names along both edges, from its `td` elements."""
-    head = tag("tr", (tag("th", name, scope="col") for name in [corner, *columns]))
-    body = (tag("tr", [tag("th", name, scope="row"), *cells]) for name, cells in rows.items())
-    return tag("div", tag("table", [tag("thead", head), tag("tbody", body)], class_=style), class_="scroll")
 
 
 def figures(values: Mapping[str, str]) -> Markup:

@@ -7,7 +7,6 @@ from verifuse.report import blocks
 from verifuse.report.blocks import Section
 from verifuse.report.page import tag
 
-MOST_BARS = 10
 MOST_SOURCES, MOST_COLUMNS = 40, 24  # of the heat map: more cannot be taken in at a glance
 MOST_CLAIMS = 60  # listed for one cell; `explain` has them all
 SHADES = 8
@@ -15,8 +14,8 @@ SHADES = 8
 
 def errors_by_column(cells: pl.DataFrame) -> Markup:
     errors = cells.group_by("column").agg(errors=(1 - pl.col("confidence")).sum().round(6))
-    worst = errors.sort("errors", "column", descending=[True, False]).head(MOST_BARS).rows()
-    drawn = blocks.bars(((name, value, blocks.amount(value)) for name, value in worst), worst[0][1])
+    worst = errors.sort("errors", "column", descending=[True, False]).head(blocks.MOST_BARS).rows()
+    drawn = blocks.bars(worst, blocks.amount)
     return blocks.titled("Expected errors by column", drawn, blocks.first_of(len(worst), errors.height, "columns"))
 
 
@@ -47,10 +46,14 @@ def _heat_map(overall: pl.DataFrame, by_column: pl.DataFrame) -> Markup:
     columns = all_columns.head(MOST_COLUMNS).to_list()
     shown = known.filter(pl.col("column").is_in(columns)).select("source", "column", "claims", "reliability")
     cells = {(source, column): _shaded(claims, share) for source, column, claims, share in shown.iter_rows()}
-    rows = {name: [cells.get((name, column), tag("td")) for column in columns] for name in names}
+    head = tag("tr", (tag("th", name, scope="col") for name in ["Source", *columns]))
+    rows = (
+        tag("tr", [tag("th", name, scope="row"), *(cells.get((name, column), tag("td")) for column in columns)])
+        for name in names
+    )
     return blocks.titled(
         "Reliability by source and column",
-        blocks.grid("Source", columns, rows, "heat"),
+        tag("div", tag("table", [tag("thead", head), tag("tbody", rows)], class_="heat"), class_="scroll"),
         blocks.first_of(len(names), overall.height, "sources, the largest"),
         blocks.first_of(len(columns), len(all_columns), "columns"),
     )

@@ -17,7 +17,7 @@ PLAIN = {
     "changes": ("Repairs", "The cells that were mended."),
     "rule_changes": ("What the rules changed", "Cells where a rule overturned the value that the claims alone give."),
     "violations": ("Violations", "The smallest sets of matches that break a constraint of the network."),
-    "weights": ("What the evidence counts for", "The weight of each kind of evidence, before and after learning."),
+    "weights": ("Weights", "The weight of each kind of evidence, before and after learning."),
     "kinds": ("Kinds of column", "Values are compared by what they mean as this kind. --kind overrides it."),
     "questions": ("Questions", "Answering these would remove the most errors. verifuse review serves them to people."),
 }
@@ -34,7 +34,9 @@ def sections(result: Result) -> Iterator[Section]:
     yield from _trust(left)
     yield from _matching(left)
     if (table := left.pop("table", None)) is not None:
-        yield Section("The table", "", [blocks.table(table.head(PREVIEW_ROWS), own_names=True, total=table.height)])
+        yield Section(
+            "The table", "", [blocks.table(table.head(PREVIEW_ROWS), names=table.columns, total=table.height)]
+        )
     for name, frame in left.items():
         title, lead = PLAIN.get(name, (blocks.heading(name), ""))
         yield Section(title, lead, [blocks.table(frame)])
@@ -52,7 +54,9 @@ def _decisions(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
         least_sure = labels.bottom_k(blocks.MOST_ROWS, by=["confidence", "task"]).sort("confidence", "task")
         yield Section("Labels", "The most doubtful come first.", [blocks.table(least_sure, total=labels.height)])
     elif "matches" in left:
-        yield _confidence(left["matches"].select(pairs.certainty()).to_series(), "Pairs")
+        yield _confidence(
+            left["matches"].select(pairs.certainty()).to_series(), "Pairs", pairs.verdicts(left["matches"])
+        )
     if "doubts" in left:
         yield cells.doubts(left.pop("doubts"))
 
@@ -64,11 +68,9 @@ def _confidence(confidence: pl.Series, what: str, *others: Markup) -> Section:
 
 
 def _label_counts(labels: pl.DataFrame) -> Markup:
-    counts = labels.group_by("label").len().sort("len", "label", descending=[True, False])
-    rows = [(str(label), count, f"{count:,}") for label, count in counts.head(cells.MOST_BARS).iter_rows()]
-    return blocks.titled(
-        "Tasks by label", blocks.bars(rows, rows[0][1]), blocks.first_of(len(rows), len(counts), "labels")
-    )
+    counts = labels.drop_nulls("label").group_by("label").len().sort("len", "label", descending=[True, False])
+    rows = counts.head(blocks.MOST_BARS).rows()
+    return blocks.titled("Tasks by label", blocks.bars(rows), blocks.first_of(len(rows), len(counts), "labels"))
 
 
 def _trust(left: dict[str, pl.DataFrame]) -> Iterator[Section]:

@@ -10,11 +10,13 @@ from markupsafe import Markup
 from verifuse.report import blocks
 from verifuse.report.charts import ALERT, COLOURS, INK, MUTED, picture
 from verifuse.report.page import tag
+from verifuse.tables import PAIR
 
 Item = tuple[str, str]
 Link = tuple[Item, Item, bool, float]
 
 MOST_GROUPS, MOST_ITEMS = 12, 10
+MOST_REFUSALS = 3  # one wrong match can cause dozens, which would hide it
 WIDTH, ARCS, STEP, LETTERS = 310, 62, 24, 38
 
 
@@ -45,8 +47,7 @@ def _within_groups(matches: pl.DataFrame) -> pl.DataFrame:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    missing = [pl.lit("").alias(name) for name in ("left_source", "right_source") if name not in matches.columns]
-    pairs = matches.with_columns(missing).with_columns(pl.col("left_source", "right_source").fill_null(""))
+    pairs = matches.with_columns(pl.col("left_source", "right_source").fill_null(""))
     ends = pl.concat(pairs.select(source=f"{side}_source", item=side) for side in ("left", "right"))
     codes = ends.select(pl.concat_str("source", "item", separator="\0").rank("dense") - 1).to_series().to_numpy()
     a, b = np.split(codes, 2)
@@ -63,14 +64,13 @@ def _ranked(pairs: pl.DataFrame) -> pl.DataFrame:
     several_sources = items["source"].n_unique() > 1
     groups = pairs.group_by("group").agg(refused=~pl.col("match").all()).join(sizes, on="group")
     return groups.with_columns(conflict=pl.col("refused") | (pl.col("twice") & several_sources)).sort(
-        "conflict", pl.col("size").clip(upper_bound=MOST_ITEMS), "group", descending=[True, True, False]
+        "conflict", pl.col("size") > MOST_ITEMS, "size", "group", descending=[True, False, True, False]
     )
 
 
 def _drawing(pairs: pl.DataFrame) -> Markup:
-    rows = pairs.sort("match", "probability", "a", "b").select(
-        "left_source", "left", "right_source", "right", "match", "probability"
-    )
+    rows = pairs.sort("match", "probability", "a", "b").select(*PAIR, "match", "probability")
+    rows = rows.filter(pl.col("match") | (pl.int_range(pl.len()) < MOST_REFUSALS))
     links: list[Link] = [((ls, left), (rs, right), match, p) for ls, left, rs, right, match, p in rows.iter_rows()]
     everything = list(dict.fromkeys(item for link in links for item in link[:2]))
     sources = Counter(source for source, _ in everything)

@@ -1,12 +1,12 @@
 """The report's sections on what was matched: columns, records and any other pairs."""
 
 import polars as pl
+from markupsafe import Markup
 
 from verifuse.report import blocks, network
 from verifuse.report.blocks import Section
-from verifuse.report.page import tag
+from verifuse.tables import PAIR
 
-MOST_SOURCES, MOST_COLUMNS = 12, 80  # of the grid of column names
 SURE = 0.9
 
 
@@ -16,9 +16,8 @@ def certainty() -> pl.Expr:
 
 
 def doubtful(pairs: pl.DataFrame) -> pl.DataFrame:
-    ends = [name for name in ("left_source", "left", "right_source", "right") if name in pairs.columns]
-    least_sure = pairs.bottom_k(blocks.MOST_ROWS, by=[certainty(), *ends]).sort(certainty(), *ends)
-    return least_sure.with_columns(pl.col(ends).replace("", None))
+    least_sure = pairs.bottom_k(blocks.MOST_ROWS, by=[certainty(), *PAIR]).sort(certainty(), *PAIR)
+    return least_sure.with_columns(pl.col(PAIR).replace("", None))
 
 
 def matches(pairs: pl.DataFrame) -> Section:
@@ -32,37 +31,35 @@ def matches(pairs: pl.DataFrame) -> Section:
     )
 
 
+def verdicts(pairs: pl.DataFrame) -> Markup:
+    match, sure = pl.col("match"), certainty() >= SURE
+    kinds = {"Surely match": match & sure, "Probably match": match & ~sure}
+    kinds |= {"Probably differ": ~match & ~sure, "Surely differ": ~match & sure}
+    counts = pairs.select(kind.sum().alias(name) for name, kind in kinds.items()).row(0, named=True)
+    return blocks.titled("Pairs by decision", blocks.bars(counts.items()), blocks.note(f"Sure is {SURE:.0%} or more."))
+
+
 def columns(frame: pl.DataFrame) -> Section:
-    """Each merged column beside the names that it has in the sources."""
-    all_sources, all_merged = frame["source"].unique().sort(), frame["merged"].unique(maintain_order=True)
-    sources = all_sources.head(MOST_SOURCES).to_list()
-    widest = frame.group_by("merged", maintain_order=True).len().sort("len", descending=True, maintain_order=True)
-    merged = widest["merged"].head(MOST_COLUMNS).to_list()
-    cells = {
-        (row["merged"], row["source"]): _name(row["column"], row.get("confidence"))
-        for row in frame.filter(pl.col("merged").is_in(merged), pl.col("source").is_in(sources)).iter_rows(named=True)
-    }
-    rows = {name: [tag("td", cells.get((name, source), "")) for source in sources] for name in merged}
+    """Each merged column beside the names that it has in the sources, those that most sources have first."""
+    sources = frame["source"].unique().sort().to_list()
+    name = pl.struct(text="column", doubt=pl.when(pl.col("confidence") < SURE).then("confidence"))
+    each = [name.filter(pl.col("source") == source).first().alias(str(n)) for n, source in enumerate(sources)]
+    groups = frame.group_by("merged", maintain_order=True).agg(*each[: blocks.MOST_COLUMNS - 1], size=pl.len())
+    widest = groups.sort("size", descending=True, maintain_order=True).drop("size")
     return Section(
         "Columns",
-        "What each source calls each column. To overrule a match, correct columns.csv and hand it to merge --columns.",
+        "What each source calls each column. To overrule a match, correct columns.csv and give it back to merge.",
         [
-            blocks.grid("Merged", sources, rows, "names"),
-            blocks.first_of(len(sources), len(all_sources), "sources"),
-            blocks.first_of(len(merged), len(all_merged), "columns"),
+            blocks.table(widest, names=["Merged", *sources]),
+            blocks.first_of(widest.width - 1, len(sources), "sources"),
         ],
     )
 
 
-def _name(column: str, confidence: float | None) -> list[str]:
-    unsure = confidence is not None and confidence < SURE
-    return [column, tag("span", f"{confidence:.0%} sure", class_="chip warning") if unsure else ""]
-
-
 def records(frame: pl.DataFrame, links: pl.DataFrame) -> Section:
     sizes = frame.group_by("key").agg(size=pl.len()).group_by("size").len().sort("size")
-    rows = [(f"{size:,} record{'s' * (size > 1)}", count, f"{count:,}") for size, count in sizes.head(10).iter_rows()]
-    parts = [blocks.titled("Rows by the number of records behind them", blocks.bars(rows, max(sizes["len"])))]
+    rows = [(f"{size:,} record{'s' * (size > 1)}", count) for size, count in sizes.head(blocks.MOST_BARS).iter_rows()]
+    parts = [blocks.titled("Rows by the number of records behind them", blocks.bars(rows))]
     if not links.is_empty():
         parts.append(
             blocks.table(_placed(doubtful(links), frame), title="Links, the most doubtful first", total=len(links))

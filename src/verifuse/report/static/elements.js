@@ -7,19 +7,21 @@ function el(name, properties = {}, ...children) {
 }
 
 const find = (selector) => document.querySelector(selector);
-const count = (value) => value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) < 100 ? 2 : 0 });
+const count = (value) => value.toLocaleString("en", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 const plural = (number, word) => `${count(number)} ${word}${number === 1 ? "" : "s"}`;
 const chip = (text, kind = "") => el("span", { className: `chip ${kind}` }, text);
 const orEmpty = (value) => (value === null || value === "" ? el("i", { className: "muted" }, "empty") : value);
 
-function share(value) {
-  // Rounding must not turn a doubt into a certainty.
-  const percent = value < 1 ? Math.min(Math.round(value * 100), 99) : 100;
-  return el("span", { className: "share" }, el("meter", { value }), `${percent}%`);
-}
+// Rounding must not turn a doubt into a certainty.
+const percent = (value) => `${value < 1 ? Math.min(Math.round(value * 100), 99) : 100}%`;
+const share = (value) => el("span", { className: "share" }, el("meter", { value }), percent(value));
 
 function grid(names, rows, numeric = []) {
-  const cell = (name) => (content, index) => el(name, { className: numeric[index] ? "number" : "" }, content);
+  const cell = (name) => (content, index) => {
+    const element = el(name, {}, content);
+    element.className = numeric[index] ? "number" : /\S{25}/.test(element.textContent) ? "long" : "";
+    return element;
+  };
   const head = el("thead", {}, el("tr", {}, names.map(cell("th"))));
   const body = el("tbody", {}, rows.map((row) => el("tr", {}, row.map(cell("td")))));
   return el("div", { className: "scroll" }, el("table", {}, head, body));

@@ -39,11 +39,12 @@ function drawTable(holder) {
     if (shares.includes(index)) return share(value);
     if (typeof value === "boolean") return value ? chip("yes") : el("span", { className: "muted" }, "no");
     if (typeof value === "number") return count(value);
-    return typeof value === "object" ? Object.values(value).join(", ") : value;
+    if (Array.isArray(value)) return value.join(", ");
+    return value.text ? [value.text, value.doubt !== null && chip(`${percent(value.doubt)} sure`, "warning")] : value;
   }
 
   const draw = (shown) => grid(names, shown.map((row) => row.map(content)), numeric);
-  searchable(holder, rows, { text: (row) => row.join(" "), draw, total: Number(holder.dataset.total), noun: "row" });
+  searchable(holder, rows, { text: (row) => row.map((value) => value?.text ?? value).join(" "), draw, total: Number(holder.dataset.total), noun: "row" });
 }
 
 const groupsOf = (rows, key) => [...Map.groupBy(rows, key).values()];
@@ -51,7 +52,7 @@ const groupsOf = (rows, key) => [...Map.groupBy(rows, key).values()];
 function claimRow(claim) {
   const place = [claim.file, claim.sheet, claim.row && `row ${claim.row}`].filter(Boolean).join(", ");
   const discounted = claim.discount && claim.discount < 0.95;
-  const weight = [claim.weight === null ? "" : count(claim.weight), discounted && chip(`counts ${Math.round(claim.discount * 100)}%`, "warning")];
+  const weight = [claim.weight === null ? "" : count(claim.weight), discounted && chip(`counts ${percent(claim.discount)}`, "warning")];
   return [claim.source, claim.text, place, weight];
 }
 
