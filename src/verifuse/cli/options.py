@@ -1,9 +1,12 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from verifuse.errors import VerifuseError
 
 DEFAULT_OUT = Path("out")
 
@@ -24,3 +27,32 @@ Formats = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster. 'local' starts one on this machine.")
 ]
+Kind = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COL=KIND", help="Read a column as text, exact, number, date, time, boolean, phone, people or list."
+    ),
+]
+Policy = Annotated[
+    list[str] | None,
+    Option(metavar="COL=POLICY", help="Choose by newest, largest, smallest, mean, union or priority:SOURCE,SOURCE."),
+]
+Together = Annotated[list[str] | None, Option(metavar="COL,COL", help="Take these columns from one record.")]
+Time = Annotated[str | None, Option(metavar="COL", help="The column that says when each row was true.")]
+Trust = Annotated[list[str] | None, Option(metavar="SOURCE=SHARE", help="How often you believe a source is right.")]
+CellMethod = Annotated[
+    str, Option(metavar="NAME", help="joint, or a baseline: sdtd, vote, crh, catd, vote+clean, crh+clean, catd+clean.")
+]
+
+
+def named(given: list[str] | None, option: str, convert: Callable[[str], Any] = str) -> dict[str, Any]:
+    """A repeated NAME=VALUE option as a mapping."""
+    values = {}
+    for text in given or ():
+        try:
+            name, value = text.rsplit("=", 1)
+            values[name.strip()] = convert(value.strip())
+        except ValueError:
+            wanted = "NAME=NUMBER" if convert is float else "NAME=VALUE"
+            raise VerifuseError(f"{option} takes {wanted}, not {text!r}.") from None
+    return values

@@ -30,6 +30,17 @@ def firsts(ordered: Ints) -> Bools:
     return first
 
 
+def components(left: Ints, right: Ints, count: int) -> Ints:
+    """For each of `count` nodes, the lowest node that the edges connect it with."""
+    lowest = np.arange(count)
+    while (lowest[left] != lowest[right]).any():
+        ends = lowest[left], lowest[right]
+        np.minimum.at(lowest, np.maximum(*ends), np.minimum(*ends))
+        while (lowest != lowest[lowest]).any():
+            lowest = lowest[lowest]
+    return lowest
+
+
 @dataclass(frozen=True)
 class Choices:
     """Items that each have any number of options, held in one flat array so that memory follows the options."""

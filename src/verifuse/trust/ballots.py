@@ -57,7 +57,9 @@ class Ballots(Options):
 
     def faded(self, option: Ints, voter: Ints, weight: Floats) -> Self:
         """With each vote multiplied by the mean weight of the claims behind it."""
-        total, count = (sparse.csr_array((w, (option, voter)), self.votes.shape) for w in (weight, np.ones(len(weight))))
+        total, count = (
+            sparse.csr_array((w, (option, voter)), self.votes.shape) for w in (weight, np.ones(len(weight)))
+        )
         return replace(self, votes=self.weighted(self.votes.data * total.data / count.data))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.arrays import Floats, Ints, components
 from verifuse.trust.partitions import Sums
 
 CROWDED = 200
@@ -58,12 +58,7 @@ class Links:
 
     def groups(self) -> Ints:
         """Each voter's group, numbered from 1 by its first member; 0 for none."""
-        group = np.arange(self.voters)
-        while (group[self.left] != group[self.right]).any():
-            lower = np.minimum(group[self.left], group[self.right])
-            np.minimum.at(group, self.left, lower)
-            np.minimum.at(group, self.right, lower)
-            group = group[group]
+        group = components(self.left, self.right, self.voters)
         names = np.unique(group[self.left])
         return np.where(np.isin(group, names), np.searchsorted(names, group) + 1, 0)
 

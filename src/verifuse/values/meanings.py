@@ -34,10 +34,18 @@ class Meanings:
     awkward: Flags
     """Rows whose text would mislead in a result: it follows the other convention, or runs names together."""
 
+    @property
+    def varied(self) -> bool:
+        """Whether some value has several spellings."""
+        said = self.codes >= 0
+        one = np.zeros(self.values.height + 1, dtype=self.spelling.dtype)
+        one[self.codes] = self.spelling
+        return bool((said & (one[self.codes] != self.spelling)).any())
+
     def named(self) -> pl.DataFrame:
         """The `meaning` of each value, with one of its spellings as its `name`."""
         first = np.full(self.values.height + 1, len(self.spellings))
-        np.minimum.at(first, self.codes, self.spelling)
+        np.minimum.at(first, self.codes, self.spelling.astype(first.dtype) % (len(self.spellings) + 1))
         return self.values.select("meaning", name=self.spellings.extend_constant(None, 1).gather(first[:-1]))
 
     def texts(self) -> pl.Series:
@@ -88,7 +96,11 @@ class Spelled:
         with it otherwise, so that `9:14` agrees with `Dec 8, 9:14`.
         """
         row, parsed = self.spelling % self.parsed[0].height, pl.concat(self.parsed)
-        awkward = np.append(run_together(self.spellings), False)[row] if self.reading.kind == "people" else np.zeros(len(row), bool)
+        awkward = (
+            np.append(run_together(self.spellings), False)[row]
+            if self.reading.kind == "people"
+            else np.zeros(len(row), bool)
+        )
         if len(self.parsed) == 2:
             european, usual = conventions(leanings)
             differs = (self.parsed[0]["number"] != self.parsed[1]["number"]).fill_null(False).to_numpy()

@@ -1,0 +1,23 @@
+"""Why a cell has its value."""
+
+from functools import cache
+
+import polars as pl
+
+from verifuse import runs
+from verifuse.fusion.evidence import cells_named, trace
+
+
+def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:
+    """The evidence on one cell, or on all of a key's, in the results of `fuse`, `merge` or `repair`.
+
+    There is a row for each claim, and one for each value that only a rule or a person gave. `value` is null for a claim
+    that did not count: a missing marker, or one that its source later replaced. `discount` is the part of a vote that
+    was taken for copied, and `reason` says what decided the cell. After a repair, the key is the row's number.
+    """
+
+    @cache
+    def lookup(name: str) -> pl.LazyFrame:
+        return runs.evidence(out, name).lazy()
+
+    return trace(lookup, cells_named(lookup, str(key), column))

@@ -1,0 +1,114 @@
+"""Mending one table under its rules."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from verifuse import runs
+from verifuse.commands.cells import Explained, count, describe
+from verifuse.commands.fusing import Options, decide
+from verifuse.errors import VerifuseError
+from verifuse.fusion.rows import arrange, check_layout
+from verifuse.results import Run
+from verifuse.tables import Input, Inputs, Table, read, read_feedback
+from verifuse.trust.partitions import Local
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Repaired(Explained):
+    changes: pl.DataFrame
+    """`row` (the first data row is 1), `column`, `old`, `new`, `confidence`, `tie`, `reason`."""
+    sources: pl.DataFrame | None
+    """As in `fuse`, if the rows name their sources."""
+
+    @property
+    def cells(self) -> pl.DataFrame:
+        """As in `fuse`, for the columns that were judged. The key is the row's number."""
+        return self.evidence["cells"]
+
+
+def repair(
+    file: Input | Sequence[Table],
+    *,
+    rules: str | os.PathLike[str] | None = None,
+    rule: str | Sequence[str] | None = None,
+    source: str | None = None,
+    checked: Inputs = None,
+    answers: Inputs = None,
+    ask: int = 0,
+    kind: Mapping[str, str] | None = None,
+    trust: Mapping[str, float] | None = None,
+    out: runs.Out | None = None,
+    formats: runs.Formats = None,
+) -> Repaired:
+    """Change as little of a table as makes it obey the rules. Its rows, their order and its columns stay.
+
+    In checks and answers, a cell's key is its row's number, counted from 1.
+
+    >>> import polars as pl
+    >>> table = pl.DataFrame({"zip": "10115", "city": ["Berlin", "Bonn", "Berlin"]})
+    >>> repair(table, rule="zip -> city").changes.select("row", "old", "new").rows()
+    [(2, 'Bonn', 'Berlin')]
+    """
+    table = read(file)
+    options, parsed = Options.read(table.column, rules, rule, kind=kind, trust=trust, ask=ask)
+    if not parsed:
+        raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
+    said, known = runs.feedback(answers, checked, out)
+    feedback = read_feedback(said, known, ["cells"])
+    judged = {name for rule in parsed for name in rule.columns} | set(
+        map(table.find, feedback.cells["column"].unique())
+    )
+    layout = options.layout(
+        [name for name in table.frame.columns if name in judged], [], source and table.column(source), parsed
+    )
+    check_layout(table, layout)
+    parts, sources, fields = describe(
+        decide(Local([arrange(table, layout)]), layout, options, parsed, feedback, table.column)
+    )
+    [part] = parts.gather(lambda part: part)
+    mended, changes = _mended(table.frame, part.table, part.evidence["cells"])
+    if not source:
+        del fields["details"]["reliability"]
+    del fields["details"]["rule_changes"]
+    fields["summary"] = [
+        _headline(table, changes),
+        *(line for line in fields["summary"][1:] if not line.startswith("Rules")),
+    ]
+    stored = {"rule": options.rule, "source": source, "kind": options.kind, "trust": options.trust, "ask": ask}
+    run = Run("repair", stored, {"file": [table], "answers": said, "checked": known})
+    result = Repaired(
+        run=run, table=mended, changes=changes, sources=sources if source else None, evidence=part.evidence, **fields
+    )
+    return runs.save(result, out, formats)
+
+
+def _mended(before: pl.DataFrame, decided: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A missing marker that nothing replaces stays as it was written."""
+    emptied = cells.filter(pl.col("value").is_null()).select("column", row=pl.col("key").cast(pl.UInt32))
+    columns, changes = [], []
+    for column in decided:
+        old = before.get_column(column.name)
+        new = column.fill_null(old).scatter(emptied.filter(column=column.name)["row"] - 1, None)
+        rows = new.ne_missing(old).arg_true()
+        columns.append(new)
+        changes.append(
+            pl.DataFrame({"row": rows + 1, "old": old[rows], "new": new[rows]}).with_columns(column=pl.lit(column.name))
+        )
+    changed = (
+        pl.concat(changes)
+        .with_columns(key=pl.col("row").cast(pl.String))
+        .join(cells, on=["key", "column"], maintain_order="left")
+    )
+    reason = pl.col("reason").replace("sources", "spelling")
+    listed = changed.sort("row", maintain_order=True).select("row", "column", "old", "new", "confidence", "tie", reason)
+    return before.with_columns(columns), listed
+
+
+def _headline(table: Table, changes: pl.DataFrame) -> str:
+    if changes.is_empty():
+        return f"All {count(table.frame.height, 'row')} obey the rules; nothing was changed."
+    rows = f"{changes['row'].n_unique():,} of {count(table.frame.height, 'row')}"
+    return f"Changed {count(changes.height, 'cell')} in {rows}; changes.csv lists them."

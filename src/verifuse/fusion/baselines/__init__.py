@@ -1,0 +1,41 @@
+"""The published methods, as published. They refuse what they do not define."""
+
+from verifuse.errors import VerifuseError
+from verifuse.fusion.baselines import sdtd, voting
+from verifuse.fusion.claims import Claims
+from verifuse.fusion.joint import Judgement, Plan
+from verifuse.fusion.survey import Survey
+from verifuse.fusion.tied.coding import code_rules
+from verifuse.fusion.tied.enforcement import enforce
+from verifuse.fusion.tied.propagation import propagate
+from verifuse.trust.partitions import Local, Partitions
+
+METHODS = ("sdtd", *voting.WEIGHTS, *(f"{name}+clean" for name in voting.WEIGHTS))
+
+
+def judge(method: str, partitions: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
+    averaged = [name for name, policy in plan.policy.items() if policy == "mean" and method == "sdtd"]
+    undefined = {
+        "--checked or --answers": len(survey.heard),
+        "--ask": plan.ask,
+        "--policy": len(plan.policy) > len(averaged),
+        "--together": plan.together,
+        "--trust": plan.trust,
+        "--time": survey.layout.time,
+        "--scheduler": not isinstance(partitions, Local),
+    }
+    for option in (option for option, given in undefined.items() if given):
+        raise VerifuseError(f"The method {method} does not define {option}. Leave it out, or use the default method.")
+    if plan.rules and method in voting.WEIGHTS:
+        raise VerifuseError(f"The method {method} knows no rules. Use {method}+clean, which repairs its result.")
+    [claims] = partitions.gather(lambda claims: claims)
+    decided, weights = voting.vote(claims, method.partition("+")[0], 1 if method == "sdtd" else plan.iterations)
+    ties = code_rules(plan.rules, Local([decided]), survey)
+    rules = [tie.rule for tie in ties.ties]
+    if method == "sdtd":
+        numbers = [survey.layout.columns.index(name) for name in averaged]
+        decided, weights = sdtd.discover(decided, ties, numbers, plan.iterations)
+        return Judgement(Local([decided]), [weights] * len(claims.columns), rules=rules)
+    # The cost-based repair of Bohannon et al. (2005): cells that rules equate take the value that costs least.
+    repaired = enforce(propagate(Local([decided]), ties, rounds=0), ties)
+    return Judgement(repaired, [weights] * len(claims.columns), rules=rules)

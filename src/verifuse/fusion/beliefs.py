@@ -1,0 +1,92 @@
+"""What is believed of a column's cells, and what is decided."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from verifuse.fusion.claims import Column
+from verifuse.trust.arrays import Bools, Floats, Ints
+from verifuse.trust.ballots import Options
+
+
+class Reason(IntEnum):
+    """What decided a cell. `RULE + n` stands for rule number n."""
+
+    SOURCES = 0
+    ANSWERS = 1
+    POLICY = 2
+    CHECKED = 3
+    IMPOSSIBLE = 4
+    RULE = 5
+
+
+@dataclass(frozen=True)
+class Belief(Options):
+    """Log-probabilities of each option, and for each item of its true value being none of them."""
+
+    score: Floats
+    rest: Floats
+
+    @classmethod
+    def of(cls, options: Options, score: Floats, rest: Floats | float) -> Self:
+        total = options.log_total(score, rest)
+        return cls(options.item, options.items, options.value, score - total[options.item], rest - total)
+
+    def chance(self, item: Ints, value: Ints) -> Floats:
+        option = self.find(item, value)
+        return np.exp(np.append(self.score, -np.inf)[option])
+
+    def revised(self, news: pl.DataFrame) -> Self:
+        """With other options (`item`, `value`, `score`) for some items. The value -1 stands for the rest."""
+        news = news.select(pl.col("item").cast(pl.Int64), pl.col("value").cast(pl.Int32), "score")
+        rest, none = self.rest.copy(), news.filter(pl.col("value") < 0)
+        rest[news["item"].to_numpy()] = -np.inf
+        rest[none["item"].to_numpy()] = none["score"].to_numpy()
+        kept = self.frame().filter(~pl.col("item").is_in(news["item"].implode()))
+        every = pl.concat([kept, news.filter(pl.col("value") >= 0)]).sort("item", "value")
+        item, value, score = (column.to_numpy() for column in every)
+        return self.of(Options(item, self.items, value), score, rest)
+
+    def frame(self) -> pl.DataFrame:
+        columns = {"item": self.item.astype(np.int64), "value": self.value.astype(np.int32), "score": self.score}
+        return pl.DataFrame(columns)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One column's decided cells; each array has an entry per item."""
+
+    belief: Belief
+    values: pl.DataFrame
+    """The `meaning` of each value, and a `name` for it: those of the column, then any that were added."""
+    value: Ints
+    """-1 for a blank."""
+    confidence: Floats
+    tie: Bools
+    reason: Ints
+    text: pl.Series
+    """The spelling, where something other than the cell's own claims sets it."""
+
+    @classmethod
+    def of(cls, belief: Belief, column: Column) -> Self:
+        best, tie = belief.best(belief.score)
+        value, confidence = np.append(belief.value, -1)[best], np.exp(np.append(belief.score, -np.inf)[best])
+        text = pl.repeat(None, belief.items, dtype=pl.String, eager=True)
+        return cls(belief, column.meanings.named(), value, confidence, tie, np.zeros(belief.items, np.int16), text)
+
+    def overruled(
+        self, item: Ints, value: Ints | int, reason: Ints | int, confidence: Floats | float, tie: Bools | bool = False
+    ) -> Self:
+        def put(array: np.ndarray, new: object) -> np.ndarray:
+            array = array.copy()
+            array[item] = new
+            return array
+
+        changes = {"value": value, "reason": reason, "confidence": confidence, "tie": tie}
+        return replace(self, **{name: put(getattr(self, name), new) for name, new in changes.items()})  # type: ignore[arg-type]
+
+    def spelled(self, item: Ints, text: pl.Series) -> Self:
+        return replace(self, text=self.text.clone().scatter(item, text)) if len(item) else self

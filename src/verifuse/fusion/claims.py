@@ -1,0 +1,88 @@
+"""One partition's claims as integer arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from verifuse.fusion.rows import Rows
+from verifuse.fusion.support import lending
+from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.ballots import Ballots
+from verifuse.values import Meanings
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column's claims. Its items are the partition's keys or, when a table is repaired, a rule's groups."""
+
+    meanings: Meanings
+    """Of the rows, followed by those of what people said."""
+    item: Ints
+    """Each row's item."""
+    value: Ints
+    """Each row's value; -1 where it makes no claim."""
+    rank: Floats
+    """For each item a number from 0 to 1 that depends on its name alone, for samples that no partitioning changes."""
+    said: pl.DataFrame
+    """Checks and answers: `item`, `value` (-1 for an empty cell), `text`, `worker` (null if checked), `entry`."""
+    ballots: Ballots
+    own: sparse.csr_array
+    """The votes, less what is copied."""
+
+    @classmethod
+    def cast(
+        cls, meanings: Meanings, item: Ints, rank: Floats, said: pl.DataFrame, voters: "Voters", fresh: Floats | None
+    ) -> Self:
+        value = meanings.codes[: len(item)]
+        counts = (value >= 0) & (item >= 0) if fresh is None else (value >= 0) & (fresh > 0)
+        value = np.where(counts, value, -1)
+        claims = (item, value, voters.source) if counts.all() else (item[counts], value[counts], voters.source[counts])
+        ballots = Ballots.cast(*claims, items=len(rank), voters=voters.count)
+        if fresh is not None:
+            ballots = ballots.faded(ballots.find(claims[0], claims[1]), claims[2], fresh[counts])
+        return cls(meanings, item, value, rank, said, ballots, ballots.votes)
+
+    @cached_property
+    def loans(self) -> sparse.csr_array | None:
+        return lending(self.ballots, self.meanings)
+
+    @cached_property
+    def support(self) -> Floats:
+        """The number of independent votes for each option."""
+        return np.asarray(self.own @ np.ones(self.own.shape[1]))
+
+    def discounted(self, independence: Floats) -> Self:
+        column = replace(self, own=self.ballots.weighted(self.ballots.votes.data * independence))
+        column.__dict__["loans"] = self.loans
+        return column
+
+
+@dataclass(frozen=True)
+class Voters:
+    source: Ints
+    """Each row's source."""
+    count: int
+
+
+@dataclass(frozen=True)
+class Claims:
+    rows: Rows
+    keys: pl.Series
+    """Distinct and sorted."""
+    key: Ints
+    """Each row's key."""
+    voters: Voters
+    time: Floats | None
+    columns: Sequence[Column]
+    ungrouped: "Claims | None" = None
+    """If the items are the groups of rules: the same claims row by row."""
+
+    @cached_property
+    def fullness(self) -> Floats:
+        """The share of the columns that each row fills."""
+        return np.asarray(sum((column.value >= 0).astype(np.float32) for column in self.columns)) / len(self.columns)

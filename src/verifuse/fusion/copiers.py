@@ -1,0 +1,95 @@
+"""Finding the sources that share mistakes, and discounting their votes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from verifuse.fusion.claims import Claims, Column
+from verifuse.trust.arrays import TIE, Floats
+from verifuse.trust.copying import CROWDED, Links, Overlap, correlate, independence, overlap
+from verifuse.trust.partitions import Partitions, added
+
+Mistakes = Callable[[Column, int], Floats]
+"""Gives, for a column and its number, how far each option is taken to be a mistake."""
+
+FEW = 3.0
+"""Sources that share no more mistakes than this may do so by luck."""
+COMPARISONS = 3e6
+VOTES_PER_SOURCE = 400
+"""Large input is sampled down to about this many comparisons of two votes, but no further than this a source."""
+
+
+def minority(column: Column, number: int) -> Floats:
+    """Before anyone is trusted, a value is wrong as far as others disagree. This also exposes copiers who always win."""
+    count = column.ballots.votes.sum(axis=1)
+    return np.asarray(1 - count / column.ballots.total(count)[column.ballots.item])
+
+
+def losers(column: Column, score: Floats) -> Floats:
+    return (score < column.ballots.highest(score)[column.ballots.item] - TIE).astype(float)
+
+
+def sample_share(claims: Partitions[Claims], votes: Floats) -> float:
+    comparisons = max(sum(claims.gather(_comparisons)), 1)
+    return min(1.0, max(COMPARISONS / comparisons, VOTES_PER_SOURCE * len(votes) / max(votes.sum(), 1)))
+
+
+def find_links(claims: Partitions[Claims], mistakes: Mistakes, share: float, chance: float) -> Links:
+    """Pairs of sources whose mistakes coincide more than `chance` explains, weakened where they are few.
+
+    Only sources that share some mistakes with another are compared in full, so no table of all pairs is built.
+    """
+    residuals = claims.derive(_residuals, mistakes, share)
+    pairs = sparse.triu(added(residuals.gather(_shared)), k=1, format="coo")
+    suspects = np.zeros(pairs.shape[0], dtype=bool)
+    suspects[pairs.row[pairs.data > FEW]] = suspects[pairs.col[pairs.data > FEW]] = True
+    links = correlate(added(residuals.gather(_overlap, suspects)), chance)
+    links = links.where(links.shared > FEW)
+    return replace(links, strength=links.strength * links.shared / (links.shared + FEW))
+
+
+def discount(claims: Claims, links: Links) -> Claims:
+    if not len(links.left) and all(column.own is column.ballots.votes for column in claims.columns):
+        return claims
+    return replace(claims, columns=[c.discounted(independence(c.ballots.votes, links)) for c in claims.columns])
+
+
+def _comparisons(claims: Claims) -> float:
+    voters = (column.ballots.total(column.ballots.votes.sum(axis=1)) for column in claims.columns)
+    return float(sum(count[count <= CROWDED] @ count[count <= CROWDED] for count in voters))
+
+
+def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> tuple[sparse.csr_array, np.ndarray, int]:
+    """The root of each sampled vote's wrongness, with all columns stacked, and the item of each row."""
+
+    def sampled() -> Iterator[tuple[sparse.csr_array, np.ndarray]]:
+        start = 0
+        for number, column in enumerate(claims.columns):
+            ballots = column.ballots
+            voters = ballots.total(np.diff(ballots.votes.indptr).astype(float))
+            keep = np.flatnonzero(((column.rank < share) & (voters > 1) & (voters <= CROWDED))[ballots.item])
+            votes = ballots.votes[keep]
+            votes.data = np.sqrt(votes.data * np.repeat(mistakes(column, number)[keep], np.diff(votes.indptr)))
+            yield votes, ballots.item[keep] + start
+            start += ballots.items
+
+    matrices, items = zip(*sampled(), strict=True)
+    names, item = np.unique(np.concatenate(items), return_inverse=True)
+    return sparse.vstack(matrices, format="csr"), item, len(names)
+
+
+def _shared(sample: tuple[sparse.csr_array, np.ndarray, int]) -> sparse.csr_array:
+    wrong = sample[0].copy()
+    wrong.eliminate_zeros()
+    return wrong.T @ wrong
+
+
+def _overlap(sample: tuple[sparse.csr_array, np.ndarray, int], suspects: np.ndarray) -> Overlap:
+    residuals, item, items = sample
+    keep = suspects[residuals.indices]
+    bounds = np.append(0, keep.cumsum())[residuals.indptr]
+    return overlap(
+        sparse.csr_array((residuals.data[keep], residuals.indices[keep], bounds), residuals.shape), item, items
+    )

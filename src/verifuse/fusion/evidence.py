@@ -1,0 +1,148 @@
+"""Why each cell has its value: kept in compact, numbered tables, and spelled out for the cells that someone asks about."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.fusion.decided import Decided
+from verifuse.fusion.rows import locate
+from verifuse.tables import find_name, missing_name
+from verifuse.trust.arrays import Floats
+
+Lookup = Callable[[str], pl.LazyFrame]
+"""Gives a table of the evidence by name: those of `record`, and `cells`, `columns` and `sources`."""
+
+
+def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFrame]:
+    """`rows` has each claim as written (`c0`, ...), its value's number (`v0`, ...) and its place. `options` has each
+    value's probability, `votes` the votes that count less than one, and `weights` those of the sources."""
+    claims = decided.claims
+    numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
+    rows = claims.rows.frame.select("file", "sheet", "row", pl.col(r"^c\d+$"))
+    options, votes, names = [], [], []
+    for number, (column, verdict) in enumerate(zip(decided.voting.columns, decided.verdicts, strict=True)):
+        belief, label = verdict.belief, pl.lit(number, pl.UInt16)
+        found = {"item": belief.item.astype(np.int32), "value": belief.value.astype(np.int32)}
+        found |= {
+            "probability": np.exp(belief.score).astype(np.float32),
+            "chosen": verdict.value[belief.item] == belief.value,
+        }
+        options.append(pl.DataFrame(found).with_columns(column=label))
+        names.append(verdict.values.select("name", column=label).with_row_index("value").cast({"value": pl.Int32}))
+        less = np.flatnonzero(column.own.data < 1) if decided.voting is claims else np.empty(0, dtype=int)
+        option = np.searchsorted(column.own.indptr, less, side="right") - 1
+        share = column.ballots.votes.data[less]
+        counted = {
+            "item": column.ballots.item[option],
+            "value": column.ballots.value[option],
+            "source": column.own.indices[less],
+        }
+        frame = (
+            pl.DataFrame(counted).cast(pl.Int32).with_columns(share=share, discount=1 - column.own.data[less] / share)
+        )
+        votes.append(frame.with_columns(column=label))
+    column, source = np.nonzero(
+        [np.bincount(claims.voters.source[c.value >= 0], minlength=claims.voters.count) for c in claims.columns]
+    )
+    weighed = {
+        "column": column.astype(np.uint16),
+        "source": source.astype(np.int32),
+        "weight": np.array(weights)[column, source],
+    }
+    return {
+        "keys": claims.keys.to_frame("key"),
+        "rows": rows.with_columns(item=claims.key.astype(np.int32), source=claims.voters.source, **numbers),
+        "options": pl.concat(options),
+        "names": pl.concat(names),
+        "votes": pl.concat(votes),
+        "weights": pl.DataFrame(weighed),
+    }
+
+
+def cells_named(lookup: Lookup, key: str | None, column: str | None) -> pl.DataFrame:
+    """The cells of a key and a column, as a user types them. None stands for all."""
+    keys, columns = lookup("keys").collect(), lookup("columns").collect()
+    if key is not None:
+        keys = keys[locate(pl.Series([key.strip()]), keys["key"]).drop_nulls()]
+        if keys.is_empty():
+            raise VerifuseError(f"The result has no key {key!r}. Write it as the column 'key' of cells.csv does.")
+    if column is not None:
+        names = columns["column"].to_list()
+        if (found := find_name(column, names, "the result")) is None:
+            raise missing_name(column, names, "the result")
+        columns = columns.filter(column=found)
+    return keys.join(columns, how="cross", maintain_order="left_right")
+
+
+def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
+    """For the wanted cells (`key`, `column`), in their order: one row for each claim, and for each unclaimed value."""
+    keys, columns = lookup("keys").with_row_index("item"), lookup("columns").with_row_index("number")
+    cells = (
+        wanted.lazy()
+        .select("key", "column")
+        .with_row_index("place")
+        .join(keys.cast({"item": pl.Int32}), on="key")
+        .join(columns.cast({"number": pl.UInt16}), on="column")
+        .join(
+            lookup("cells").select("key", "column", "confidence", "reason", decided="value"), ["key", "column"], "left"
+        )
+        .collect()
+    )
+    items, cell = cells["item"].unique().implode(), ["item", "number"]
+
+    def about(name: str) -> pl.LazyFrame:
+        return lookup(name).filter(pl.col("item").is_in(items)).rename({"column": "number"}, strict=False)
+
+    rows = about("rows").collect()
+    claims = pl.concat(
+        rows.select("item", "source", "file", "sheet", "row", text=f"c{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16))
+        for n in cells["number"].unique().to_list() or [0]
+    )
+    claims = (
+        claims.lazy()
+        .drop_nulls("text")
+        .join(about("votes"), [*cell, "value", "source"], "left")
+        .join(lookup("weights").rename({"column": "number"}), ["number", "source"], "left")
+        .join(lookup("sources").select(who="source").with_row_index("source").cast({"source": pl.Int32}), "source")
+    )
+    counts, chosen = pl.col("value") >= 0, pl.col("chosen").fill_null(False)
+    return (
+        about("options")
+        .join(claims, [*cell, "value"], "full", coalesce=True)
+        .join(cells.lazy(), cell)
+        .join(lookup("names").rename({"column": "number"}), ["number", "value"], "left")
+        .with_columns(shown=pl.coalesce(pl.when(chosen).then("decided"), _usual("text"), "name").str.strip_chars())
+        .with_columns(probability=pl.when(chosen).then("confidence").otherwise(pl.col("probability").cast(pl.Float64)))
+        .sort(
+            "place", ~chosen, ~counts, -pl.col("probability").round(6), "shown", "who", "file", "row", nulls_last=True
+        )
+        .select(
+            "key",
+            "column",
+            value=pl.when(counts).then("shown"),
+            probability=pl.col("probability").round(4),
+            chosen=chosen,
+            source="who",
+            text="text",
+            file="file",
+            sheet="sheet",
+            row="row",
+            weight=pl.when(counts).then(pl.col("weight") * pl.col("share").fill_null(1)).round(3),
+            discount=pl.when(counts & pl.col("who").is_not_null()).then(pl.col("discount").fill_null(0)).round(3),
+            reason="reason",
+        )
+        .collect()
+    )
+
+
+def rivals(traced: pl.DataFrame) -> pl.DataFrame:
+    """The values of traced cells, each with its `probability` and its `sources`."""
+    sources = pl.col("source").drop_nulls().unique(maintain_order=True).str.join(", ")
+    values = traced.drop_nulls("value").group_by("key", "column", "value", maintain_order=True)
+    return values.agg(pl.col("probability").first().fill_null(0), sources=sources)
+
+
+def _usual(name: str) -> pl.Expr:
+    return pl.col(name).drop_nulls().mode().min().over("item", "number", "value")

@@ -1,0 +1,48 @@
+"""For a repair: the rows of a rule's group vote on its right side, as a key's sources do in a fusion."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from verifuse.constraints import Rule
+from verifuse.fusion.beliefs import Belief
+from verifuse.fusion.claims import Claims, Column
+
+ACCURACY = 0.95
+"""How often a cell is taken to be right where no group can show it."""
+LEAST_ODDS = 0.01
+
+
+def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Claims:
+    """Give each column the groups of the rule that puts the most rows together. The table is one partition."""
+    columns = []
+    for name, column in zip(names, claims.columns, strict=True):
+        ways = [_groups(claims, rule, names) for rule in sorted(rules, key=str) if rule.right == name]
+        group = max(ways, key=lambda g: (g >= 0).sum() - g.max(), default=np.full(len(claims.key), -1))
+        rank = np.arange(group.max() + 1) * (np.sqrt(5) - 1) / 2 % 1
+        said = column.said.with_columns(item=group[column.said["item"].to_numpy()]).filter(pl.col("item") >= 0)
+        columns.append(Column.cast(column.meanings, group, rank, said, claims.voters, None))
+    return replace(claims, columns=columns, ungrouped=claims)
+
+
+def own_share(column: Column, grouped: Column, belief: Belief) -> Belief:
+    """Each row's belief in its own claim: its share of the odds that its value has in the group."""
+    domain = column.meanings.values.height + 1
+    option = belief.find(grouped.item[column.ballots.item], column.ballots.value)
+    odds = belief.score - (belief.rest - np.log(np.maximum(domain - belief.sizes, 1)))[belief.item]
+    shares = odds / np.maximum(np.bincount(option[option >= 0], minlength=len(odds)), 1)
+    alone = np.log(ACCURACY / (1 - ACCURACY) * (domain - 1)) if domain > 1 else 0
+    own = np.maximum(np.append(shares, alone)[option], LEAST_ODDS)
+    return Belief.of(column.ballots, own, np.log(np.maximum(domain - column.ballots.sizes, 1)))
+
+
+def _groups(claims: Claims, rule: Rule, names: Sequence[str]) -> np.ndarray:
+    """Numbered by their values, so that the order of rows does not matter. Conditional rules form none."""
+    left = pl.DataFrame({name: claims.columns[names.index(name)].value for name in rule.left})
+    inside = pl.all_horizontal(pl.all() >= 0) & (not rule.conditions)
+    values = pl.nth(0) if left.width == 1 else pl.struct(pl.all())
+    return (
+        left.select(pl.when(inside).then(values).rank("dense").cast(pl.Int64).fill_null(0) - 1).to_series().to_numpy()
+    )

@@ -1,0 +1,151 @@
+"""What people said about cells. Checks are certain; answers are weighed by the crowd's model, with the sources' verdict
+as its prior. Both then teach."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from verifuse.crowd.model import Crowd, heard
+from verifuse.crowd.roster import Roster
+from verifuse.crowd.sheet import FEW_LABELS, Sheet
+from verifuse.fusion import teaching
+from verifuse.fusion.beliefs import Belief, Reason, Verdict
+from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.models import Model
+from verifuse.trust.arrays import Choices
+from verifuse.trust.ballots import Ballots
+from verifuse.trust.partitions import Local, Partitions
+from verifuse.values import encode
+
+EMPTY = -2
+"""The value of an answer that says that the cell is empty. The value -1 is any that nobody named."""
+TYPED = np.log(0.2)
+"""The share of a cell's unclaimed probability that goes to a value that someone typed."""
+CELL = ("part", "column", "item")
+
+
+@dataclass(frozen=True)
+class Hearing:
+    lesson: teaching.Lesson
+    roster: Roster | None
+    answers: pl.DataFrame
+    """For each `entry` that a worker gave, the `lift`: the log-odds that all answers add to the value it names."""
+
+
+def hear(claims: Partitions[Claims], model: Model, sources: int) -> Hearing:
+    found = claims.gather(_examples, model)
+    options, said = (
+        pl.concat(part[n].with_columns(part=pl.lit(number)) for number, part in enumerate(found)) for n in (0, 1)
+    )
+    if said.is_empty():
+        return Hearing(teaching.NOTHING, None, pl.DataFrame(schema={"entry": pl.UInt32, "lift": pl.Float64}))
+    cells = options.select(CELL).unique(maintain_order=True).with_row_index("cell")
+    options, said = (frame.join(cells, on=CELL, maintain_order="left") for frame in (options, said))
+    named = said.group_by("cell", "value").agg(checked=pl.col("worker").is_null().any())
+    rivals = _with_typed(options.select("cell", "value", "score"), named)
+    rivals, roster = _weigh_answers(rivals, said.drop_nulls("worker"))
+    score = pl.when(pl.col("checked").any().over("cell")).then(pl.col("checked").cast(float).log())
+    rivals = rivals.with_columns(score=score.otherwise(pl.col("score") + pl.col("lift")))
+    truth = Choices(rivals["cell"].to_numpy(), cells.height).softmax(rivals["score"].to_numpy())
+    targets = rivals.with_columns(target=truth, value=pl.when("typed").then(-1).otherwise("value"))
+    targets = targets.group_by("cell", "value").agg(pl.col("target").sum())
+    options = options.join(targets, on=["cell", "value"], how="left", maintain_order="left")
+    features = sparse.vstack([part[2] for part in found], format="csr")
+    cell, prior, target = (options[name].to_numpy() for name in ("cell", "score", "target"))
+    lifts = said.drop_nulls("worker").join(rivals, on=["cell", "value"]).select("entry", "lift")
+    return Hearing(teaching.teach(features, cell, prior, target, sources), roster, lifts)
+
+
+def conflicts(claims: Claims) -> list[list[int]]:
+    """For each cell that is checked with different values, the entries of two such checks."""
+    checks = pl.concat(column.said for column in claims.columns).filter(pl.col("worker").is_null())
+    different = checks.sort("entry").unique(["column", "item", "value"], keep="first", maintain_order=True)
+    entries = different.group_by("column", "item", maintain_order=True).agg(pl.col("entry").head(2))["entry"]
+    return entries.filter(entries.list.len() > 1).to_list()
+
+
+def with_answers(belief: Belief, column: Column, answers: pl.DataFrame) -> Verdict:
+    said = _said(column).join(answers, on="entry").select("value", "lift", cell="item").unique(["cell", "value"])
+    if said.is_empty():
+        return Verdict.of(belief, column)
+    items = said["cell"].unique().sort().to_numpy()
+    before = belief.frame().filter(pl.col("item").is_in(items)).rename({"item": "cell"})
+    rest = pl.DataFrame({"cell": items, "value": -1, "score": belief.rest[items]}, schema=before.schema)
+    after = _with_typed(pl.concat([before, rest]), said)
+    after = after.with_columns(score=pl.col("score").clip(teaching.FLOOR) + pl.col("lift").fill_null(0), item="cell")
+    is_best = pl.col("score") == pl.col("score").filter(pl.col("value") != -1).max().over("item")
+    total = (pl.col("score") - pl.col("score").max()).exp().sum().over("item")
+    empty = after.with_columns(sure=1 / total).filter(is_best).filter(pl.col("value") == EMPTY)
+    merged = after.group_by("item", pl.col("value").clip(-1)).agg(pl.col("score").max())
+    verdict = Verdict.of(belief.revised(merged), column)
+    verdict.reason[items] = Reason.ANSWERS
+    return verdict.overruled(empty["item"].to_numpy(), -1, Reason.ANSWERS, empty["sure"].to_numpy())
+
+
+def with_checks(verdict: Verdict, column: Column) -> Verdict:
+    checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
+    if checks.is_empty():
+        return verdict
+    item, value = checks["item"].to_numpy(), checks["value"].to_numpy()
+    verdict = replace(verdict, belief=verdict.belief.revised(checks.with_columns(score=0.0)))
+    return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(item, checks["text"])
+
+
+def _said(column: Column) -> pl.DataFrame:
+    return column.said.with_columns(pl.col("value").cast(pl.Int32).replace(-1, EMPTY))
+
+
+def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame, sparse.csr_array]:
+    """The options of the cells that people spoke about, what they said, and the options' features."""
+    schema = {"column": pl.Int64, "item": pl.Int64, "value": pl.Int32, "score": pl.Float64}
+    options = [pl.DataFrame(schema=schema)]
+    features = [sparse.csr_array((0, (len(claims.columns) + 1) * (len(teaching.TRAITS) + claims.voters.count)))]
+    for number, column in enumerate(claims.columns):
+        if column.said.height:
+            found = teaching.examples(claims, number, model, column.said["item"].unique().sort().to_numpy())
+            options.append(
+                pl.DataFrame([np.full(len(found.item), number), found.item, found.value, found.score], schema)
+            )
+            features.append(found.features)
+    return pl.concat(options), pl.concat(map(_said, claims.columns)), sparse.vstack(features, format="csr")
+
+
+def _with_typed(options: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
+    """The options (`cell`, `value`, `score`), and any value that a person named and no source did."""
+    every = options.join(named, on=["cell", "value"], how="full", coalesce=True).sort("cell", "value")
+    unclaimed = pl.col("score").filter(pl.col("value") == -1).first().over("cell")
+    return every.with_columns(typed=pl.col("score").is_null(), score=pl.col("score").fill_null(unclaimed + TYPED))
+
+
+def _weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, Roster | None]:
+    """Add each rival's `lift`. To the crowd's model, the values that workers named are a cell's first labels, and
+    all others are its last."""
+    rivals = rivals.with_columns(pl.col("checked").fill_null(False))
+    if answers.is_empty():
+        return rivals.with_columns(lift=0.0), None
+    named = answers.group_by("cell", "value").len().sort("cell", "len", "value", descending=[False, True, False])
+    named = named.filter(pl.int_range(pl.len()).over("cell") < FEW_LABELS - 1)
+    listed = rivals.join(named, on=["cell", "value"], how="left", maintain_order="left")
+    # The sources' best values keep labels of their own too, or a lone answer would always be the first label.
+    own = pl.col("len").is_not_null() | (pl.col("score").rank("ordinal", descending=True).over("cell") <= 2)
+    place = (own & (pl.col("value") != -1)).cum_sum().over("cell") - 1
+    listed = listed.with_columns(label=pl.when(own & (pl.col("value") != -1) & (place < FEW_LABELS - 1)).then(place))
+    labels = int(listed["label"].max()) + 2  # type: ignore[arg-type]
+    listed = listed.with_columns(pl.col("label").cast(pl.Int64).fill_null(labels - 1))
+    cell, label = listed["cell"].to_numpy(), listed["label"].to_numpy()
+    prior, checked = np.full((cell.max() + 1, labels), 1e-9), np.full(cell.max() + 1, -1)
+    np.add.at(prior, (cell, label), np.exp(listed["score"].to_numpy()))
+    checked[cell[listed["checked"].to_numpy()]] = label[listed["checked"].to_numpy()]
+    votes = answers.join(listed, on=["cell", "value"])
+    names, worker = encode(votes["worker"])
+    ballots = Ballots.cast(
+        votes["cell"].to_numpy(), votes["label"].to_numpy(), worker, items=len(prior), voters=len(names)
+    )
+    sheet = replace(Sheet.of(ballots, labels, checked), prior=np.log(prior))
+    crowd = Crowd.start(Local([sheet]), len(names), labels).learn()
+    links = crowd.copiers()
+    crowd = crowd.discounting(links).learn()
+    [lift] = crowd.sheets.gather(heard, crowd.skill)
+    return rivals.with_columns(lift=(lift - lift[:, -1:])[cell, label]), Roster.judged(names, crowd, links)

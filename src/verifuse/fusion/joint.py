@@ -1,0 +1,114 @@
+"""The default method, from coded claims to verdicts."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from verifuse.constraints import Rule
+from verifuse.crowd.roster import Roster
+from verifuse.errors import VerifuseError
+from verifuse.fusion import asking, grouping, hearing, policies, teaching, weighing
+from verifuse.fusion.beliefs import Reason
+from verifuse.fusion.claims import Claims
+from verifuse.fusion.decided import Decided
+from verifuse.fusion.models import Model
+from verifuse.fusion.survey import Survey
+from verifuse.fusion.tied.coding import code_rules
+from verifuse.fusion.tied.enforcement import enforce
+from verifuse.fusion.tied.plausibility import refuse_implausible
+from verifuse.fusion.tied.propagation import propagate
+from verifuse.trust.arrays import Floats
+from verifuse.trust.copying import Links
+from verifuse.trust.partitions import Partitions
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the user asked for. Columns have the names of the layout."""
+
+    rules: Sequence[Rule] = ()
+    force_rules: bool = False
+    policy: Mapping[str, str] = field(default_factory=dict)
+    together: Sequence[Sequence[str]] = ()
+    trust: Mapping[str, float] = field(default_factory=dict)
+    ask: int = 0
+    iterations: int = 3
+    """Of the published methods."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a method gives."""
+
+    decided: Partitions[Decided]
+    weights: Sequence[Floats]
+    """For each column, the weight of each source's vote."""
+    links: Links | None = None
+    rules: Sequence[Rule] = ()
+    """In the order in which reasons number them."""
+    roster: Roster | None = None
+    questions: pl.DataFrame | None = None
+
+
+def judge(claims: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
+    layout, sources = survey.layout, len(survey.sources)
+    number = {name: n for n, name in enumerate(layout.columns)}
+    chosen = {number[name]: policies.Policy.parse(text, number[name], survey) for name, text in plan.policy.items()}
+    together = [[number[name] for name in group] for group in plan.together]
+    voting = claims if layout.key else claims.derive(grouping.regroup, plan.rules, layout.columns)
+    voting, trust = weighing.weigh(voting, survey, _stated(plan.trust, survey))
+    heard = hearing.hear(voting, trust.model, sources)
+    decided = voting.derive(_decide, trust.model, heard, survey, chosen, together)
+    rules: Sequence[Rule] = ()
+    if plan.rules:
+        ties = code_rules(plan.rules, decided, survey)
+        if not plan.force_rules:
+            refuse_implausible(decided, ties)
+        decided, rules = enforce(propagate(decided, ties), ties), [tie.rule for tie in ties.ties]
+    questions = None
+    if plan.ask:
+        log.info("Choosing questions")
+        questions = asking.questions(decided, trust.model, heard.lesson, sources, plan.ask)
+    learned = (teaching.column_weights(heard.lesson, n, sources)[len(teaching.TRAITS) :] for n in number.values())
+    weights = [trust.model.weights(n) + extra for n, extra in enumerate(learned)]
+    return Judgement(decided, weights, trust.groups(), rules, heard.roster, questions)
+
+
+def _stated(trust: Mapping[str, float], survey: Survey) -> Floats:
+    stated = np.full(len(survey.sources), np.nan)
+    for name, share in trust.items():
+        if not 0 < share < 1:
+            raise VerifuseError(f"The trust in {name!r} is {share}. Give how often it is right: between 0 and 1.")
+        stated[policies.source_number(name, survey)] = share
+    return stated
+
+
+def _decide(
+    voting: Claims,
+    model: Model,
+    heard: hearing.Hearing,
+    survey: Survey,
+    chosen: Mapping[int, policies.Policy],
+    together: Sequence[Sequence[int]],
+) -> Decided:
+    """Each column on its own, before the rules."""
+    claims, verdicts = voting.ungrouped or voting, []
+    for number, column in enumerate(claims.columns):
+        belief = teaching.taught(voting, number, model, heard.lesson)
+        if voting.ungrouped:
+            belief = grouping.own_share(column, voting.columns[number], belief)
+        verdict = hearing.with_answers(belief, column, heard.answers)
+        if number in chosen:
+            verdict = policies.apply(chosen[number], claims, number, verdict, model, survey.readings[number])
+        if survey.layout.columns[number] in survey.layout.key:
+            verdict = verdict.overruled(np.arange(belief.items), verdict.value, Reason.CHECKED, 1.0)
+        verdicts.append(hearing.with_checks(verdict, column))
+    decided = Decided(claims, voting, verdicts)
+    for group in together:
+        decided = decided.revised(policies.from_one_record(group, claims, decided.verdicts))
+    return decided

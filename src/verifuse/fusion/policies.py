@@ -1,0 +1,138 @@
+"""The user's own way to choose a column's value, in place of inference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.fusion.beliefs import Reason, Verdict
+from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.models import Model
+from verifuse.fusion.survey import Survey
+from verifuse.tables.names import find_name, listed
+from verifuse.trust.arrays import Floats
+from verifuse.values import Reading
+from verifuse.values.text import items
+
+NAMES = ("newest", "largest", "smallest", "mean", "union", "priority:SOURCE,...")
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    sources: Sequence[int] = ()
+    """For `priority`: the preferred sources, best first."""
+
+    @classmethod
+    def parse(cls, text: str, number: int, survey: Survey) -> Self:
+        name, _, sources = (part.strip() for part in text.partition(":"))
+        name, column, kind = name.lower(), survey.layout.columns[number], survey.readings[number].kind
+        if name == "priority" and sources:
+            return cls(name, [source_number(source.strip(), survey) for source in sources.split(",")])
+        if name not in NAMES:
+            raise VerifuseError(f"{column!r} has the policy {text!r}. Use one of: {', '.join(NAMES)}.")
+        if name == "newest" and not survey.layout.time:
+            raise VerifuseError(f"The policy 'newest' of {column!r} needs to know each row's time. Add --time COL.")
+        needs = {"largest": ("number", "date", "time"), "smallest": ("number", "date", "time"), "mean": ("number",)}
+        if kind not in needs.get(name, (kind,)):
+            raise VerifuseError(
+                f"The policy {name!r} needs numbers, but {column!r} is read as {kind}. "
+                f"Choose another, or state --kind '{column}=number'."
+            )
+        return cls(name)
+
+
+def source_number(name: str, survey: Survey) -> int:
+    names = survey.sources.to_list()
+    if (found := find_name(name, names, "the sources")) is None:
+        raise VerifuseError(f"There is no source {name!r}. The sources are {listed(names)}.")
+    return names.index(found)
+
+
+def apply(policy: Policy, claims: Claims, number: int, verdict: Verdict, model: Model, reading: Reading) -> Verdict:
+    """Where the policy leaves several claims equal, or none, inference decides."""
+    column = claims.columns[number]
+    rows = _claims(claims, column, verdict)
+    if policy.name == "mean":
+        rows = rows.with_columns(weight=(model.weights(number)[claims.voters.source])[rows["row"].to_numpy()])
+        return _computed(verdict, _means(rows, column, reading), reading)
+    if policy.name == "union":
+        return _computed(verdict, _unions(rows, column), reading)
+    rows = rows.with_columns(merit=pl.Series(_merit(policy, claims, column)[rows["row"].to_numpy()], nan_to_null=True))
+    best = rows.drop_nulls("merit").filter(pl.col("merit") == pl.col("merit").max().over("item"))
+    best = best.unique(["item", "value"]).filter(pl.col("chance") == pl.col("chance").max().over("item"))
+    chosen = best.group_by("item").agg(pl.col("value").min(), pl.col("chance").first(), tie=pl.len() > 1)
+    item, value, chance, tie = (column.to_numpy() for column in chosen)
+    return verdict.overruled(item, value, Reason.POLICY, chance, tie)
+
+
+def from_one_record(group: Sequence[int], claims: Claims, verdicts: Sequence[Verdict]) -> dict[int, Verdict]:
+    """Take the group's columns from each key's best row: one that policies chose, and then the most believed."""
+    merit, columns = np.zeros(len(claims.key)), [claims.columns[number] for number in group]
+    for number, column in zip(group, columns, strict=True):
+        verdict = verdicts[number]
+        pinned = (verdict.reason >= Reason.POLICY)[claims.key] & (verdict.value[claims.key] == column.value)
+        merit += verdict.belief.chance(claims.key, column.value) + len(group) * pinned
+    rows = pl.DataFrame({f"v{n}": column.value for n, column in enumerate(columns)})
+    rows = rows.with_columns(key=claims.key, merit=merit.round(9)).unique()
+    rows = rows.filter(pl.col("merit") == pl.col("merit").max().over("key")).with_columns(tie=pl.len().over("key") > 1)
+    best = rows.sort(pl.all()).unique("key", keep="first")
+    taken = {}
+    for n, number in enumerate(group):
+        verdict, item, value = verdicts[number], best["key"].to_numpy(), best[f"v{n}"].to_numpy()
+        free = (verdict.reason[item] != Reason.CHECKED) & (verdict.value[item] >= 0)
+        item, value, tie = item[free], value[free], best["tie"].to_numpy()[free]
+        chance = np.where(value >= 0, verdict.belief.chance(item, value), np.exp(verdict.belief.rest[item]))
+        taken[number] = verdict.overruled(item, value, Reason.POLICY, chance, tie & verdict.tie[item])
+    return taken
+
+
+def _claims(claims: Claims, column: Column, verdict: Verdict) -> pl.DataFrame:
+    row = np.flatnonzero(column.value >= 0)
+    item, value = column.item[row], column.value[row]
+    chance = verdict.belief.chance(item, value).round(9)
+    return pl.DataFrame(
+        {"row": row, "item": item, "value": value, "chance": chance, "source": claims.voters.source[row]}
+    )
+
+
+def _merit(policy: Policy, claims: Claims, column: Column) -> Floats:
+    """For each row; the highest wins, and NaN takes no part."""
+    if policy.name == "priority":
+        rank = np.full(claims.voters.count, np.nan)
+        rank[list(policy.sources)] = -np.arange(len(policy.sources))
+        return rank[claims.voters.source]
+    if policy.name == "newest" and claims.time is not None:
+        return claims.time
+    number = np.append(column.meanings.values["number"].to_numpy(), np.nan)[column.value]
+    return number if policy.name == "largest" else -number
+
+
+def _means(rows: pl.DataFrame, column: Column, reading: Reading) -> pl.DataFrame:
+    """Each source counts once, by its weight. The mean is as sure as the claims within a hundredth of it."""
+    rows = rows.with_columns(column.meanings.values["number"].gather(rows["value"])).drop_nulls("number")
+    rows = rows.unique(["item", "source", "value"]).with_columns(pl.col("weight") / pl.len().over("item", "source"))
+    mean = (pl.col("number") * pl.col("weight")).sum() / pl.col("weight").sum()
+    rows = rows.with_columns(mean=mean.over("item").round_sig_figs(10)).unique(["item", "value"])
+    near = (pl.col("number") - pl.col("mean")).abs() <= pl.col("mean").abs() / 100
+    text = pl.col("mean").first().cast(pl.String).str.strip_suffix(".0") + (f" {reading.unit}" if reading.unit else "")
+    return rows.group_by("item").agg(text=text, confidence=pl.col("chance").filter(near).sum())
+
+
+def _unions(rows: pl.DataFrame, column: Column) -> pl.DataFrame:
+    """A union holds the truth if any of its lists does."""
+    rows = rows.with_columns(spelling=column.meanings.spelling[rows["row"].to_numpy()])
+    members = rows.join(items(column.meanings.spellings).select("core", part="item", spelling="row"), on="spelling")
+    members = members.group_by("item", "core").agg(pl.col("part").mode().min()).sort("item", "core")
+    unions = members.group_by("item").agg(text=pl.col("part").str.join("; "))
+    return unions.join(rows.unique(["item", "value"]).group_by("item").agg(confidence=pl.col("chance").sum()), "item")
+
+
+def _computed(verdict: Verdict, cells: pl.DataFrame, reading: Reading) -> Verdict:
+    values = pl.DataFrame({"meaning": reading.parse(cells["text"])["core"], "name": cells["text"]})
+    item, value = cells["item"].to_numpy(), verdict.values.height + np.arange(cells.height)
+    verdict = replace(verdict, values=pl.concat([verdict.values, values]))
+    return verdict.overruled(item, value, Reason.POLICY, cells["confidence"].to_numpy()).spelled(item, cells["text"])

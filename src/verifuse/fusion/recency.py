@@ -1,0 +1,25 @@
+"""What a time column says about claims: later ones replace earlier ones, and old ones fade."""
+
+import numpy as np
+import polars as pl
+
+from verifuse.trust.arrays import Floats, Ints
+
+HALF_LIFE = 365 * 86400
+"""A claim a year older than its cell's newest counts half."""
+SUPERSEDED = 0.05
+"""The weight of a claim made before some source was seen to drop its value."""
+
+
+def freshness(item: Ints, source: Ints, value: Ints, time: Floats, *, dated: bool) -> Floats:
+    """Each claim's weight; zero for one that its source has replaced. A claim without a time is the oldest."""
+    claims = pl.DataFrame({"item": item, "source": source, "value": value, "time": np.nan_to_num(time, nan=-np.inf)})
+    when, seat = pl.col("time"), ("item", "source")
+    claims = claims.with_columns(latest=when.max().over(seat), newest=when.max().over("item"))
+    claims = claims.with_columns(current=when == pl.col("latest"))
+    dropped = ~pl.col("current").any().over(*seat, "value")
+    claims = claims.with_columns(dropped_at=pl.when(dropped).then("latest"))
+    stale = (when < pl.col("dropped_at").max().over("item", "value")).fill_null(False)
+    age = pl.when(when.is_finite() & dated).then(pl.col("newest") - when).otherwise(0)
+    weight = pl.when(stale).then(SUPERSEDED).otherwise(1.0) * (0.5 ** (age / HALF_LIFE)).clip(SUPERSEDED)
+    return claims.select(weight * pl.col("current")).to_series().to_numpy()

@@ -1,0 +1,134 @@
+"""The input under the engine's own column names: `key`, `source`, `time`, `sure`, and `c0`, `c1`, ... for values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.tables import Table
+
+NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
+NOTE_SCHEMA = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reason": pl.String})
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which of a table's columns play which part."""
+
+    key: Sequence[str]
+    """Without any, each row is its own key."""
+    source: str | None
+    """Without one, each row stands alone."""
+    columns: Sequence[str]
+    """The columns to decide. A key column is among them if a rule names it, and is then never changed."""
+    time: str | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """How sure earlier stages are that the claims belong where they stand."""
+
+    rows: pl.Series
+    columns: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    """By source and column; 1 if not given."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    frame: pl.DataFrame
+    """Besides the claims, each row's `file`, `sheet` and `row`."""
+    set_aside: pl.DataFrame
+
+
+def arrange(table: Table, layout: Layout, sure: pl.Series | None = None) -> Rows:
+    """Rename the columns, and set aside the rows that have no key."""
+    values = [table.frame.get_column(name).alias(f"c{n}") for n, name in enumerate(layout.columns)]
+    frame = table.places.with_columns(*values, key=_keys(table, layout))
+    if layout.source:
+        # A row without a source still makes its claims: it stands alone.
+        frame = frame.with_columns(source=table.text(layout.source))
+    else:
+        frame = frame.with_columns(source=pl.lit(None, pl.String))
+    if frame["source"].has_nulls():
+        frame = frame.with_columns(pl.col("source").fill_null(_place()))
+    if layout.time:
+        frame = frame.with_columns(time=table.text(layout.time))
+    if sure is not None:
+        frame = frame.with_columns(sure=sure)
+    keyless = frame.filter(pl.col("key").is_null()).select("file", "sheet", "row", reason=pl.lit("it has no key"))
+    return Rows(frame.drop_nulls("key") if keyless.height else frame, keyless.cast(NOTE_SCHEMA))
+
+
+def key_parts(keys: pl.Series, names: Sequence[str]) -> list[pl.Series]:
+    """The key columns again."""
+    if len(names) == 1:
+        return [keys.alias(names[0])]
+    parts = keys.str.extract_all(r"(?s)(?:\\.|[^|\\])+")
+    return [parts.list.get(n).str.replace_all(r"(?s)\\(.)", "${1}").alias(name) for n, name in enumerate(names)]
+
+
+def fold(names: pl.Series) -> pl.Series:
+    """Names regardless of case and spacing."""
+    return names.str.to_lowercase().str.replace_all(r"\s+", " ")
+
+
+def loosely(keys: pl.Series) -> pl.Series:
+    """Keys also regardless of the leading zeros that a spreadsheet drops."""
+    return fold(keys).str.strip_chars_start("0")
+
+
+def locate(written: pl.Series, keys: pl.Series) -> pl.Series:
+    """The places of keys that people wrote: found exactly first, and more loosely where that leaves no doubt."""
+    item = pl.repeat(None, len(written), dtype=pl.Int64, eager=True)
+    for form in (pl.Series.clone, fold, loosely):
+        if item.has_nulls():
+            known = form(keys).to_frame("key").with_row_index("item").unique("key", keep="none")
+            item = item.fill_null(
+                form(written).to_frame("key").join(known, "key", "left", maintain_order="left")["item"]
+            )
+    return item
+
+
+def variants(names: pl.Series) -> pl.Series:
+    """Of these distinct names, those that differ from another in case or spacing alone."""
+    return names.filter(fold(names).is_duplicated())
+
+
+def usage(frame: pl.DataFrame, name: str, beside: str, among: pl.Series) -> pl.DataFrame:
+    """How often each of these names is used, and whether it is `distinct`: used beside a variant of itself."""
+    rows = frame.select(name=name, beside=beside).filter(pl.col("name").is_in(among.implode()))
+    rows = rows.with_columns(folded=fold(rows["name"]))
+    distinct = pl.col("name").n_unique().over("folded", "beside") > 1
+    return rows.with_columns(distinct=distinct).group_by("name", "folded").agg(pl.len(), pl.col("distinct").any())
+
+
+def unified(usages: Sequence[pl.DataFrame]) -> dict[str, str]:
+    """The commonest spelling of each name that has variants, unless someone tells the variants apart."""
+    counts = pl.concat(usages).group_by("name", "folded").agg(pl.col("len").sum(), pl.col("distinct").any())
+    same = counts.filter(~pl.col("distinct").any().over("folded")).sort("len", "name", descending=[True, False])
+    return dict(same.select("name", usual=pl.col("name").first().over("folded")).iter_rows())
+
+
+def check_layout(table: Table, layout: Layout) -> None:
+    if layout.source in layout.key:
+        raise VerifuseError(f"{layout.source!r} is given as both the key and the source. Name two different columns.")
+    if not set(layout.columns) - set(layout.key):
+        raise VerifuseError(f"{table.origin} has no column to decide besides its key and source.")
+    if table.frame.is_empty():
+        raise VerifuseError(f"{table.origin} has a header but no rows.")
+
+
+def _keys(table: Table, layout: Layout) -> pl.Series:
+    """Several key columns are joined by `|`, and a `|` or `\\` inside one gets a `\\` before it."""
+    if not layout.key:
+        return pl.int_range(1, table.frame.height + 1, eager=True).cast(pl.String)
+    parts = [part.set(part.str.contains(NO_KEY).fill_null(False), None) for part in map(table.text, layout.key)]
+    if len(parts) == 1:
+        return parts[0]
+    escaped = [part.str.replace_all(r"[|\\]", r"\${0}") for part in parts]
+    return pl.select(pl.concat_str(escaped, separator="|")).to_series()
+
+
+def _place() -> pl.Expr:
+    return pl.concat_str("file", "sheet", pl.format("row {}", "row"), separator=", ", ignore_nulls=True)

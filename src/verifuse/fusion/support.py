@@ -1,0 +1,69 @@
+"""Values that speak for each other: a partial list for the full one, and a number for a near one."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from verifuse.trust.arrays import Bools, Floats, Ints
+from verifuse.trust.ballots import Ballots
+from verifuse.values import Meanings, encode
+
+NEIGHBOURS = 24
+"""Each option is compared with this many others, which keeps a cell with thousands of values linear."""
+NEAR = 0.1
+"""Numbers are near within this share of the range that their cell's claims span."""
+BORROWED = 2 / 3
+"""The part of an option's support, on a log scale, that may come from others. The rest must be its own, so that
+one garbled list that holds the right one does not take all of its votes."""
+
+
+def lending(ballots: Ballots, meanings: Meanings) -> sparse.csr_array | None:
+    """Options by options: how much of the column option's support also speaks for the row option."""
+    if meanings.kind in ("people", "list"):
+        first, second = _pairs(ballots, ballots.sizes > 1)
+        weight = _contains(meanings.values["meaning"], ballots.value[first], ballots.value[second])
+    elif meanings.kind in ("number", "time", "date"):
+        first, second = _pairs(ballots, ballots.sizes > 2)
+        weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value], first, second)
+    else:
+        return None
+    keep = weight > 0
+    return sparse.csr_array((weight[keep], (first[keep], second[keep])), shape=(len(ballots.item),) * 2)
+
+
+def with_loans(support: Floats, loans: sparse.csr_array | None) -> Floats:
+    if loans is None or not loans.nnz:
+        return support
+    return support * (1 + (loans @ support) / np.maximum(support, 1e-30)) ** BORROWED
+
+
+def _pairs(ballots: Ballots, among: Bools) -> tuple[Ints, Ints]:
+    """Pairs of options of one item, in both orders."""
+    item, options = np.append(ballots.item, np.full(NEIGHBOURS, -1)), np.flatnonzero(among[ballots.item])
+    low, high = [], []
+    for step in range(1, NEIGHBOURS + 1):
+        options = options[item[options + step] == item[options]]
+        low.append(options)
+        high.append(options + step)
+    return np.concatenate(low + high), np.concatenate(high + low)
+
+
+def _contains(meanings: pl.Series, first: Ints, second: Ints) -> Floats:
+    sets = meanings.str.replace(r"~\w*$", "").str.split("|")
+    sizes = sets.list.len().to_numpy().astype(np.int64)
+    names, member = encode(sets.explode())
+    holds = sparse.csr_array((np.ones(len(member)), member, np.append(0, sizes.cumsum())), (len(sets), len(names)))
+    larger = np.flatnonzero(sizes[first] > sizes[second])
+    weight = np.zeros(len(first))
+    weight[larger] = (holds[first[larger]] * holds[second[larger]]).sum(axis=1) == sizes[second[larger]]
+    return weight
+
+
+def _near(ballots: Ballots, number: Floats, first: Ints, second: Ints) -> Floats:
+    """Support flows only to the better attested of two numbers, so that a cluster has a leader."""
+    known = ~np.isnan(number)
+    span = ballots.highest(np.where(known, number, -np.inf)) + ballots.highest(np.where(known, -number, -np.inf))
+    reach = np.maximum(NEAR * span[ballots.item[first]], 1e-300)
+    closeness = np.nan_to_num(1 - np.minimum(np.abs(number[first] - number[second]), reach) / reach)
+    count = ballots.votes.sum(axis=1).round(9)
+    return closeness * (count[first] >= count[second])

@@ -1,0 +1,138 @@
+"""Coding the claims. Sources, kinds and conventions are settled for all partitions at once."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from verifuse import values
+from verifuse.errors import VerifuseError
+from verifuse.fusion.claims import Claims, Column, Voters
+from verifuse.fusion.recency import freshness
+from verifuse.fusion.rows import Layout, Rows, fold, locate, unified, usage, variants
+from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.partitions import Partitions, added
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What holds for the whole input."""
+
+    layout: Layout
+    sources: pl.Series
+    readings: Sequence[values.Reading]
+    distinct: Sequence[tuple[int, int]]
+    """For each column, the different texts in a sample, and the size of the sample."""
+    heard: pl.Series
+    """The entries of the feedback that are about a key of the claims."""
+
+
+@dataclass(frozen=True)
+class _Keyed:
+    rows: Rows
+    keys: pl.Series
+    key: Ints
+    rank: Floats
+    voters: Voters
+    said: pl.DataFrame
+
+
+def survey(
+    parts: Partitions[Rows], layout: Layout, kinds: Mapping[str, str], said: pl.DataFrame, left: Collection[str]
+) -> tuple[Partitions[Claims], Survey]:
+    """`said` has `key`, `column` (a number), `text`, `worker` and `entry`. `left` names the rules' left columns."""
+    log.info("Comparing values")
+    sources = pl.concat(parts.gather(_sources)).unique().sort()
+    if sources.is_empty():
+        raise VerifuseError(f"No row has a key. Check that {' and '.join(map(repr, layout.key))} is filled in.")
+    renamed = unified(parts.gather(_source_usage, variants(sources))) if layout.source else {}
+    sources = sources.replace(renamed).unique().sort() if renamed else sources
+    keyed = parts.derive(_code_keys, layout, sources, renamed, said)
+    fields = [f"c{n}" for n in range(len(layout.columns))] + ["time"] * bool(layout.time)
+    stated = [kinds.get(name, "exact" if name in layout.key else None) for name in layout.columns] + [None]
+    samples = [values.sample(pl.concat(each))["text"] for each in zip(*keyed.gather(_samples, fields), strict=True)]
+    readings = [values.infer(texts, kind) for texts, kind in zip(samples, stated, strict=False)]
+    if layout.time and readings[-1].kind not in ("date", "time", "number"):
+        raise VerifuseError(f"The time column {layout.time!r} holds no dates, times or numbers. Name one that does.")
+    spelled = keyed.derive(_parse, dict(zip(fields, readings, strict=True)), bool(layout.source))
+    leanings = [added(each) for each in zip(*spelled.gather(_leanings), strict=True)]
+    claims = spelled.derive(_cast, leanings, [name not in left for name in layout.columns])
+    distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples]
+    heard = pl.concat(keyed.gather(_heard))
+    return claims, Survey(layout, sources, readings[: len(layout.columns)], distinct[: len(layout.columns)], heard)
+
+
+def _sources(rows: Rows) -> pl.Series:
+    return rows.frame["source"].unique()
+
+
+def _source_usage(rows: Rows, among: pl.Series) -> pl.DataFrame:
+    return usage(rows.frame.head(rows.frame.height if len(among) else 0), "source", "key", among)
+
+
+def _code_keys(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str, str], said: pl.DataFrame) -> _Keyed:
+    frame = rows.frame.with_columns(pl.col("source").replace(renamed)) if renamed else rows.frame
+    keys, key = values.encode(frame["key"])
+    if len(doubles := variants(keys)):
+        usual = unified([usage(frame, "key", "source" if layout.source else "file", doubles)])
+        keys, merged = values.encode(keys.replace(usual) if usual else keys)
+        key = merged[key]
+    if keys.str.contains(r"^\d+$").all():
+        order = np.argsort(keys.str.len_bytes().to_numpy(), kind="stable")
+        keys, key = keys.gather(order), np.argsort(order)[key]
+    source = frame["source"].cast(pl.Enum(sources)).to_physical().to_numpy().astype(np.int32)
+    rank = (keys.hash().to_numpy() >> 11) / 2.0**53
+    said = said.with_columns(item=locate(said["key"], keys)).drop_nulls("item")
+    return _Keyed(replace(rows, frame=frame), keys, key, rank, Voters(source, len(sources)), said)
+
+
+def _samples(part: _Keyed, fields: Sequence[str]) -> list[pl.DataFrame]:
+    rank = pl.Series(part.rank[part.key])
+    return [values.sample(pl.DataFrame({"text": part.rows.frame[name], "rank": rank})) for name in fields]
+
+
+def _heard(part: _Keyed) -> pl.Series:
+    return part.said["entry"]
+
+
+def _parse(
+    part: _Keyed, readings: Mapping[str, values.Reading], by_source: bool
+) -> tuple[_Keyed, list[values.Spelled], int]:
+    """People who check and answer write as one more source. Rows that stand alone all follow one convention."""
+    writer, people = (part.voters.source, part.voters.count) if by_source else (np.zeros_like(part.key), 1)
+    spelled = []
+    for number, (name, reading) in enumerate(readings.items()):
+        texts, writers, keys = part.rows.frame[name], writer, part.key
+        if (said := part.said.filter(pl.col("column") == number)).height:
+            texts = pl.concat([texts, said["text"]])
+            writers, keys = np.append(writer, [people] * said.height), np.append(keys, said["item"].to_numpy())
+        spelled.append(values.Spelled.parse(texts, reading, writers, keys, len(part.key)))
+    return part, spelled, people + 1
+
+
+def _leanings(parsed: tuple[_Keyed, list[values.Spelled], int]) -> list[Floats]:
+    return [column.leanings(parsed[2]) for column in parsed[1]]
+
+
+def _cast(parsed: tuple[_Keyed, list[values.Spelled], int], leanings: Sequence[Floats], complete: list[bool]) -> Claims:
+    """A rule's left column is not completed from its key's other claims: equal texts there must mean the same."""
+    part, spelled, _ = parsed
+    time, columns = None, []
+    if len(spelled) > len(complete):
+        times = spelled[-1].meanings(leanings[-1], complete=False)
+        time = np.append(times.values["number"].to_numpy(), np.nan)[times.codes]
+    for number, whole in enumerate(complete):
+        meanings = spelled[number].meanings(leanings[number], complete=whole)
+        said = part.said.filter(pl.col("column") == number).with_columns(value=meanings.codes[len(part.key) :])
+        fresh = None
+        if time is not None:
+            value = meanings.codes[: len(part.key)]
+            claims = (array[value >= 0] for array in (part.key, part.voters.source, value))
+            fresh = np.zeros(len(value))
+            fresh[value >= 0] = freshness(*claims, time[value >= 0], dated=times.kind != "number")  # type: ignore[call-arg,arg-type]
+        columns.append(Column.cast(meanings, part.key, part.rank, said, part.voters, fresh))
+    return Claims(part.rows, part.keys, part.key, part.voters, time, columns)

@@ -1,0 +1,187 @@
+"""Learning from the claims alone who is reliable and who copies.
+
+The independent model is fitted first, by EM. If the errors that it finds are still correlated, its assumption is
+wrong for this data, and the herd model takes its place.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from verifuse.fusion import copiers
+from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.models import Herd, Independent, Model, believe
+from verifuse.fusion.survey import Survey
+from verifuse.trust.arrays import Bools, Floats, logit, sigmoid
+from verifuse.trust.copying import Links
+from verifuse.trust.partitions import Partitions, Sums, added
+from verifuse.trust.reliability import population, shrink
+
+log = logging.getLogger(__name__)
+
+ROUNDS = 8
+SETTLED = 0.002
+"""EM stops when no accuracy moves by more than this."""
+START = 0.8
+"""The accuracy assumed before anything is learned."""
+USUAL_WAYS = 10
+"""The number of ways to be wrong that is assumed until wrong claims show it."""
+PRIOR_VOTES = 10.0
+"""How many votes it takes to move a source's accuracy in one column, or the ways to be wrong, halfway."""
+STATED_VOTES = 50.0
+"""The user's trust in a source counts as this many checked claims."""
+COPYING = 0.3
+"""Weaker links are not taken for copying by the independent model, nor reported."""
+HERDING = 0.02
+"""The correlation of errors, among sources that do not copy, above which they are taken to err together."""
+STANDING_POWER, LINK_POWER = 4, 3
+"""In a herd, weight rises with this power of accuracy, and only near-copies are discounted."""
+
+
+@dataclass(frozen=True)
+class Trust:
+    model: Model
+    links: Links
+    votes: Floats
+    """Columns by sources."""
+
+    def groups(self) -> Links:
+        return self.links.where(self.links.strength >= COPYING)
+
+
+@dataclass(frozen=True)
+class Tally(Sums):
+    right: Floats
+    """Views by columns by sources: the votes that are expected to be right."""
+    collisions: Floats
+    """For each column, the pairs of wrong votes that agree, and all pairs of wrong votes on one cell."""
+
+
+def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[Partitions[Claims], Trust]:
+    """`stated` is the user's trust in each source, or NaN. The claims come back with copied votes discounted."""
+    votes = added(claims.gather(_votes))
+    share = copiers.sample_share(claims, votes.sum(axis=0))
+    log.info("Looking for sources that copy")
+    suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
+    claims = claims.derive(copiers.discount, _near_copies(suspected))
+    apart, trust = _fit_independent(claims, survey, votes, stated, share)
+    correlation, certainty = _herding(apart, trust)
+    if correlation > HERDING and certainty > 3:
+        return _fit_herd(claims, votes, stated, share)
+    return apart, trust
+
+
+def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Floats]:
+    """Columns by sources: what a source's overall record predicts for each column, and its accuracy there."""
+    usual = shrink(right.sum(axis=1), votes.sum(axis=1), START, PRIOR_VOTES).clip(0.01, 0.999)
+    hits, total = right.sum(axis=0), votes.sum(axis=0)
+    mean, strength = population(hits, total)
+    overall = shrink(hits, total, mean, strength)
+    overall = np.where(np.isnan(stated), overall, shrink(hits, total, stated, STATED_VOTES + total))
+    lift = logit(overall) - logit(shrink(usual @ votes, total, mean, strength))
+    predicted = sigmoid(logit(usual)[:, None] + lift)
+    return predicted, shrink(right, votes, predicted, PRIOR_VOTES).clip(1e-4, 1 - 1e-4)
+
+
+def _fit_independent(
+    claims: Partitions[Claims], survey: Survey, votes: Floats, stated: Floats, share: float
+) -> tuple[Partitions[Claims], Trust]:
+    # A column has no more ways to be wrong than it has other values; a small sample may not show them all.
+    most = np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in survey.distinct])
+    usual = np.minimum(most, USUAL_WAYS)
+    model = Independent(np.broadcast_to(np.nan_to_num(stated, nan=START), votes.shape), usual)
+    for round_ in range(ROUNDS):
+        log.info("Weighing the sources, round %d", round_ + 1)
+        if round_ in (0, 3):
+            chance = float(np.average(1 / model.ways, weights=votes.sum(axis=1) + 1e-9))
+            links = copiers.find_links(claims, partial(_losers, model), share, chance)
+            links = links.where(links.strength >= COPYING)
+            claims = claims.derive(copiers.discount, links)
+        tally, before = added(claims.gather(_tally, model)), model
+        agree, pairs = tally.collisions.T
+        ways = (1 / shrink(agree, pairs, 1 / usual, PRIOR_VOTES)).clip(1, most)
+        model = Independent(accuracies(tally.right[0], votes, stated)[1], ways)
+        if np.average(np.abs(model.accuracy - before.accuracy), weights=votes + 1e-9) < SETTLED:
+            break
+    return claims, Trust(model, links, votes)
+
+
+def _fit_herd(
+    claims: Partitions[Claims], votes: Floats, stated: Floats, share: float
+) -> tuple[Partitions[Claims], Trust]:
+    """Two views of a source's standing: its plain accuracy, and its accuracy given how hard its columns are."""
+    total = votes.sum(axis=0)
+    model = Herd(np.ones((2, len(total))))
+    for round_ in range(ROUNDS):
+        log.info("Weighing sources that err together, round %d", round_ + 1)
+        if round_ % 2:
+            links = _near_copies(copiers.find_links(claims, partial(_losers, model), share, 0.0))
+            claims = claims.derive(copiers.discount, links)
+        right = added(claims.gather(_tally, model)).right
+        hits, mean = right.sum(axis=1), right.sum(axis=(1, 2))[:, None] / total.sum()
+        expected = np.stack([total * mean[0], (right[1].sum(axis=1) / (votes.sum(axis=1) + 1e-9)) @ votes])
+        lift = (hits + PRIOR_VOTES / 2 * mean) / (expected + PRIOR_VOTES / 2 * mean)
+        standing = np.where(np.isnan(stated), lift, np.sqrt(lift * stated / mean)) ** STANDING_POWER
+        model = Herd(standing / (standing @ total / total.sum())[:, None])
+    # Talent is measured once, at the end: fed back, it lets the larger camp in a column confirm itself.
+    predicted, accuracy = accuracies(right.mean(axis=0), votes, stated)
+    return claims, Trust(replace(model, talent=np.sqrt(accuracy / predicted)), links, votes)
+
+
+def _near_copies(links: Links) -> Links:
+    links = replace(links, strength=links.strength**LINK_POWER)
+    return links.where(links.strength > 0.02)
+
+
+def _votes(claims: Claims) -> Floats:
+    return np.stack([column.ballots.votes.sum(axis=0) for column in claims.columns])
+
+
+def _losers(model: Model, column: Column, number: int) -> Floats:
+    return copiers.losers(column, believe(model.views(column, number)).score)
+
+
+def _tally(claims: Claims, model: Model) -> Tally:
+    right, collisions = [], []
+    for number, column in enumerate(claims.columns):
+        chances = [np.exp(view.score) for view in model.views(column, number)]
+        right.append([column.ballots.votes.T @ chance for chance in chances])
+        collisions.append(_collisions(column, chances[0]) if isinstance(model, Independent) else (0, 0))
+    return Tally(np.array(right).swapaxes(0, 1), np.array(collisions))
+
+
+def _collisions(column: Column, chance: Floats) -> Sequence[float]:
+    ballots, count = column.ballots, column.support
+
+    def pairs(n: Floats) -> Floats:
+        return n * np.maximum(n - 1, 0)
+
+    everyone = ballots.total(count)
+    wrong = chance @ pairs(everyone[ballots.item] - count) + (1 - ballots.total(chance)) @ pairs(everyone)
+    return float((1 - chance) @ pairs(count)), float(wrong)
+
+
+def _herding(claims: Partitions[Claims], trust: Trust) -> tuple[float, float]:
+    """The correlation of errors within cells, and its z-score. One member speaks for each group of near-copies."""
+    group = trust.links.where(trust.links.strength > 2 * COPYING).groups()
+    speaks = group == 0
+    speaks[np.unique(group, return_index=True)[1]] = True
+    products, squares, scale = added(claims.gather(_error_products, trust.model, speaks))
+    return products / max(scale, 1e-9), products / max(np.sqrt(squares), 1e-9)
+
+
+def _error_products(claims: Claims, model: Independent, speaks: Bools) -> Floats:
+    """Over the pairs of votes in each cell: the products of residuals, their squared sum, and the products of spreads."""
+    sums = np.zeros(3)
+    for number, column in enumerate(claims.columns):
+        ballots, rate = column.ballots, model.accuracy[number]
+        wins, spread = 1 - _losers(model, column, number), np.sqrt(rate * (1 - rate))
+        terms = speaks[:, None] * np.stack([np.ones_like(rate), rate, rate**2, spread, spread**2], axis=1)
+        count, expected, expected2, spreads, spreads2 = (ballots.votes @ terms).T
+        products = ballots.total(wins * count - expected) ** 2
+        products -= ballots.total(wins * (count - 2 * expected) + expected2)
+        sums += products.sum(), products @ products, (ballots.total(spreads) ** 2 - ballots.total(spreads2)).sum()
+    return sums
