@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict
 import polars as pl
 
 from verifuse.results import Result
-from verifuse.tables import NONE, PAIR
+from verifuse.tables import NONE, PAIR, fingerprints
 
 MOST_RIVALS = 9  # one digit key each
 MOST_LABELS = 30
@@ -17,6 +17,7 @@ MOST_FACTS = 4  # of the row's other cells: enough to tell which thing is meant
 NEIGHBOURS = 2  # on either side of a column
 
 Row = dict[str, Any]
+Facts = list[list[str | None]]
 
 
 class Side(TypedDict):
@@ -35,7 +36,7 @@ class Card(TypedDict):
     choices: list[str]
     open: NotRequired[bool]
     """Whether another answer may be typed."""
-    facts: NotRequired[list[list[str | None]]]
+    facts: NotRequired[Facts]
     """Rows of a name and its value; for two records, of a name and both values."""
     sides: NotRequired[list[Side]]
 
@@ -58,28 +59,43 @@ def deal(result: Result) -> dict[str, Card]:
 
 
 def _id(card: Card) -> str:
-    """The ends of a pair may come in either order."""
+    """The ends of a pair may come in either order, and a row's number may change."""
     subject = card["subject"]
     ends = sorted([subject.get(f"{side}_source") or "", subject.get(side) or ""] for side in ("left", "right"))
-    return sha256(json.dumps([ends, *map(subject.get, ("key", "column", "task"))]).encode()).hexdigest()[:20]
+    row = subject.get(fingerprints.COLUMN) or subject.get("key")
+    return sha256(json.dumps([ends, row, subject.get("column"), subject.get("task")]).encode()).hexdigest()[:20]
 
 
 def _cells(result: Any, questions: pl.DataFrame) -> Iterator[Card]:
     asked = questions.select("key", "column")
     rivals = result.rivals(asked).drop_nulls("value").sort("probability", "value", descending=[True, False])
     values = _grouped(rivals, "key", "column")
-    others = _grouped(result.cells.join(asked, on="key", how="semi", maintain_order="left").drop_nulls("value"), "key")
-    key_name = ", ".join(result.run.options.get("key") or ["Row"])
+    for subject, facts in (_in_repair if result.run.command == "repair" else _in_fused)(result, asked):
+        likeliest = values[subject["key"], subject["column"]][:MOST_RIVALS]
+        choices = [*sorted(rival["value"] for rival in likeliest), NONE]
+        yield Card(kind="cell", subject=subject, choices=choices, open=True, facts=facts)
+
+
+def _in_fused(result: Any, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts]]:
+    """Each cell's subject, and the surest other cells of its row."""
+    rows = _grouped(result.cells.join(asked, on="key", how="semi", maintain_order="left").drop_nulls("value"), "key")
+    key_name = ", ".join(result.run.options.get("key") or ["Key"])
     for key, column in asked.iter_rows():
-        row = [cell for cell in others[key,] if cell["column"] != column]
-        surest = sorted(row, key=lambda cell: -round(cell["confidence"], 1))[:MOST_FACTS]
-        yield Card(
-            kind="cell",
-            subject={"key": key, "column": column},
-            choices=[*sorted(rival["value"] for rival in values[key, column][:MOST_RIVALS]), NONE],
-            open=True,
-            facts=[[key_name, key], *([cell["column"], cell["value"]] for cell in row if cell in surest)],
-        )
+        others = [cell for cell in rows[key,] if cell["column"] != column]
+        surest = sorted(others, key=lambda cell: -round(cell["confidence"], 1))[:MOST_FACTS]
+        facts = ([cell["column"], cell["value"]] for cell in others if cell in surest)
+        yield {"key": key, "column": column}, [[key_name, key], *facts]
+
+
+def _in_repair(result: Result, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts]]:
+    """A repair has no key that tells what a row is about, so more of the row is shown, as it was given."""
+    [table], source = result.run.inputs["file"], result.run.options["source"]
+    hidden = source and table.column(source)
+    for key, column in asked.iter_rows():
+        row = table.frame.row(int(key) - 1, named=True)
+        facts = [[name, text] for name, text in row.items() if text and name not in (column, hidden)]
+        subject = {"key": key, "column": column, fingerprints.COLUMN: fingerprints.fingerprint(row)}
+        yield subject, [["Row", key], *facts[: 2 * MOST_FACTS]]
 
 
 def _columns(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
@@ -134,7 +150,7 @@ def _ends(row: Row) -> list[tuple[str, str]]:
     return [(row.get(f"{side}_source") or "", row[side]) for side in ("left", "right")]
 
 
-def _shown(row: Row) -> list[list[str | None]]:
+def _shown(row: Row) -> Facts:
     return [[name.removeprefix("shown_"), text] for name, text in row.items() if name.startswith("shown_") and text]
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.tables import PAIR, fingerprints
 
 FILE = "answers.sqlite"
 VERSION = 1
-FIELDS = ("key", "column", "value", "left_source", "left", "right_source", "right", "task", "label")
+FIELDS = ("key", "column", "value", *PAIR, "task", "label", fingerprints.COLUMN)
 
 SCHEMA = f"""
 BEGIN IMMEDIATE;

@@ -68,7 +68,7 @@ function changes([rows, total]) {
 }
 
 function checks(rows) {
-  const row = ({ question, value, label, ...subject }) => [
+  const row = ({ question, value, label, fingerprint, ...subject }) => [
     Object.values(subject).filter(Boolean).join(" · "),
     orEmpty(value === "<none>" ? null : (value ?? label)),
     action("Withdraw", () => act("/withdraw", { question })),
