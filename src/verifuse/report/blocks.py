@@ -88,5 +88,15 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.1f}"
 
 
+def least(frame: pl.DataFrame, *by: str | pl.Expr) -> pl.DataFrame:
+    """The rows that a table would begin with if sorted, without sorting a million."""
+    return frame.bottom_k(MOST_ROWS, by=by).sort(by)
+
+
+def commonest(values: pl.Series, title: str) -> Markup:
+    counts = values.drop_nulls().alias("value").value_counts().sort("count", "value", descending=[True, False])
+    return titled(title, bars(counts.head(MOST_BARS).rows()), first_of(MOST_BARS, counts.height, f"{values.name}s"))
+
+
 def first_of(shown: int, total: int, what: str) -> Markup:
     return note(f"Showing {shown:,} of {total:,} {what}.") if total > shown else Markup()

@@ -3,7 +3,7 @@
 import polars as pl
 from markupsafe import Markup
 
-from verifuse.report import blocks
+from verifuse.report import blocks, charts
 from verifuse.report.blocks import Section
 from verifuse.report.page import tag
 
@@ -17,6 +17,20 @@ def errors_by_column(cells: pl.DataFrame) -> Markup:
     worst = errors.sort("errors", "column", descending=[True, False]).head(blocks.MOST_BARS).rows()
     drawn = blocks.bars(worst, blocks.amount)
     return blocks.titled("Expected errors by column", drawn, blocks.first_of(len(worst), errors.height, "columns"))
+
+
+def repairs(changes: pl.DataFrame) -> Section:
+    spread = charts.histogram(changes["confidence"], x_label="Confidence", y_label="Repairs")
+    least_sure = blocks.least(changes, "confidence", "row", "column")
+    by_column = blocks.commonest(changes["column"], "Repairs by column")
+    return Section(
+        "Repairs",
+        "The cells that were changed, the most doubtful first.",
+        [
+            blocks.beside(blocks.titled("Spread of confidence", spread), by_column),
+            blocks.table(least_sure, total=changes.height),
+        ],
+    )
 
 
 def doubts(evidence: pl.DataFrame) -> Section:
@@ -62,4 +76,4 @@ def _heat_map(overall: pl.DataFrame, by_column: pl.DataFrame) -> Markup:
 def _shaded(claims: int, reliability: float) -> Markup:
     """The square spends most shades on the upper range, where most sources lie."""
     shade = min(int(reliability**2 * SHADES), SHADES - 1)
-    return tag("td", f"{reliability:.0%}", class_=f"shade{shade}", title=f"{claims:,} claims")
+    return tag("td", f"{min(reliability, 0.99):.0%}", class_=f"shade{shade}", title=f"{claims:,} claims")

@@ -14,9 +14,7 @@ PREVIEW_ROWS = 100
 # Tables that need no more than a title and a sentence.
 PLAIN = {
     "changed": ("Since the last run", "What differs from the earlier results in this folder."),
-    "changes": ("Repairs", "The cells that were mended."),
     "rule_changes": ("What the rules changed", "Cells where a rule overturned the value that the claims alone give."),
-    "violations": ("Violations", "The smallest sets of matches that break a constraint of the network."),
     "weights": ("Weights", "The weight of each kind of evidence, before and after learning."),
     "kinds": ("Kinds of column", "Values are compared by what they mean as this kind. --kind overrides it."),
     "questions": ("Questions", "Answering these would remove the most errors. verifuse review serves them to people."),
@@ -37,9 +35,9 @@ def sections(result: Result) -> Iterator[Section]:
         yield Section(
             "The table", "", [blocks.table(table.head(PREVIEW_ROWS), names=table.columns, total=table.height)]
         )
-    for name, frame in left.items():
+    for name in filter(left.__contains__, PLAIN | left):
         title, lead = PLAIN.get(name, (blocks.heading(name), ""))
-        yield Section(title, lead, [blocks.table(frame)])
+        yield Section(title, lead, [blocks.table(left[name])])
     if any(result.run.inputs.values()):
         yield _inputs(result, set_aside)
 
@@ -48,10 +46,12 @@ def _decisions(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
     if "cells" in left:
         decided = left.pop("cells")
         yield _confidence(decided["confidence"], "Cells", cells.errors_by_column(decided))
+    elif "changes" in left:
+        yield cells.repairs(left.pop("changes"))
     elif "labels" in left:
         labels = left.pop("labels")
-        yield _confidence(labels["confidence"], "Tasks", _label_counts(labels))
-        least_sure = labels.bottom_k(blocks.MOST_ROWS, by=["confidence", "task"]).sort("confidence", "task")
+        yield _confidence(labels["confidence"], "Tasks", blocks.commonest(labels["label"], "Tasks by label"))
+        least_sure = blocks.least(labels, "confidence", "task")
         yield Section("Labels", "The most doubtful come first.", [blocks.table(least_sure, total=labels.height)])
     elif "matches" in left:
         yield _confidence(
@@ -67,22 +67,14 @@ def _confidence(confidence: pl.Series, what: str, *others: Markup) -> Section:
     return Section("Confidence", lead, [blocks.beside(spread, *others)])
 
 
-def _label_counts(labels: pl.DataFrame) -> Markup:
-    counts = labels.drop_nulls("label").group_by("label").len().sort("len", "label", descending=[True, False])
-    rows = counts.head(blocks.MOST_BARS).rows()
-    return blocks.titled("Tasks by label", blocks.bars(rows), blocks.first_of(len(rows), len(counts), "labels"))
-
-
 def _trust(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
-    grouped = []
-    if "sources" in left:
-        grouped.append(left["sources"].select(pl.col("source", "group").cast(pl.String).name.replace("source", "name")))
-        yield cells.sources(left.pop("sources"), left.pop("reliability", pl.DataFrame()))
-    if "workers" in left:
-        grouped.append(left["workers"].select(pl.col("worker", "group").cast(pl.String).name.replace("worker", "name")))
-        yield people.workers(left.pop("workers"))
-    if grouped and not (members := pl.concat(grouped).drop_nulls("group")).is_empty():
-        yield people.copying(members, left.pop("copying", pl.DataFrame()))
+    nothing = pl.DataFrame()
+    if (sources := left.pop("sources", None)) is not None:
+        yield cells.sources(sources, left.pop("reliability", nothing))
+        yield from people.copying(sources, "source", left.pop("copying", nothing))
+    if (workers := left.pop("workers", None)) is not None:
+        yield people.workers(workers)
+        yield from people.copying(workers, "worker", left.pop("copying_workers", left.pop("copying", nothing)))
 
 
 def _matching(left: dict[str, pl.DataFrame]) -> Iterator[Section]:

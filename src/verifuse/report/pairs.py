@@ -16,8 +16,7 @@ def certainty() -> pl.Expr:
 
 
 def doubtful(pairs: pl.DataFrame) -> pl.DataFrame:
-    least_sure = pairs.bottom_k(blocks.MOST_ROWS, by=[certainty(), *PAIR]).sort(certainty(), *PAIR)
-    return least_sure.with_columns(pl.col(PAIR).replace("", None))
+    return blocks.least(pairs, certainty(), *PAIR).with_columns(pl.col(PAIR).replace("", None))
 
 
 def matches(pairs: pl.DataFrame) -> Section:

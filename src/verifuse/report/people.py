@@ -1,5 +1,7 @@
 """The report's sections on workers, and on the sources or workers that copy each other."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from verifuse.report import blocks, charts
@@ -30,19 +32,27 @@ def workers(frame: pl.DataFrame) -> Section:
     )
 
 
-def copying(members: pl.DataFrame, pairs: pl.DataFrame) -> Section:
-    """`members` has the name of a source or worker first, and its `group`."""
-    groups = members.group_by("group").agg(names=pl.nth(0).sort()).sort(-pl.col("names").list.len().cast(int), "group")
+def copying(frame: pl.DataFrame, who: str, pairs: pl.DataFrame) -> Iterator[Section]:
+    """A section if there are groups. `who` is "source" or "worker"."""
+    members = frame.drop_nulls("group").group_by("group").agg(pl.col(who).sort(), size=pl.len())
+    groups = members.sort("size", "group", descending=[True, False])
     cards = (
-        tag("div", [tag("h4", f"Group {group}"), *(tag("span", name, class_="chip") for name in names[:MOST_MEMBERS])])
-        for group, names in groups.head(MOST_GROUPS).iter_rows()
+        tag(
+            "div",
+            [
+                tag("h4", f"Group {group}: {size:,} {who}s"),
+                *(tag("span", n, class_="chip") for n in names[:MOST_MEMBERS]),
+            ],
+        )
+        for group, names, size in groups.head(MOST_GROUPS).iter_rows()
     )
-    return Section(
-        "Copying",
-        "These make the same mistakes more often than chance allows, so their agreement counts for less.",
-        [
-            tag("div", cards, class_="groups"),
-            blocks.first_of(MOST_GROUPS, groups.height, "groups"),
-            blocks.table(pairs, title="Evidence"),
-        ],
-    )
+    if groups.height:
+        yield Section(
+            f"Copying {who}s",
+            "These make the same mistakes more often than chance allows, so their agreement counts for less.",
+            [
+                tag("div", cards, class_="groups"),
+                blocks.first_of(MOST_GROUPS, groups.height, "groups"),
+                blocks.table(pairs, title="Evidence"),
+            ],
+        )

@@ -19,7 +19,7 @@ const share = (value) => el("span", { className: "share" }, el("meter", { value 
 function grid(names, rows, numeric = []) {
   const cell = (name) => (content, index) => {
     const element = el(name, {}, content);
-    element.className = numeric[index] ? "number" : /\S{25}/.test(element.textContent) ? "long" : "";
+    element.className = numeric[index] ? "number" : element.textContent.length > 24 ? "long" : "short";
     return element;
   };
   const head = el("thead", {}, el("tr", {}, names.map(cell("th"))));

@@ -2,6 +2,7 @@
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
+const NOTABLE_DISCOUNT = 0.05;
 
 const rowsOf = (holder) => JSON.parse(holder.querySelector("script").textContent);
 
@@ -49,24 +50,28 @@ function drawTable(holder) {
 
 const groupsOf = (rows, key) => [...Map.groupBy(rows, key).values()];
 
-function claimRow(claim) {
-  const place = [claim.file, claim.sheet, claim.row && `row ${claim.row}`].filter(Boolean).join(", ");
-  const discounted = claim.discount && claim.discount < 0.95;
-  const weight = [claim.weight === null ? "" : count(claim.weight), discounted && chip(`counts ${percent(claim.discount)}`, "warning")];
-  return [claim.source, claim.text, place, weight];
+function claimRow({ source, text, file, sheet, row, weight, discount }) {
+  const place = [file?.split(/[\\/]/).pop(), sheet, row && `row ${row}`].filter(Boolean).join(", ");
+  const copier = discount >= NOTABLE_DISCOUNT && chip(`copier, −${percent(discount)}`, "warning");
+  return [source === `${file}, row ${row}` ? "" : source, text, el("span", { title: file }, place), [weight !== null && count(weight), copier]];
 }
+
+// Claims such as "n/a" are no value, and have no probability.
+const isValue = ([claim]) => claim.probability !== null;
 
 function rival(claims) {
   const { value, probability, chosen } = claims[0];
-  const claimed = claims.filter((claim) => claim.text !== null || claim.source !== null);
-  const title = el("h4", {}, el("span", {}, orEmpty(value)), chosen && chip("chosen"), share(probability ?? 0));
+  const claimed = claims.filter((claim) => claim.text !== null);
+  const title = isValue(claims)
+    ? el("h4", {}, el("span", {}, orEmpty(value)), chosen && chip("chosen"), share(probability))
+    : el("h4", { className: "muted" }, "Not counted");
   return el("div", { className: "rival" }, title, claimed.length > 0 && grid(["Source", "As written", "Where", "Weight"], claimed.map(claimRow)));
 }
 
 function doubt(claims) {
   const rivals = groupsOf(claims, (claim) => claim.value);
   const best = claims.find((claim) => claim.chosen) ?? { ...claims[0], value: null, probability: 0 };
-  const others = rivals.filter(([claim]) => !claim.chosen).map(([claim]) => claim.value ?? "empty");
+  const others = rivals.filter(isValue).filter(([claim]) => !claim.chosen).map(([claim]) => claim.value ?? "empty");
   const summary = el(
     "summary",
     {},
