@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+import verifuse
 from verifuse.cli import options, terminal
 
 app = typer.Typer()
@@ -13,6 +14,51 @@ Embeddings = Annotated[
     str | None,
     Option(metavar="MODEL", help="Also compare headers by meaning: a folder, or a name like Xenova/all-MiniLM-L6-v2."),
 ]
+
+
+@app.command()
+def merge(
+    files: options.Files,
+    key: options.Key = None,
+    columns: Annotated[str | None, Option(metavar="FILE", help="An earlier run's columns.csv, corrected.")] = None,
+    records: Annotated[str | None, Option(metavar="FILE", help="An earlier run's records.csv, corrected.")] = None,
+    rules: options.Rules = None,
+    rule: options.Rule = None,
+    force_rules: options.ForceRules = False,
+    checked: options.Checked = None,
+    answers: options.Answers = None,
+    ask: options.Ask = 0,
+    kind: options.Kind = None,
+    policy: options.Policy = None,
+    together: options.Together = None,
+    time: options.Time = None,
+    trust: options.Trust = None,
+    embeddings: Embeddings = None,
+    out: options.Out = options.DEFAULT_OUT,
+    formats: options.Formats = None,
+) -> None:
+    """Make one table of files with different headers: match columns, link records, fuse values."""
+    terminal.run(
+        verifuse.merge,
+        files,
+        key=key,
+        columns=columns,
+        records=records,
+        rules=rules,
+        rule=rule,
+        force_rules=force_rules,
+        checked=checked,
+        answers=answers,
+        ask=ask,
+        kind=options.named(kind, "--kind"),
+        policy=options.named(policy, "--policy"),
+        together=together,
+        time=time,
+        trust=options.named(trust, "--trust", float),
+        embeddings=embeddings,
+        out=out,
+        formats=formats,
+    )
 
 
 @app.command()
@@ -32,8 +78,6 @@ def match(
     formats: options.Formats = None,
 ) -> None:
     """Find the columns that mean the same in many tables, or in XSD, OWL and JSON Schema files."""
-    import verifuse
-
     terminal.run(
         verifuse.match,
         files,

@@ -73,7 +73,7 @@ def match(
         workers=settled.workers if settled.workers.height else None,
         questions=found.questions,
         details=settled.details,
-        evidence={"columns": columns},
+        evidence={"headers": columns},
         files=exports.export(found.matches, export),
     )
     return runs.save(result, out, formats)

@@ -8,29 +8,35 @@ from scipy import sparse
 
 from verifuse.matching.bags import Bags
 from verifuse.matching.fields import Field
-from verifuse.trust.arrays import Floats, Ints, firsts
+from verifuse.trust.arrays import Floats, Ints
 
 RAREST = 4
 """A record's rarest tokens are also taken two at a time, since `Smith` and `1980` may be rare only together."""
-LEAST_WORK, WORK_PER_RECORD = 4_000_000, 12
-"""The largest blocks are dropped until the pairs within blocks are this few; the second is times the sources."""
-PARTNERS = 3
-"""Candidates for each record in each source."""
+LEAST_WORK, WORK = 2_000_000, 4.0
+"""The largest blocks are dropped until they hold this many pairs: the first, or the second per record and source."""
+LEAST_KEPT, KEPT = 120_000, 0.5
+"""The same for the pairs that are kept."""
 
 
 def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
     """Pairs of records that share rare tokens, each once and in order."""
-    tokens = Bags(sparse.hstack([_tokens(field) for field in fields], format="csr"))
-    blocks = Bags(sparse.hstack([tokens, _combinations(tokens)], format="csr"))
+    size, sources = len(source), int(source.max()) + 1
+    tokens = _beside([_tokens(field) for field in fields])
+    blocks = _beside([tokens, _combinations(tokens)])
     sizes = np.bincount(blocks.indices, minlength=blocks.shape[1])
-    work = max(LEAST_WORK, WORK_PER_RECORD * len(source) * (int(source.max()) + 1))
-    kept = np.flatnonzero((sizes > 1) & (sizes <= _largest_affordable(sizes, work)))
+    kept = np.flatnonzero((sizes > 1) & (sizes <= _largest_affordable(sizes, max(LEAST_WORK, WORK * size * sources))))
     blocks = blocks[:, kept]
-    shared = sparse.triu(Bags(blocks * (1 / (sizes[kept] - 1))) @ blocks.T, k=1, format="coo")
-    left, right, weight = shared.row.astype(np.int64), shared.col.astype(np.int64), shared.data
-    sources = int(source.max()) + 1
-    keep = _leading(left * sources + source[right], weight) | _leading(right * sources + source[left], weight)
-    return np.divmod(np.sort(left[keep] * len(source) + right[keep]), len(source))
+    turned = blocks.T.tocsr()
+    turned.data /= np.repeat(sizes[kept] - 1, sizes[kept])
+    shared = (blocks @ turned).tocoo()
+    upper = np.flatnonzero(shared.row < shared.col)
+    left, right, weight = shared.row[upper].astype(np.int64), shared.col[upper].astype(np.int64), shared.data[upper]
+    best = _strongest(left, right, weight, source, max(LEAST_KEPT, int(KEPT * size * sources)))
+    return np.divmod(np.sort(left[best] * size + right[best]), size)
+
+
+def _beside(parts: Sequence[Bags]) -> Bags:
+    return Bags(sparse.hstack(parts, format="csr"))
 
 
 def _tokens(field: Field) -> Bags:
@@ -40,7 +46,7 @@ def _tokens(field: Field) -> Bags:
     if field.numbers is not None:
         return whole
     several = field.words.sum(axis=1) > 1
-    return Bags(sparse.hstack([whole[:, several], whole @ field.words], format="csr"))
+    return _beside([whole[:, several], whole @ field.words])
 
 
 def _combinations(tokens: Bags) -> Bags:
@@ -59,17 +65,19 @@ def _combinations(tokens: Bags) -> Bags:
     return Bags((np.ones(len(key)), (np.concatenate(records), key)), shape=(tokens.shape[0], len(distinct)))
 
 
-def _largest_affordable(sizes: Ints, work: int) -> int:
+def _largest_affordable(sizes: Ints, work: float) -> int:
     blocks = np.bincount(sizes, minlength=2)
     size = np.arange(len(blocks))
-    return int(np.searchsorted((blocks * size * (size - 1)).cumsum(), work, side="right")) - 1
+    return int(np.searchsorted((blocks * size * (size - 1) // 2).cumsum(), work, side="right")) - 1
 
 
-def _leading(group: Ints, weight: Floats) -> Ints:
-    """Whether each weight is among the few highest of its group."""
-    order = np.argsort(group + 1 / (2 + weight), kind="stable")
-    first = firsts(group[order])
-    start = np.flatnonzero(first)[first.cumsum() - 1]
-    leading = np.empty(len(group), dtype=bool)
-    leading[order] = np.arange(len(group)) - start < PARTNERS
-    return leading
+def _strongest(left: Ints, right: Ints, weight: Floats, source: Ints, count: int) -> Ints:
+    """The pairs that share the most, compared with the best pair of each end in the other's source."""
+    if len(weight) <= count:
+        return np.arange(len(weight))
+    sources = int(source.max()) + 1
+    slots = left * sources + source[right], right * sources + source[left]
+    best = np.zeros(len(source) * sources, dtype=weight.dtype)
+    for slot in slots:
+        np.maximum.at(best, slot, weight)
+    return np.argpartition(-(weight**2) / (best[slots[0]] + 1) / (best[slots[1]] + 1), count)[:count]

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 BASE, KINSHIP, LIKENESS, OTHER = (-4.0, 1.0), (5.0, 1.0), (0.2, 0.1), (0.0, 0.7)
 """Starting weights and their spreads. The single pieces of evidence start at zero, since likeness sums them."""
+PROOF = (4.0, 1.0)
+"""Agreement row by row, with no better rival, is close to proof."""
 MATCHER = 3.0
 """What other matchers' full scores add to a pair's likeness."""
 LISTED = 0.05
@@ -40,6 +42,20 @@ class ColumnMatches:
     settled: Settled
     feedback: Feedback
     """The part of the feedback that is about columns."""
+
+    def cells_at_stake(self) -> pl.Series:
+        """For each question, the cells that its answer could move.
+
+        Two groups that share a source cannot be joined, so there a column would have to be in the wrong group.
+        """
+        assert self.questions is not None
+        asked = Items(self.columns.select("source", name="column")).numbered(self.questions)
+        columns = self.columns.with_columns(sources=pl.col("source").implode().over("group"))
+        one, other = columns[asked["one"]], columns[asked["other"]]
+        shared = one["sources"].list.set_intersection(other["sources"]).list.len() > 0
+        doubt = 1 - np.maximum(one["confidence"], other["confidence"])
+        movable = np.where(shared & (one["group"] != other["group"]), doubt, 1)
+        return pl.Series(np.minimum(one["filled"].to_numpy(), other["filled"].to_numpy()) * movable)
 
 
 def match_columns(
@@ -108,7 +124,10 @@ def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Bag
     evidence, alike = weigh(left, right)
     terms = {"any pair": (np.ones(len(left)), BASE), "kinship": (kinship.at(kin, left, right), KINSHIP)}
     terms |= {"likeness": (alike, LIKENESS)}
-    found = Evidence.of(terms | {name: (values, OTHER) for name, values in evidence.items() if values.any()})
+    terms |= {name: (values, OTHER) for name, values in evidence.items() if values.any()}
+    if "linked rows" in terms:
+        terms["chosen in linked rows"] = evidence["linked rows"] * evidence["choice"], PROOF
+    found = Evidence.of(terms)
     return left, right, _with_lessons(found, left, right, source, said) if len(said.checked) else found
 
 

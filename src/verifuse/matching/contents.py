@@ -60,20 +60,20 @@ def describe(frames: Sequence[pl.DataFrame]) -> Contents:
 
 def _sample(frames: Sequence[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A sample of each column's distinct values with their counts, and the summary."""
-    text, counts, start = pl.col("text"), [], 0
-    for frame in frames:
-        cells = pl.concat(frame.get_columns()).str.strip_chars().str.slice(0, LONGEST_VALUE)
-        items = np.arange(start, start := start + frame.width).repeat(frame.height)
-        counts.append(
-            pl.DataFrame({"item": items, "text": cells}).filter(text != "").group_by("item", "text").len("weight")
-        )
-    values = pl.concat(counts).with_columns(order=text.str.to_lowercase().hash())
-    summary = values.group_by("item").agg(
-        filled=pl.col("weight").sum(), samples=text.top_k_by(["weight", "order", "text"], SHOWN)
+    columns, text = [column for frame in frames for column in frame], pl.col("text")
+    counts = [_counts(column).with_columns(item=pl.lit(item)) for item, column in enumerate(columns) if column.count()]
+    values = pl.concat([_counts(pl.Series([], dtype=pl.String)).with_columns(item=pl.lit(0)), *counts])
+    values = values.with_columns(text.str.strip_chars().str.slice(0, LONGEST_VALUE)).sort("item", "text")
+    samples = dict(values.group_by("item").agg(text.top_k_by(["weight", "order", "text"], SHOWN)).iter_rows())
+    summary = pl.DataFrame(
+        [(column.count(), samples.get(item, [])) for item, column in enumerate(columns)],
+        schema={"filled": pl.Int64, "samples": pl.List(pl.String)},
+        orient="row",
     )
-    summary = pl.DataFrame({"item": np.arange(start)}).join(summary, "item", "left", maintain_order="left")
-    sample = values.filter(pl.col("order").rank("min").over("item") <= SAMPLE).sort("item", "text")
-    return (
-        sample.select("item", "weight", text=plain(text)),
-        summary.select(pl.col("filled").fill_null(0), pl.col("samples").fill_null([])),
-    )
+    return values.select("item", "weight", text=plain(text)), summary
+
+
+def _counts(column: pl.Series) -> pl.DataFrame:
+    counts = column.rename("text").drop_nulls().value_counts(name="weight")
+    counts = counts.with_columns(counts["text"].str.to_lowercase().hash().alias("order"))
+    return counts.filter(counts["order"] <= counts["order"].bottom_k(SAMPLE).max()) if len(counts) > SAMPLE else counts

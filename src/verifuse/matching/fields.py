@@ -62,9 +62,10 @@ class Field:
     @cached_property
     def repeats(self) -> Ints:
         """How often each value occurs again within a source."""
-        said = self.codes >= 0
-        once = np.unique(self.source[said].astype(np.int64) * len(self.texts) + self.codes[said], sorted=False)
-        return self.counts - np.bincount(once % max(len(self.texts), 1), minlength=len(self.texts))
+        holders = np.zeros(len(self.texts) + 1, dtype=int)  # the last place takes the blanks
+        for codes in np.split(self.codes, np.flatnonzero(np.diff(self.source)) + 1):
+            holders[codes] += 1
+        return self.counts - holders[:-1]
 
     @cached_property
     def counts(self) -> Ints:

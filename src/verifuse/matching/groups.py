@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from verifuse.trust.arrays import Bools, Floats, Ints, logit
+from verifuse.trust.arrays import Bools, Floats, Ints, firsts, logit
 
 LOUDEST = 5.0
 """One pair's log-odds count no more than this when two groups are weighed."""
@@ -18,7 +18,8 @@ UNCOMPARED = -1.0
 def union(size: int, *pairs: Sequence[Ints]) -> tuple[Ints, Ints]:
     """These lists of left and right ends as one: each pair once, with its lower end first, in order."""
     ends = np.hstack(pairs).astype(np.int64)
-    return np.divmod(np.unique(ends.min(axis=0) * size + ends.max(axis=0)), size)
+    codes = np.sort(ends.min(axis=0) * size + ends.max(axis=0))
+    return np.divmod(codes[firsts(codes)], size)
 
 
 def components(left: Ints, right: Ints, size: int) -> Ints:

@@ -1,24 +1,24 @@
-"""The output name of each group of columns, and the user's corrections to groups."""
+"""The output name of each group of columns."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.matching.items import Items
-from verifuse.tables import Table
-from verifuse.tables.names import distinct
-from verifuse.trust.arrays import Ints
+from verifuse.matching.corrections import impose
+from verifuse.tables import find_name, missing_name
+from verifuse.tables.names import distinct, listed
 
 SHORTEST_CLEAR = 4
 """A shorter header is probably an abbreviation."""
 
 
-def name_columns(columns: pl.DataFrame, corrections: Sequence[Table] = ()) -> pl.DataFrame:
-    """Add `merged` to `source`, `column`, `group` and `confidence`. Corrections are tables like `columns.csv`."""
-    given = _corrected(columns, corrections)
+def name_columns(columns: pl.DataFrame, given: pl.Series | None = None) -> pl.DataFrame:
+    """Add `merged` to `source`, `column`, `group` and `confidence`. `given` has the names that the user chose."""
+    if given is None:
+        given = pl.repeat(None, columns.height, dtype=pl.String, eager=True)
     source = columns["source"].rank("dense").to_numpy()
     columns = columns.with_columns(merged=impose(given, columns["group"].to_numpy(), source))
     columns = columns.with_columns(confidence=pl.when(given.is_null()).then("confidence").otherwise(1.0))
@@ -45,35 +45,20 @@ def _clearest(headers: Sequence[str]) -> str:
     )
 
 
-def impose(given: pl.Series, group: Ints, source: Ints) -> pl.Series:
-    """Give each item that the user did not place the label of its inferred group, unless its source has that."""
-    items = pl.DataFrame({"given": given, "group": group, "source": source})
-    items = items.with_columns(label=pl.col("given").drop_nulls().min().over("group"))
-    wanted = pl.coalesce("given", "label")
-    free = pl.len().over("source", wanted) == 1
-    return items.select(pl.coalesce("given", pl.when(free).then("label"))).to_series()
+def resolver(columns: pl.DataFrame) -> Callable[[str], str]:
+    """A function that gives the output column for its own name, or for any source's header."""
+    outputs, headers = (columns[name].unique(maintain_order=True).to_list() for name in ("merged", "column"))
 
+    def resolve(name: str) -> str:
+        if name not in outputs and name in headers:
+            header: str | None = name
+        elif output := find_name(name, outputs, "The merged table"):
+            return output
+        elif (header := find_name(name, headers, "The sources")) is None:
+            raise missing_name(name, outputs, "The merged table")
+        first, *others = meant = columns.filter(column=header)["merged"].unique().sort().to_list()
+        if others:
+            raise VerifuseError(f"The header {name!r} went into the columns {listed(meant)}. Name one of those.")
+        return str(first)
 
-def _corrected(columns: pl.DataFrame, corrections: Sequence[Table]) -> pl.Series:
-    """The name that the user gives each column, or null. A blank keeps a column apart under a name of its own."""
-    items, names = Items(columns.select("source", name="column")), dict[int, str]()
-    held: dict[tuple[str, str], int] = {}
-    for table in corrections:
-        sources, headers = table.text("source"), table.text("column")
-        for row, (number, name) in enumerate(zip(items.numbers(sources, headers), table.text("merged"), strict=True)):
-            if number is None:
-                raise VerifuseError(
-                    f"{table.where(row)}: there is no source {sources[row]!r} with a column {headers[row]!r}. "
-                    "Correct the row, or remove it."
-                )
-            source, column = items.frame.row(number)
-            name = name or f"{column} ({source})"
-            if (other := held.setdefault((source, name), number)) != number or names.setdefault(number, name) != name:
-                clash = (
-                    f"{items.frame['name'][other]!r} is there too" if other != number else f"also as {names[number]!r}"
-                )
-                raise VerifuseError(
-                    f"{table.where(row)}: {column!r} of {source!r} is merged as {name!r}, and {clash}. "
-                    "Give each column of a source one name of its own."
-                )
-    return pl.Series([names.get(number) for number in range(columns.height)], dtype=pl.String)
+    return resolve

@@ -43,7 +43,7 @@ class RecordLinks:
     """The pairs that were in doubt or answered, and those that touch them."""
     questions: pl.DataFrame | None
     shown: pl.DataFrame
-    identifiers: Sequence[str]
+    identifiers: Sequence[Field]
     """The shared columns that look like identifiers."""
     duplicates: Floats
     settled: Settled
@@ -72,7 +72,7 @@ def link_records(records: Records, feedback: Feedback, ask: int) -> RecordLinks:
     shown = records.shown(np.r_[left, right])
     asked = _with_texts(questions.choose(settled, left, right, ask, "records"), shown) if ask else None
     links = settled.matches.select(*PAIR, match=pl.Series(group[left] == group[right]), probability="probability")
-    identifiers = [field.name for field in fields if field.is_identifier]
+    identifiers = [field for field in fields if field.is_identifier]
     return RecordLinks(group, confidence, links, asked, shown, identifiers, linkage.duplicates, settled, said.feedback)
 
 

@@ -1,13 +1,14 @@
 """The rows of all tables as records, each named by its content."""
 
 from collections.abc import Mapping, Sequence
-from hashlib import blake2b
+from hashlib import sha256
 
 import numpy as np
 import polars as pl
 
 from verifuse.matching.items import Items
 from verifuse.tables import Table
+from verifuse.trust.arrays import Ints
 
 
 class Records:
@@ -19,26 +20,22 @@ class Records:
     def __init__(self, tables: Sequence[Table], merged: Sequence[Mapping[str, str]]) -> None:
         """`merged` gives, for each table, the output name of each of its columns."""
         self.tables, self.merged = tables, merged
-        rows = pl.concat(
-            pl.DataFrame({"record": _ids(table)})
-            .with_row_index("row", 1)
-            .select(source=pl.lit(table.name), row="row", record="record", number=pl.col("record").rank("dense") - 1)
-            for table in tables
-        )
-        sizes = [table.frame.height for table in tables]
-        parts = np.split(rows["number"].to_numpy().astype(np.int64), np.cumsum(sizes)[:-1])
-        self._firsts = [np.unique(part, return_index=True)[1] for part in parts]
-        counts = [len(first) for first in self._firsts]
-        self.starts = np.cumsum([0, *counts])
+        ids = [_ids(table) for table in tables]
+        ranks = [each.rank("dense").to_numpy().astype(np.int64) - 1 for each in ids]
+        self._rows = [np.unique(rank, return_index=True)[1] for rank in ranks]
+        counts = [len(rows) for rows in self._rows]
+        self._starts = np.cumsum([0, *counts[:-1]])
         self.source = np.arange(len(tables)).repeat(counts)
-        self.of_row = np.concatenate(parts) + self.starts[:-1].repeat(sizes)
+        self.of_row = np.concatenate([rank + start for rank, start in zip(ranks, self._starts, strict=True)])
         """Each row's record, table by table."""
-        self.rows = rows.drop("number")
+        named = [
+            each.to_frame("record").with_row_index("row", 1).select(pl.lit(table.name).alias("source"), "row", "record")
+            for table, each in zip(tables, ids, strict=True)
+        ]
+        self.rows = pl.concat(named)
         """`source`, `row` and `record`."""
-        firsts = np.concatenate(
-            [first + start for first, start in zip(self._firsts, np.cumsum([0, *sizes]), strict=False)]
-        )
-        self.items = Items(rows[firsts].select("source", name="record"))
+        records = pl.concat(frame[rows] for frame, rows in zip(named, self._rows, strict=True))
+        self.items = Items(records.select("source", name="record"))
 
     def __len__(self) -> int:
         return len(self.source)
@@ -46,18 +43,18 @@ class Records:
     def cells(self, name: str) -> pl.Series:
         """Each record's text in an output column."""
         parts = []
-        for table, merged, first in zip(self.tables, self.merged, self._firsts, strict=True):
+        for table, merged, first in zip(self.tables, self.merged, self._rows, strict=True):
             own = next((column for column, output in merged.items() if output == name), None)
             nothing = pl.repeat(None, len(first), dtype=pl.String, eager=True)
             parts.append(nothing if own is None else table.frame[own].gather(first))
         return pl.concat(parts, rechunk=True).str.strip_chars()
 
-    def shown(self, numbers: np.ndarray) -> pl.DataFrame:
+    def shown(self, numbers: Ints) -> pl.DataFrame:
         """These records' filled cells: `source`, `record`, `column`, `merged` and `text`."""
         parts = []
         for source, (table, merged) in enumerate(zip(self.tables, self.merged, strict=True)):
-            own = np.unique(numbers[self.source[numbers] == source])
-            named, rows = self.items.frame[own], table.frame[self._firsts[source][own - self.starts[source]]]
+            own = np.flatnonzero((np.bincount(numbers, minlength=len(self)) > 0) & (self.source == source))
+            named, rows = self.items.frame[own], table.frame[self._rows[source][own - self._starts[source]]]
             parts += [
                 named.select(
                     "source", record="name", column=pl.lit(cells.name), merged=pl.lit(merged[cells.name]), text=cells
@@ -68,8 +65,8 @@ class Records:
 
 
 def _ids(table: Table) -> pl.Series:
-    """A hash of each row's source, headers and values. It is BLAKE2, since people's answers must outlive upgrades."""
+    """A hash of each row's source, headers and values. It is SHA-256, since people's answers must outlive upgrades."""
     cells = [f"{name}\x1f" + table.frame[name].str.strip_chars() for name in sorted(table.frame.columns)]
     rows = pl.select(pl.concat_str(*cells, pl.lit(table.name), separator="\x1e", ignore_nulls=True).cast(pl.Binary))
-    digests = [blake2b(row, digest_size=8).hexdigest() for row in rows.to_series().to_list()]
-    return "r" + pl.Series(digests, dtype=pl.String)
+    digests = pl.Series([sha256(row).digest()[:8] for row in rows.to_series().to_list()], dtype=pl.Binary)
+    return "r" + digests.bin.encode("hex")

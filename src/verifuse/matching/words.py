@@ -27,7 +27,7 @@ quantity, qty
 amount, amt
 percent, pct, percentage, %
 phone, telephone, tel
-email
+email, e mail
 mobile, cell
 postal, zip, postcode
 city, town

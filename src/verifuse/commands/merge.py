@@ -1,0 +1,153 @@
+"""The whole way from raw files to one table: match the columns, link the records, fuse the values."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from verifuse import runs
+from verifuse.commands.cells import count
+from verifuse.commands.fuse import Fused, fuse_table
+from verifuse.commands.fusing import Options
+from verifuse.errors import VerifuseError
+from verifuse.fusion.rows import Doubt
+from verifuse.matching import corrections
+from verifuse.matching.alignment import SOURCE, Alignment, by_key, by_links
+from verifuse.matching.column_matches import ColumnMatches, match_columns
+from verifuse.matching.items import unheard
+from verifuse.matching.mappings import Mappings, read_mappings
+from verifuse.matching.naming import name_columns, resolver
+from verifuse.matching.record_links import RecordLinks
+from verifuse.matching.records import Records
+from verifuse.results import Run
+from verifuse.tables import Feedback, Inputs, Sources, read_all, read_feedback, read_sources
+
+DOUBTFUL = 0.8
+"""The summary names the merged columns that are less sure than this."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Merged(Fused):
+    columns: pl.DataFrame
+    """`source`, `column`, `merged` (the output column), `confidence`."""
+    records: pl.DataFrame
+    """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`."""
+    links: pl.DataFrame | None = None
+    """The pairs of records that were in doubt, with `match` and `probability`."""
+
+
+def merge(
+    files: Sources,
+    *,
+    key: str | Sequence[str] | None = None,
+    columns: Inputs = None,
+    records: Inputs = None,
+    rules: str | os.PathLike[str] | None = None,
+    rule: str | Sequence[str] | None = None,
+    force_rules: bool = False,
+    checked: Mappings = None,
+    answers: Inputs = None,
+    ask: int = 0,
+    kind: Mapping[str, str] | None = None,
+    policy: Mapping[str, str] | None = None,
+    together: Sequence[str | Sequence[str]] | None = None,
+    time: str | None = None,
+    trust: Mapping[str, float] | None = None,
+    embeddings: str | None = None,
+    out: runs.Out | None = None,
+    formats: runs.Formats = None,
+) -> Merged:
+    """Make one table of files that have different headers and need not share a key.
+
+    `columns` and `records` are an earlier run's tables, corrected. Wherever an option names a column, any source's
+    header will do. The options about values are those of `fuse`.
+
+    >>> import polars as pl
+    >>> shop = pl.DataFrame({"title": ["True Grit", "True Lies"], "year": [2010, 1994]})
+    >>> wiki = pl.DataFrame({"Film Title": ["TRUE LIES", "True Blood"], "Year": [1994, 2008]})
+    >>> sorted(merge({"shop": shop, "wiki": wiki}).table["year"])
+    ['1994', '2008', '2010']
+    """
+    tables, keys = read_sources(files), [key] if isinstance(key, str) else list(key or ())
+    given = {"columns": read_all(columns, "columns"), "records": read_all(records, "records")}
+    if keys and given["records"]:
+        raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
+    said, known = runs.feedback(answers, read_mappings(checked), out)
+    feedback = read_feedback(said, known, ["cells", "pairs"])
+
+    matched = match_columns(tables, feedback, (), embeddings, 0 if given["columns"] else ask)
+    headers = name_columns(matched.columns, corrections.column_names(tables, given["columns"], keys))
+    resolve = resolver(headers)
+    about_values = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust}
+    options, parsed = Options.read(resolve, rules, rule, force_rules=force_rules, ask=ask, **about_values)
+
+    rows = Records(tables, [dict(headers.filter(source=t.name).select("column", "merged").rows()) for t in tables])
+    if keys:
+        aligned = by_key(rows, list(dict.fromkeys(map(resolve, keys))), feedback)
+    else:
+        aligned = by_links(rows, given["records"], feedback, 0 if given["records"] else ask)
+
+    doubt = Doubt(aligned.sure, _column_doubt(headers))
+    fields = fuse_table(aligned.table, aligned.key, SOURCE, options, parsed, aligned.feedback, resolve, doubt)
+    stored = {"key": keys, "embeddings": embeddings, **options.stored("method", "iterations")}
+    run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
+    fields |= _beyond_cells(fields, matched, headers, aligned, feedback)
+    if ask:
+        fields["questions"] = _questions(fields["questions"], matched, aligned.links).head(ask)
+    return runs.save(Merged(run=run, **fields), out, formats)
+
+
+def _column_doubt(headers: pl.DataFrame) -> dict[tuple[str, str], float]:
+    """A column that stays alone puts no cell in doubt, even if it might have been merged."""
+    joined = headers.filter(pl.col("merged").is_duplicated())
+    return {(source, name): sure for source, name, sure in joined.select("source", "merged", "confidence").rows()}
+
+
+def _beyond_cells(
+    fused: Mapping[str, Any], matched: ColumnMatches, headers: pl.DataFrame, aligned: Alignment, feedback: Feedback
+) -> dict[str, Any]:
+    """The fields that matching and linking add to those of fusing, or extend."""
+    linked, details = aligned.links, {**fused["details"], "column_matches": matched.matches}
+    stages: list[ColumnMatches | RecordLinks] = [matched, linked] if linked else [matched]
+    judged = [details.get("workers", pl.DataFrame()), *(stage.settled.workers for stage in stages)]
+    if any(workers.height for workers in judged):
+        details["workers"] = _best_known(judged)
+    summary = [_columns_line(headers), *aligned.summary, *unheard(feedback, *(stage.feedback for stage in stages))]
+    return {
+        "columns": headers.select("source", "column", "merged", "confidence"),
+        "records": aligned.records(fused["evidence"]),
+        "links": linked and linked.links,
+        "summary": [*summary, *fused["summary"]],
+        "details": details,
+        "evidence": {**fused["evidence"], "headers": headers, **({"records": linked.shown} if linked else {})},
+    }
+
+
+def _best_known(judged: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Each stage judges the workers by its own answers. For each worker, the stage with the most of them speaks."""
+    every = pl.concat((workers for workers in judged if workers.height), how="diagonal_relaxed")
+    every = every.sort("worker", "answers", descending=[False, True], maintain_order=True)
+    every = every.with_columns(pl.col("answers").sum().over("worker"))
+    return every.unique("worker", keep="first", maintain_order=True)
+
+
+def _questions(cells: pl.DataFrame | None, matched: ColumnMatches, linked: RecordLinks | None) -> pl.DataFrame:
+    """Questions of all kinds, by the wrong cells that each is expected to remove."""
+    asked, gain = [cells], pl.col("gain")
+    if matched.questions is not None:
+        asked.append(matched.questions.with_columns(gain * matched.cells_at_stake()))
+    if linked and linked.questions is not None:
+        asked.append(
+            linked.questions.with_columns(gain * matched.columns.height / matched.columns["source"].n_unique())
+        )
+    every = pl.concat([frame for frame in asked if frame is not None], how="diagonal_relaxed")
+    return every.with_columns(gain.round(3)).sort("gain", descending=True, maintain_order=True)
+
+
+def _columns_line(headers: pl.DataFrame) -> str:
+    line = f"Matched {count(headers.height, 'column')} into {headers['merged'].n_unique():,}"
+    doubtful = headers.filter(pl.col("merged").is_duplicated(), pl.col("confidence") < DOUBTFUL).sort("confidence")
+    names = doubtful["merged"].unique(maintain_order=True)
+    return line + (f"; check {', '.join(names[:4])}{', ...' * (len(names) > 4)} in columns.csv." if len(names) else ".")
