@@ -8,12 +8,14 @@ from typing import Any, NotRequired, TypedDict
 
 import polars as pl
 
+from verifuse.report.captions import naming_column
 from verifuse.results import Result
 from verifuse.tables import NONE, PAIR, fingerprints
 
 MOST_RIVALS = 9  # one digit key each
 MOST_LABELS = 30
 MOST_FACTS = 4  # of the row's other cells: enough to tell which thing is meant
+MOST_FIELDS = 15  # of two records
 NEIGHBOURS = 2  # on either side of a column
 
 Row = dict[str, Any]
@@ -79,12 +81,12 @@ def _cells(result: Any, questions: pl.DataFrame) -> Iterator[Card]:
 def _in_fused(result: Any, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts]]:
     """Each cell's subject, and the surest other cells of its row."""
     rows = _grouped(result.cells.join(asked, on="key", how="semi", maintain_order="left").drop_nulls("value"), "key")
-    key_name = ", ".join(result.run.options.get("key") or ["Key"])
+    key_name, naming = ", ".join(result.run.options["key"]), naming_column(result)
     for key, column in asked.iter_rows():
         others = [cell for cell in rows[key,] if cell["column"] != column]
-        surest = sorted(others, key=lambda cell: -round(cell["confidence"], 1))[:MOST_FACTS]
-        facts = ([cell["column"], cell["value"]] for cell in others if cell in surest)
-        yield {"key": key, "column": column}, [[key_name, key], *facts]
+        surest = sorted(others, key=lambda cell: (cell["column"] != naming, -round(cell["confidence"], 1)))
+        facts = [[cell["column"], cell["value"]] for cell in surest[:MOST_FACTS]]
+        yield {"key": key, "column": column}, [[key_name, key], *facts] if key_name else facts
 
 
 def _in_repair(result: Result, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts]]:
@@ -99,7 +101,7 @@ def _in_repair(result: Result, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts
 
 
 def _columns(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
-    tables = _grouped(result.evidence["columns"].sort("position"), "source")
+    tables = _grouped(result.evidence["headers"].sort("position"), "source")
     sides = {}
     for (source,), columns in tables.items():
         for place, column in enumerate(columns):
@@ -113,11 +115,12 @@ def _columns(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
 def _records(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
     wanted = pl.concat([questions["left"], questions["right"]]).implode()
     records = _grouped(result.evidence["records"].filter(pl.col("record").is_in(wanted)), "source", "record")
+    naming = naming_column(result)
     for row in questions.iter_rows(named=True):
         left, right = ({cell["merged"]: cell["text"] for cell in records[end] if cell["text"]} for end in _ends(row))
-        names = sorted(left | right, key=lambda name: name not in left or name not in right)
+        names = sorted(left | right, key=lambda name: (name != naming, name not in left or name not in right))
         card = _pair("records", row, [])
-        card["facts"] = [[name, left.get(name), right.get(name)] for name in names]
+        card["facts"] = [[name, left.get(name), right.get(name)] for name in names[:MOST_FIELDS]]
         yield card
 
 
@@ -129,8 +132,7 @@ def _pairs(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
 
 
 def _tasks(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
-    counts = result.tables()["labels"].group_by("label").len().sort("len", "label", descending=[True, False])
-    labels = result.evidence.get("classes", counts)["label"].drop_nulls()
+    labels = result.evidence["classes"]["label"]
     for row in questions.iter_rows(named=True):
         yield Card(
             kind="task",

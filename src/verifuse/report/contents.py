@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from verifuse.report import blocks, cells, charts, pairs, people
 from verifuse.report.blocks import Section
+from verifuse.report.captions import captioned
 from verifuse.results import Result
 
 NOTE = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reason": pl.String})
@@ -29,8 +30,10 @@ def sections(result: Result) -> Iterator[Section]:
         if name.endswith(".svg"):
             yield Section(blocks.heading(name.removesuffix(".svg")), "", [blocks.titled("", Markup(text))])
     yield from _decisions(left)
+    if "doubts" in left:
+        yield cells.doubts(captioned(left.pop("doubts"), result))
     yield from _trust(left)
-    yield from _matching(left)
+    yield from _matching(left, result)
     if (table := left.pop("table", None)) is not None:
         yield Section(
             "The table", "", [blocks.table(table.head(PREVIEW_ROWS), names=table.columns, total=table.height)]
@@ -57,8 +60,6 @@ def _decisions(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
         yield _confidence(
             left["matches"].select(pairs.certainty()).to_series(), "Pairs", pairs.verdicts(left["matches"])
         )
-    if "doubts" in left:
-        yield cells.doubts(left.pop("doubts"))
 
 
 def _confidence(confidence: pl.Series, what: str, *others: Markup) -> Section:
@@ -77,13 +78,14 @@ def _trust(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
         yield from people.copying(workers, "worker", left.pop("copying_workers", left.pop("copying", nothing)))
 
 
-def _matching(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
+def _matching(left: dict[str, pl.DataFrame], result: Result) -> Iterator[Section]:
     if "columns" in left:
         yield pairs.columns(left.pop("columns"))
-    if "matches" in left:
-        yield pairs.matches(left.pop("matches"))
+    for name in ("matches", "column_matches"):
+        if name in left:
+            yield pairs.matches(left.pop(name), blocks.heading(name))
     if "records" in left:
-        yield pairs.records(left.pop("records"), left.pop("links", pl.DataFrame()))
+        yield pairs.records(left.pop("records"), left.pop("links", pl.DataFrame()), result)
 
 
 def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
@@ -104,6 +106,6 @@ def headline(result: Result) -> dict[str, str]:
             figures[label] = f"{tables[name].height:,}"
     if "changes" in tables:
         figures["Repairs"] = f"{tables['changes'].height:,}"
-    if "matches" in tables and "table" not in tables:
+    if "matches" in tables:
         figures |= {"Pairs": f"{tables['matches'].height:,}", "Matches": f"{tables['matches']['match'].sum():,}"}
     return figures | {"Expected errors": blocks.amount(result.expected_errors)} if figures else {}

@@ -97,7 +97,7 @@ def _arc(start: float, end: float, match: bool, probability: float) -> Markup:
 
 
 def _label(item: Item, y: float, twice: bool) -> Markup:
-    source = _cut(item[0], LETTERS // 3)
+    source = _cut(item[0], max(LETTERS // 3, LETTERS - len(item[1]) - 2))
     words: Sequence[str] = [
         tag("tspan", source and f"{source} ", fill=ALERT if twice else MUTED),
         tag("tspan", _cut(item[1], LETTERS - len(source) - 2), fill=INK, font_weight=500),

@@ -5,6 +5,8 @@ from markupsafe import Markup
 
 from verifuse.report import blocks, network
 from verifuse.report.blocks import Section
+from verifuse.report.captions import captioned
+from verifuse.results import Result
 from verifuse.tables import PAIR
 
 SURE = 0.9
@@ -19,9 +21,9 @@ def doubtful(pairs: pl.DataFrame) -> pl.DataFrame:
     return blocks.least(pairs, certainty(), *PAIR).with_columns(pl.col(PAIR).replace("", None))
 
 
-def matches(pairs: pl.DataFrame) -> Section:
+def matches(pairs: pl.DataFrame, title: str) -> Section:
     return Section(
-        "Matches",
+        title,
         f"Pairs weighed: {pairs.height:,}. Matches: {pairs['match'].sum():,}.",
         [
             blocks.titled("The network", network.draw(pairs)),
@@ -55,21 +57,25 @@ def columns(frame: pl.DataFrame) -> Section:
     )
 
 
-def records(frame: pl.DataFrame, links: pl.DataFrame) -> Section:
+def records(frame: pl.DataFrame, links: pl.DataFrame, result: Result) -> Section:
     sizes = frame.group_by("key").agg(size=pl.len()).group_by("size").len().sort("size")
     rows = [(f"{size:,} record{'s' * (size > 1)}", count) for size, count in sizes.head(blocks.MOST_BARS).iter_rows()]
     parts = [blocks.titled("Rows by the number of records behind them", blocks.bars(rows))]
     if not links.is_empty():
         parts.append(
-            blocks.table(_placed(doubtful(links), frame), title="Links, the most doubtful first", total=len(links))
+            blocks.table(
+                _placed(doubtful(links), frame, result), title="Links, the most doubtful first", total=len(links)
+            )
         )
     return Section("Records", f"{frame.height:,} records became {sizes['len'].sum():,} rows.", parts)
 
 
-def _placed(links: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
-    """People find a record by its row, not by its id."""
+def _placed(links: pl.DataFrame, records: pl.DataFrame, result: Result) -> pl.DataFrame:
+    """People know a record by its row and its name, not by its id."""
+    wanted = records.filter(pl.col("record").is_in(pl.concat([links["left"], links["right"]]).implode()))
+    known = captioned(wanted.unique(["source", "record"], keep="first"), result)
+    place = pl.concat_str("caption", pl.format("{}, row {}", "source", "row"), separator=" · ", ignore_nulls=True)
     for side in ("left", "right"):
-        rows = records.select(pl.col("source").alias(f"{side}_source"), pl.col("record").alias(side), "row")
-        found = rows.join(links, on=[f"{side}_source", side], how="semi").group_by(f"{side}_source", side).min()
-        links = links.join(found.rename({"row": f"{side}_row"}), on=[f"{side}_source", side], maintain_order="left")
-    return links.select("left_source", "left_row", "right_source", "right_row", "match", "probability")
+        named = known.select(pl.col("source").alias(f"{side}_source"), pl.col("record").alias(side), place=place)
+        links = links.join(named, on=[f"{side}_source", side], maintain_order="left").drop(side).rename({"place": side})
+    return links.select("left", "right", "match", "probability")

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from verifuse.report.cards import Card
 from verifuse.report.charts import line_chart
 from verifuse.web import export, pages
 from verifuse.web.answering import NAME_LETTERS
@@ -107,14 +108,21 @@ class Dashboard:
         return line_chart({"": thinned}, x_label="Answers and checks", y_label="Expected errors left", target=target)
 
     def _checks(self, owner: Person) -> list[dict[str, Any]]:
-        query = (
-            "SELECT question, answer FROM turns WHERE person = ? AND answer IS NOT NULL ORDER BY answered DESC LIMIT ?"
-        )
-        rows = self.store.execute(query, [owner.id, MOST_CHECKS])
-        return [{"question": question, **json.loads(answer)} for question, answer in rows]
+        query = "SELECT * FROM turns WHERE person = ? AND answer IS NOT NULL ORDER BY answered DESC LIMIT ?"
+        return [
+            {"question": row["question"], "about": _about(json.loads(row["card"])), **json.loads(row["answer"])}
+            for row in self.store.execute(query, [owner.id, MOST_CHECKS])
+        ]
 
     def _workers(self) -> list[dict[str, Any]]:
         """The app's workers, with the model's view of them. Those who need a decision come first."""
         known = self.inference.snapshot.workers
         rows = [known.get(row["worker"], {}) | dict(row) for row in self.people.workers()]
         return sorted(rows, key=lambda row: (not row.get("flag"), -row["answers"], row["worker"]))
+
+
+def _about(card: Card) -> str:
+    """A question in a few words. A card's first fact says which row, records or task it is about."""
+    ends = [f"{side['source']} {side['name']}".strip() for side in card.get("sides", [])]
+    named = ends or [text for fact in card.get("facts", [])[:1] for text in fact[1:]]
+    return " · ".join(filter(None, [*named, card["subject"].get("column")]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from verifuse.report import cards, network
+from verifuse.report.captions import captioned
 from verifuse.report.cards import Card, Row
 from verifuse.results import Result
 from verifuse.runs.changes import DECISIONS, decisions
@@ -35,6 +36,7 @@ class Snapshot:
 def take(result: Result, before: Result, checked: pl.DataFrame, taken: float) -> Snapshot:
     tables = {**result.details, **result.tables()}
     name = decisions(tables) or "cells"
+    matches = tables.get("matches", tables.get("column_matches"))
     changes = _changes(name, before, result, checked)
     return Snapshot(
         taken=taken,
@@ -46,7 +48,7 @@ def take(result: Result, before: Result, checked: pl.DataFrame, taken: float) ->
         unit=UNITS[name],
         changed=changes.height,
         changes=changes.head(MOST_CHANGES).rows(),
-        network=str(network.draw(tables["matches"])) if "matches" in tables else "",
+        network="" if matches is None else str(network.draw(matches)),
         files=[f"{table}.csv" for table in result.tables() if table != "questions"] + ["report.html"],
     )
 
@@ -59,6 +61,8 @@ def _changes(name: str, before: Result, result: Result, checked: pl.DataFrame) -
     differing = both.filter(pl.col("now").ne_missing(pl.col("before"))).with_columns(pl.col(on).replace("", None))
     if known := [part for part in on if part in checked.columns]:
         differing = differing.join(checked, on=known, how="anti", nulls_equal=True)
+    if "key" in on:
+        differing = captioned(differing, result).with_columns(key=pl.coalesce("caption", "key"))
     subject = pl.concat_str(on, separator=" · ", ignore_nulls=True)
     return differing.select(subject, pl.col("before", "now").cast(pl.String)).sort(pl.nth(0))
 

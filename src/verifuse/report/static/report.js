@@ -75,11 +75,11 @@ function doubt(claims) {
   const summary = el(
     "summary",
     {},
-    el("span", {}, best.key, el("small", {}, best.column)),
+    el("span", {}, best.caption ?? best.key, el("small", {}, best.column)),
     el("span", {}, el("b", {}, orEmpty(best.value)), others.length > 0 && el("small", {}, `or ${others.join(" · ")}`)),
     share(best.probability ?? 0),
   );
-  const reason = best.reason && el("p", { className: "note" }, `Decided by: ${best.reason}`);
+  const reason = el("p", { className: "note" }, best.caption && `Key: ${best.key}. `, best.reason && `Decided by: ${best.reason}.`);
   const details = el("details", {}, summary);
   details.addEventListener("toggle", () => details.append(el("div", {}, reason, rivals.map(rival))), { once: true });
   return details;
@@ -87,7 +87,7 @@ function doubt(claims) {
 
 function drawDoubts(holder) {
   const cells = groupsOf(rowsOf(holder), (claim) => JSON.stringify([claim.key, claim.column]));
-  const text = (claims) => claims.flatMap((claim) => [claim.key, claim.column, claim.value, claim.text, claim.source]).join(" ");
+  const text = (claims) => claims.flatMap((claim) => [claim.key, claim.caption, claim.column, claim.value, claim.text, claim.source]).join(" ");
   searchable(holder, cells, { text, draw: (shown) => el("div", {}, shown.map(doubt)), total: 0, noun: "cell" });
 }
 

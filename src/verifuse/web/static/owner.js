@@ -68,8 +68,8 @@ function changes([rows, total]) {
 }
 
 function checks(rows) {
-  const row = ({ question, value, label, fingerprint, ...subject }) => [
-    Object.values(subject).filter(Boolean).join(" · "),
+  const row = ({ question, about, value, label }) => [
+    about,
     orEmpty(value === "<none>" ? null : (value ?? label)),
     action("Withdraw", () => act("/withdraw", { question })),
   ];
