@@ -1,5 +1,6 @@
 """The command line. It parses, calls the library and prints; it holds no logic."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,8 @@ for family in (matching, cells, rules, crowds, review):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the characters of users' text
     try:
         app()
     except VerifuseError as error:

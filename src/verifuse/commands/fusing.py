@@ -92,7 +92,7 @@ def decide(
     doubt: Doubt | None = None,
 ) -> Fusion:
     said = _said(feedback, layout, resolve)
-    claims, found = survey(parts, layout, options.kind, said, {name for rule in rules for name in rule.left})
+    claims, found = survey(parts, layout, options.kind, said, rules)
     for first, second in (pair for pairs in claims.gather(hearing.conflicts) for pair in pairs):
         raise VerifuseError(
             f"{feedback.where(first)} and {feedback.where(second)} check one cell with different values. Keep one."

@@ -13,6 +13,7 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import arrange, check_layout
 from verifuse.results import Run
 from verifuse.tables import Input, Inputs, Table, read, read_feedback
+from verifuse.tables.fingerprints import follow
 from verifuse.trust.partitions import Local
 
 
@@ -56,7 +57,7 @@ def repair(
     options, parsed = Options.read(table.column, rules, rule, kind=kind, trust=trust, ask=ask)
     if not parsed:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
-    said, known = runs.feedback(answers, checked, out)
+    said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))
     feedback = read_feedback(said, known, ["cells"])
     judged = {name for rule in parsed for name in rule.columns} | set(
         map(table.find, feedback.cells["column"].unique())

@@ -52,7 +52,9 @@ def _candidates(decided: Decided, model: Model, count: int) -> tuple[pl.DataFram
         voted = np.full(len(column.rank), -1)
         voted[column.item] = taught.item
         sizes = np.append(taught.ballots.sizes, 0)[voted[item]]
-        frames.append(pl.DataFrame({**columns, "voted": voted[item], "disputed": sizes > 1, "column": number}))
+        frames.append(
+            pl.DataFrame({**columns, "voted": voted[item], "disputed": sizes > 1}).with_columns(column=number)
+        )
     cells = pl.concat(frames)
     cells = cells.with_columns(gain=own_gain(cells["confidence"].to_numpy()))
     listed = _shortlist(cells, count).sort("column", "voted")

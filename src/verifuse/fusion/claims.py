@@ -56,6 +56,11 @@ class Column:
         """The number of independent votes for each option."""
         return np.asarray(self.own @ np.ones(self.own.shape[1]))
 
+    @cached_property
+    def voices(self) -> Floats:
+        """The number of independent votes on each item."""
+        return self.ballots.total(self.support)
+
     def discounted(self, independence: Floats) -> Self:
         column = replace(self, own=self.ballots.weighted(self.ballots.votes.data * independence))
         column.__dict__["loans"] = self.loans

@@ -13,10 +13,12 @@ from verifuse.trust.arrays import Floats, logit
 
 LEAST_WEIGHT = 0.05
 """Support never hurts: even a source that is worse than chance adds this much to the log-odds."""
-SHARPNESS = 1.5
+SHARPNESS = 2
 """Among sources that err together, the odds of two values are the ratio of their support to this power."""
-UNCLAIMED = 0.15
+UNCLAIMED = 0.2
 """There, a value that nobody gave has these odds against one that an average source gave."""
+VIEW_SHARES = (2.0, 2.0, 1.0)
+"""A herd's two weighted views are averaged with the plain vote, in case both trust the wrong sources."""
 
 
 class Model(Protocol):
@@ -53,21 +55,28 @@ class Herd:
     standing: Floats
     """Views by sources: each source's weight, 1 on average."""
     talent: Floats | None = None
-    """Columns by sources: how much better a source is in a column than it is overall."""
+    """Columns by sources: how much better a source is in a column than it is overall. None while fitting."""
 
     def weights(self, number: int) -> Floats:
-        return np.asarray(self._by_view(number).mean(axis=0))
+        return np.asarray(self.standing.mean(axis=0) * (1 if self.talent is None else self.talent[number]))
 
     def views(self, column: Column, number: int) -> Sequence[Belief]:
-        supports = (with_loans(column.own @ weights, column.loans) for weights in self._by_view(number))
-        return [Belief.of(column.ballots, SHARPNESS * np.log(s + 1e-30), np.log(UNCLAIMED)) for s in supports]
-
-    def _by_view(self, number: int) -> Floats:
-        return self.standing if self.talent is None else self.standing * self.talent[number]
+        if self.talent is None:
+            return [_by_shares(column, column.own @ weights) for weights in self.standing]
+        supports = [*(column.own @ (weights * self.talent[number]) for weights in self.standing), column.support]
+        return [_by_shares(column, support) for support in supports]
 
 
 def believe(views: Sequence[Belief]) -> Belief:
     if len(views) == 1:
         return views[0]
-    score, rest = (np.logaddexp.reduce([getattr(view, name) for view in views]) for name in ("score", "rest"))
+    shares = list(zip(VIEW_SHARES, views, strict=False))
+    score, rest = (np.log(sum(s * np.exp(getattr(v, name)) for s, v in shares)) for name in ("score", "rest"))
     return Belief.of(views[0], score, rest)
+
+
+def _by_shares(column: Column, support: Floats) -> Belief:
+    """Weights divide a cell's votes among its values. Only their number says how likely all are to be wrong."""
+    ballots = column.ballots
+    support = support * (column.voices / (ballots.total(support) + 1e-30))[ballots.item]
+    return Belief.of(ballots, SHARPNESS * np.log(with_loans(support, column.loans) + 1e-30), np.log(UNCLAIMED))

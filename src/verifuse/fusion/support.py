@@ -12,7 +12,9 @@ NEIGHBOURS = 24
 """Each option is compared with this many others, which keeps a cell with thousands of values linear."""
 NEAR = 0.1
 """Numbers are near within this share of the range that their cell's claims span."""
-BORROWED = 2 / 3
+PARTIAL = 0.5
+"""How much a vote for a part of a list says for the whole."""
+BORROWED = 0.75
 """The part of an option's support, on a log scale, that may come from others. The rest must be its own, so that
 one garbled list that holds the right one does not take all of its votes."""
 
@@ -21,7 +23,7 @@ def lending(ballots: Ballots, meanings: Meanings) -> sparse.csr_array | None:
     """Options by options: how much of the column option's support also speaks for the row option."""
     if meanings.kind in ("people", "list"):
         first, second = _pairs(ballots, ballots.sizes > 1)
-        weight = _contains(meanings.values["meaning"], ballots.value[first], ballots.value[second])
+        weight = PARTIAL * _contains(meanings.values["meaning"], ballots.value[first], ballots.value[second])
     elif meanings.kind in ("number", "time", "date"):
         first, second = _pairs(ballots, ballots.sizes > 2)
         weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value], first, second)

@@ -1,13 +1,14 @@
 """Coding the claims. Sources, kinds and conventions are settled for all partitions at once."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from verifuse import values
+from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import Claims, Column, Voters
 from verifuse.fusion.recency import freshness
@@ -42,9 +43,9 @@ class _Keyed:
 
 
 def survey(
-    parts: Partitions[Rows], layout: Layout, kinds: Mapping[str, str], said: pl.DataFrame, left: Collection[str]
+    parts: Partitions[Rows], layout: Layout, kinds: Mapping[str, str], said: pl.DataFrame, rules: Sequence[Rule]
 ) -> tuple[Partitions[Claims], Survey]:
-    """`said` has `key`, `column` (a number), `text`, `worker` and `entry`. `left` names the rules' left columns."""
+    """`said` has `key`, `column` (a number), `text`, `worker` and `entry`."""
     log.info("Comparing values")
     sources = pl.concat(parts.gather(_sources)).unique().sort()
     if sources.is_empty():
@@ -58,7 +59,10 @@ def survey(
     readings = [values.infer(texts, kind) for texts, kind in zip(samples, stated, strict=False)]
     if layout.time and readings[-1].kind not in ("date", "time", "number"):
         raise VerifuseError(f"The time column {layout.time!r} holds no dates, times or numbers. Name one that does.")
-    spelled = keyed.derive(_parse, dict(zip(fields, readings, strict=True)), bool(layout.source))
+    field, left = dict(zip(layout.columns, fields, strict=False)), {name for rule in rules for name in rule.left}
+    plain = [rule for rule in sorted(rules, key=str) if not (rule.conditions or layout.key)]
+    peers = {field[rule.right]: [field[name] for name in rule.left] for rule in plain}
+    spelled = keyed.derive(_parse, dict(zip(fields, readings, strict=True)), bool(layout.source), peers)
     leanings = [added(each) for each in zip(*spelled.gather(_leanings), strict=True)]
     claims = spelled.derive(_cast, leanings, [name not in left for name in layout.columns])
     distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples]
@@ -100,16 +104,25 @@ def _heard(part: _Keyed) -> pl.Series:
 
 
 def _parse(
-    part: _Keyed, readings: Mapping[str, values.Reading], by_source: bool
+    part: _Keyed, readings: Mapping[str, values.Reading], by_source: bool, peers: Mapping[str, Sequence[str]]
 ) -> tuple[_Keyed, list[values.Spelled], int]:
-    """People who check and answer write as one more source. Rows that stand alone all follow one convention."""
+    """People who check and answer write as one more source. Rows that stand alone all follow one convention.
+
+    A value is read beside its key's other claims or, where rows have no key, beside the rows that agree on its `peers`.
+    """
     writer, people = (part.voters.source, part.voters.count) if by_source else (np.zeros_like(part.key), 1)
     spelled = []
     for number, (name, reading) in enumerate(readings.items()):
         texts, writers, keys = part.rows.frame[name], writer, part.key
+        if name in peers:
+            group = part.rows.frame.select(pl.concat_str(peers[name], separator="\0").fill_null("\1" + pl.col("key")))
+            keys = values.encode(group.to_series())[1]
         if (said := part.said.filter(pl.col("column") == number)).height:
             texts = pl.concat([texts, said["text"]])
-            writers, keys = np.append(writer, [people] * said.height), np.append(keys, said["item"].to_numpy())
+            writers, keys = (
+                np.append(writer, [people] * said.height),
+                np.append(keys, keys[said["item"].to_numpy()] if name in peers else said["item"].to_numpy()),
+            )
         spelled.append(values.Spelled.parse(texts, reading, writers, keys, len(part.key)))
     return part, spelled, people + 1
 

@@ -137,7 +137,7 @@ def _traits(claims: Claims, number: int, model: Model) -> tuple[Belief, Floats]:
 
     lengths = np.log1p(column.meanings.spellings.str.len_chars().to_numpy().astype(float))
     relative: Sequence[Floats] = [
-        (views[0].score - views[-1].score).clip(FLOOR / 2, -FLOOR / 2),
+        (views[0].score - views[1 % len(views)].score).clip(FLOOR / 2, -FLOOR / 2),
         np.log(count / everyone),
         np.zeros(len(count)) if column.loans is None else column.loans @ count / everyone,
         mean(claims.fullness),

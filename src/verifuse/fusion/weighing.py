@@ -66,10 +66,11 @@ def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[P
     share = copiers.sample_share(claims, votes.sum(axis=0))
     log.info("Looking for sources that copy")
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
-    claims = claims.derive(copiers.discount, _near_copies(suspected))
-    apart, trust = _fit_independent(claims, survey, votes, stated, share)
+    apart, trust = _fit_independent(
+        claims.derive(copiers.discount, _near_copies(suspected)), survey, votes, stated, share
+    )
     correlation, certainty = _herding(apart, trust)
-    if correlation > HERDING and certainty > 3:
+    if (correlation > HERDING and certainty > 3) or _entangled(trust):
         return _fit_herd(claims, votes, stated, share)
     return apart, trust
 
@@ -112,13 +113,16 @@ def _fit_independent(
 def _fit_herd(
     claims: Partitions[Claims], votes: Floats, stated: Floats, share: float
 ) -> tuple[Partitions[Claims], Trust]:
-    """Two views of a source's standing: its plain accuracy, and its accuracy given how hard its columns are."""
+    """Two views of a source's standing: its plain accuracy, and its accuracy given how hard its columns are.
+
+    Copying is judged by the first view alone, so that the two do not drag each other to one side.
+    """
     total = votes.sum(axis=0)
     model = Herd(np.ones((2, len(total))))
     for round_ in range(ROUNDS):
         log.info("Weighing sources that err together, round %d", round_ + 1)
-        if round_ % 2:
-            links = _near_copies(copiers.find_links(claims, partial(_losers, model), share, 0.0))
+        if round_ % 2 == 0:
+            links = _near_copies(copiers.find_links(claims, partial(_losers, Herd(model.standing[:1])), share, 0.0))
             claims = claims.derive(copiers.discount, links)
         right = added(claims.gather(_tally, model)).right
         hits, mean = right.sum(axis=1), right.sum(axis=(1, 2))[:, None] / total.sum()
@@ -159,9 +163,18 @@ def _collisions(column: Column, chance: Floats) -> Sequence[float]:
     def pairs(n: Floats) -> Floats:
         return n * np.maximum(n - 1, 0)
 
-    everyone = ballots.total(count)
+    everyone = column.voices
     wrong = chance @ pairs(everyone[ballots.item] - count) + (1 - ballots.total(chance)) @ pairs(everyone)
     return float((1 - chance) @ pairs(count)), float(wrong)
+
+
+def _entangled(trust: Trust) -> bool:
+    """Whether most votes come from a web of links that no copying explains: a copied source is linked to all its group."""
+    links, votes = trust.links, trust.votes.sum(axis=0)
+    group = links.groups()
+    partners = np.bincount(np.append(links.left, links.right), minlength=len(group))
+    led = np.isin(group, group[partners == np.bincount(group)[group] - 1])
+    return bool(votes[(group > 0) & ~led].sum() > votes.sum() / 2)
 
 
 def _herding(claims: Partitions[Claims], trust: Trust) -> tuple[float, float]:

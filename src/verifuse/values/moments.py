@@ -67,7 +67,13 @@ def parse_moment(texts: pl.Series, *, day_first: bool, by_clock: bool, zoned: bo
     elif by_clock:
         undated = pl.when(~pl.col("remark")).then(pl.format("{}-{}", year, date))
         core = pl.coalesce(pl.format("{}s", seconds), undated)
-        levels = {"core": core, "detail": date, "detail2": year, "detail3": "weekday", "detail4": offset}
+        levels = {
+            "core": core,
+            "detail": date,
+            "detail2": year,
+            "detail3": pl.when(day.is_null()).then("weekday"),
+            "detail4": offset,
+        }
     else:
         core = pl.coalesce(year.cast(pl.String), date)
         levels = {"core": core, "detail": month, "detail2": day, "detail3": pl.when(seconds > 0).then(seconds)}

@@ -84,16 +84,13 @@ def parse_phone(texts: pl.Series) -> pl.DataFrame:
 
 
 def parse_people(texts: pl.Series) -> pl.DataFrame:
-    """Names as a set of words, which no order or punctuation changes. Initials are a detail."""
+    """Names as a set of words, which no order or punctuation changes. Initials are a detail of a short
+    name, and count for nothing beside three or more words."""
     names = lower(texts).str.replace_all(rf"\([^)]*\)|{TITLES}", " ").str.replace_all(r"['-]", "")
     tokens = names.str.extract_all(r"[\p{L}\p{M}\d]+").list.unique().list.sort()
-    length = pl.element().str.len_bytes()
-    return pl.DataFrame(
-        {
-            "core": tokens.list.filter(length > 1).list.join("|").replace("", None),
-            "detail": tokens.list.filter(length == 1).list.join("").replace("", None),
-        }
-    )
+    full, initials = (tokens.list.filter((pl.element().str.len_bytes() > 1) == long) for long in (True, False))
+    detail = initials.list.join("").set(full.list.len() > 2, None)
+    return pl.DataFrame({"core": full.list.join("|").replace("", None), "detail": detail.replace("", None)})
 
 
 def run_together(texts: pl.Series) -> pl.Series:
