@@ -18,6 +18,7 @@ def rules(
     tolerance: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of rows that may break a suggestion.")
     ] = 0.1,
+    kind: options.Kind = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="DIR", help="Also write rules.txt and violations.csv here.")
     ] = None,
@@ -27,7 +28,15 @@ def rules(
     import verifuse
 
     with terminal.progress():
-        result = verifuse.rules(files, rules=rules, rule=rule, tolerance=tolerance, out=out, formats=formats)
+        result = verifuse.rules(
+            files,
+            rules=rules,
+            rule=rule,
+            tolerance=tolerance,
+            kind=options.named(kind, "--kind"),
+            out=out,
+            formats=formats,
+        )
     # The remarks are comments, so that all that is printed is a rules file.
     print(result.listing() + "\n".join(f"# {line}" for line in result.summary))
     if out:
