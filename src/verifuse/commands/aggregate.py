@@ -54,7 +54,7 @@ def aggregate(
         raise VerifuseError(f"There are no answers in {origin}. Give rows with a task, a worker and a label.")
     rows = pl.concat([feedback.tasks.select("task", "worker", "label"), *map(_waiting, said)], how="diagonal")
     names = labels.Names.of(parts := Local([rows]))
-    refuse_contradictions(feedback.tasks.filter(pl.col("worker").is_null()).with_columns(names.number()), feedback)
+    refuse_contradictions(feedback.tasks, feedback)
     found = labels.joint(parts, names) if method == "joint" else labels.baseline(rows, names, method)
     tasks = pl.concat(found.tasks.gather(pl.DataFrame.clone))
     errors = float((1 - tasks["confidence"]).sum())
@@ -66,7 +66,7 @@ def aggregate(
         workers=found.roster.workers,
         questions=_questions(tasks, ask, said, names) if ask else None,
         details={"copying": found.roster.copying},
-        evidence={"classes": names.classes()},
+        evidence={"classes": names.classes},
     )
     return runs.save(result, out, formats)
 
@@ -86,6 +86,3 @@ def _summary(tasks: pl.DataFrame, names: labels.Names, errors: float) -> Iterato
     yield f"Expected errors left: {errors:,.1f}. Ties: {tasks['tie'].sum():,}."
     if waiting := tasks["label"].null_count():
         yield f"Tasks with no answer yet: {waiting:,}."
-    if len(merged := names.spellings.filter(pl.col("label") != pl.col("meant")).sort("label")):
-        written, meant = merged["label"][0], merged["meant"][0]
-        yield f"Other spellings of a label: {merged.height:,}, such as {written!r} for {meant!r}."

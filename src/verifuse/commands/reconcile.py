@@ -8,6 +8,7 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.errors import VerifuseError
+from verifuse.matching.mappings import Mappings, read_mappings
 from verifuse.network import Mode, Settled, cycles, ordered
 from verifuse.network.candidates import read_candidates, texts
 from verifuse.network.joint import Constraints
@@ -39,10 +40,10 @@ class Reconciled(Result):
 
 
 def reconcile(
-    candidates: Inputs = None,
+    candidates: Mappings = None,
     *,
     answers: Inputs = None,
-    checked: Inputs = None,
+    checked: Mappings = None,
     method: str = "joint",
     one_to_one: Mode = "learn",
     transitive: Mode = "learn",
@@ -70,7 +71,8 @@ def reconcile(
         raise VerifuseError(f"The method {method} proposes no pairs. Use joint, or leave out --propose.")
     if max_error is not None and not 0 <= max_error <= 0.5:
         raise VerifuseError(f"The largest error is a chance between 0 and 0.5, not {max_error}.")
-    tables, (said, known) = read_all(candidates, "candidates"), runs.feedback(answers, checked, out)
+    tables = read_all(read_mappings(candidates), "candidates")
+    said, known = runs.feedback(answers, read_mappings(checked), out)
     scored, feedback = read_candidates(tables), read_feedback(said, known, ["pairs"])
     pairs = _pairs(scored, feedback)
     log.info("Weighing %d pairs", pairs.height)

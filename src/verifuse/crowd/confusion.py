@@ -13,14 +13,19 @@ from verifuse.trust.arrays import Floats, Ints, logit, sigmoid
 from verifuse.trust.partitions import Sums
 from verifuse.trust.reliability import population, shrink
 
-USUAL_ACCURACY, USUAL_WEIGHT = 0.75, 4.0
-"""What is expected of a crowd before it has answered, and how many answers that is worth."""
-LEAST_LEAD = 0.1
-"""A crowd as a whole is taken to beat chance by this much. Without it, swapped labels would fit equally well."""
+USUAL_ACCURACY = 0.75
+"""Of the next worker to be asked, on an even chance."""
+USUAL_KNOWLEDGE, USUAL_WEIGHT = 0.6, 4.0
+"""Until it shows otherwise, a crowd knows this share of the tasks and guesses the rest by the labels' popularity.
+That is worth a few answers. Under it, a lone answer is more likely right than not, however rare its label."""
+LEAST_KNOWLEDGE = 0.15
+"""A crowd as a whole is taken to beat chance. Without that, swapped labels would fit equally well."""
 FIRMNESS = (5.0, 20.0, 80.0)
 """How many answers it may take to show a worker's own bias. The one that best predicts left-out answers is used."""
+RARITY = 0.5
+"""How far a rare label is expected to be missed more often, as it would be by such guessing."""
 LABEL_EFFECT = 0.5
-"""The share of a label's difficulty for the whole crowd that is expected of each worker."""
+"""How far a label's difficulty is taken from the crowd's answers rather than from its rarity."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,17 @@ class Cells:
     """Numbers each (said, true)."""
     workers: int
     labels: int
+    popularity: Floats
+    """Each label's share of all answers."""
 
     @classmethod
-    def of(cls, keys: Ints, workers: int, labels: int) -> Self:
+    def of(cls, keys: Ints, workers: int, uses: Floats) -> Self:
+        labels = len(uses)
         voice, true = np.divmod(keys, labels + 1)
         worker, said = np.divmod(voice, labels)
         groups = (voice, worker * (labels + 1) + true, said * (labels + 1) + true)
         voice, row, slip = (np.unique(group, return_inverse=True)[1] for group in groups)
-        return cls(worker, said, true, voice, row, slip, workers, labels)
+        return cls(worker, said, true, voice, row, slip, workers, labels, shrink(uses, uses.sum(), 1 / labels, labels))
 
     def per_worker(self, values: Floats) -> Floats:
         return np.bincount(self.worker, values, minlength=self.workers)
@@ -78,12 +86,11 @@ def estimate(cells: Cells, tally: Tally, firmness: float | None = None) -> Skill
     counts, is_right = tally.answers, cells.said == cells.true
     own = counts / np.maximum(spread_sum(cells.voice, counts), 1)
     right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
-    usual = float(shrink(right.sum(), total.sum(), USUAL_ACCURACY, USUAL_WEIGHT))
-    usual = min(max(usual, 1 / cells.labels + LEAST_LEAD), 0.99)
+    usual, ease = _crowd(cells, counts)
     strength = population(right, total)[1]
     others = right[cells.worker] - spread_sum(cells.voice, own * is_right)
     accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
-    accuracy = sigmoid(logit(accuracy) + LABEL_EFFECT * _ease(cells, counts, usual)[cells.true])
+    accuracy = sigmoid(logit(accuracy) + ease[cells.true])
     expected = np.where(is_right, accuracy, (1 - accuracy) * _slips(cells, counts, own))
 
     personal = cells.true < cells.labels  # "another label" is no class that a worker could have a bias about
@@ -91,7 +98,7 @@ def estimate(cells: Cells, tally: Tally, firmness: float | None = None) -> Skill
     tables = {each: np.log(shrink(seen, row, expected, each)) for each in ([firmness] if firmness else FIRMNESS)}
     firmness = max(tables, key=lambda each: round(float(counts @ tables[each]), 6))
     hit = shrink(spread_sum(cells.row, counts * is_right), row + own, accuracy, firmness) * personal
-    frequency = shrink(tally.tasks, tally.tasks.sum(), 1 / cells.labels, cells.labels)
+    frequency = shrink(tally.tasks, tally.tasks.sum(), cells.popularity, cells.labels)
     reliability = shrink(right, total, usual, strength)
     return Skill(tables[firmness], hit, frequency, reliability, _informedness(cells, hit, reliability), firmness)
 
@@ -101,20 +108,26 @@ def spread_sum(group: Ints, values: Floats) -> Floats:
     return np.bincount(group, values)[group]
 
 
-def _ease(cells: Cells, counts: Floats, usual: float) -> Floats:
-    """For each true label, how much more often than usual the crowd recognises it, in log-odds."""
+def _crowd(cells: Cells, counts: Floats) -> tuple[float, Floats]:
+    """The crowd's accuracy, and for each true label how much more often it is recognised, in log-odds."""
     right = np.bincount(cells.true, counts * (cells.said == cells.true), minlength=cells.labels + 1)
     total = np.bincount(cells.true, counts, minlength=cells.labels + 1)
-    total[-1] = 0
-    overall = shrink(right.sum(), total.sum(), usual, USUAL_WEIGHT)
-    return logit(shrink(right, total, overall, FIRMNESS[1])) - logit(overall)
+    luck = min(float(cells.popularity @ cells.popularity), 0.999)
+    accuracy = shrink(right.sum(), total.sum(), luck + USUAL_KNOWLEDGE * (1 - luck), USUAL_WEIGHT)
+    knowledge = np.clip((accuracy - luck) / (1 - luck), LEAST_KNOWLEDGE, 0.99)
+    usual, by_rarity = (knowledge + (1 - knowledge) * each for each in (luck, cells.popularity.clip(max=0.999)))
+    by_rarity = sigmoid(logit(usual) + RARITY * (logit(by_rarity) - logit(usual)))
+    seen = logit(shrink(right[:-1], total[:-1], by_rarity, FIRMNESS[1]))
+    seen -= logit(shrink(right.sum(), total[:-1].sum(), usual, FIRMNESS[1]))
+    return float(usual), np.append(LABEL_EFFECT * seen + (1 - LABEL_EFFECT) * (logit(by_rarity) - logit(usual)), 0)
 
 
 def _slips(cells: Cells, counts: Floats, own: Floats) -> Floats:
     """For each cell, the share of the crowd's mistakes on its true label that go to the label said."""
-    is_wrong, ways = cells.said != cells.true, max(cells.labels - 1, 1)
-    these = spread_sum(cells.slip, counts * is_wrong) - own * is_wrong
-    return shrink(these, spread_sum(cells.true, counts * is_wrong) - own * is_wrong, 1 / ways, ways)
+    is_wrong = cells.said != cells.true
+    these, every = (spread_sum(group, counts * is_wrong) - own * is_wrong for group in (cells.slip, cells.true))
+    guess = cells.popularity[cells.said] / np.maximum(1 - np.append(cells.popularity, 0)[cells.true], 1e-9)
+    return shrink(these, every, guess, cells.labels)
 
 
 def _informedness(cells: Cells, hit: Floats, reliability: Floats) -> Floats:

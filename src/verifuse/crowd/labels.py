@@ -12,10 +12,10 @@ import polars as pl
 
 from verifuse.crowd import baselines
 from verifuse.crowd.confusion import USUAL_ACCURACY, Skill
-from verifuse.crowd.model import Crowd, caution, scores
+from verifuse.crowd.model import Crowd, scores
+from verifuse.crowd.residuals import voices
 from verifuse.crowd.roster import Roster
 from verifuse.crowd.sheet import Sheet, softmax
-from verifuse.crowd.spellings import spellings
 from verifuse.crowd.tasks import sheet_of
 from verifuse.trust.arrays import TIE, Floats, Ints, logit, sigmoid
 from verifuse.trust.partitions import Local, Partitions
@@ -31,21 +31,14 @@ class Names:
 
     workers: pl.Series
     labels: pl.Series
-    spellings: pl.DataFrame
+    classes: pl.DataFrame
+    """Each `label` and its `answers`, commonest first."""
 
     @classmethod
     def of(cls, parts: Partitions[pl.DataFrame]) -> Self:
-        spelled = spellings(parts)
-        return cls(pl.concat(parts.gather(_workers)).unique().sort(), spelled["meant"].unique().sort(), spelled)
-
-    def number(self) -> pl.Expr:
-        meant = self.spellings["meant"].cast(pl.Enum(self.labels)).to_physical()
-        return pl.col("label").replace_strict(self.spellings["label"], meant, default=None, return_dtype=pl.Int64)
-
-    def classes(self) -> pl.DataFrame:
-        """The labels, commonest first."""
-        counts = self.spellings.group_by(label="meant").agg(pl.col("answers").sum())
-        return counts.sort("answers", "label", descending=[True, False])
+        classes = pl.concat(parts.gather(_classes)).group_by("label").sum()
+        classes = classes.sort("answers", "label", descending=[True, False])
+        return cls(pl.concat(parts.gather(_workers)).unique().sort(), classes["label"].sort(), classes)
 
 
 @dataclass(frozen=True)
@@ -57,11 +50,11 @@ class Labelled:
 
 def joint(parts: Partitions[pl.DataFrame], names: Names) -> Labelled:
     log.info("Weighing %d workers", len(names.workers))
-    crowd = Crowd.start(parts.derive(_sheet, names), max(len(names.workers), 1), len(names.labels)).learn()
+    crowd = Crowd.start(parts.derive(_sheet, names), max(len(names.workers), 1)).learn()
     log.info("Looking for copiers and spammers")
-    crowd = crowd.discounting(links := crowd.copiers()).learn()
-    tasks = crowd.sheets.derive(_judged, crowd.skill, crowd.hardness(), names.labels)
-    return Labelled(tasks, Roster.judged(names.workers, crowd, links))
+    crowd = crowd.with_copiers().with_hardness().learn()
+    tasks = crowd.sheets.derive(_judged, crowd.skill, crowd.hardness, names.labels)
+    return Labelled(tasks, Roster.judged(names.workers, crowd))
 
 
 def baseline(part: pl.DataFrame, names: Names, method: str) -> Labelled:
@@ -78,14 +71,21 @@ def _workers(part: pl.DataFrame) -> pl.Series:
     return part["worker"].drop_nulls().unique()
 
 
+def _classes(part: pl.DataFrame) -> pl.DataFrame:
+    return part.drop_nulls("label").group_by("label").agg(answers=pl.len().cast(pl.Int64))
+
+
 def _sheet(part: pl.DataFrame, names: Names) -> Sheet:
     tasks, task = encode(part["task"])
-    said = part.select("worker", task=task, label=names.number()).drop_nulls("label")
+    said = part.select("worker", task=task, label=pl.col("label").cast(pl.Enum(names.labels)).to_physical()).drop_nulls(
+        "label"
+    )
     return replace(sheet_of(said, len(tasks), names.workers, len(names.labels)), names=tasks)
 
 
 def _judged(sheet: Sheet, skill: Skill, hardness: float, labels: pl.Series) -> pl.DataFrame:
-    beliefs, factor = softmax(scores(sheet, skill)), caution(sheet, skill, hardness)
+    beliefs = softmax(scores(sheet, skill))
+    factor = 1 / (1 + hardness * voices(sheet, skill))  # answers that fail together are worth fewer than their number
     best, chance, tie = _best(beliefs * (sheet.options < sheet.labels))
     confidence = np.minimum(chance, sigmoid(logit(chance.clip(1e-15, 1 - 1e-15)) * factor))
     label = labels.gather(np.minimum(sheet.options[np.arange(len(best)), best], sheet.labels - 1))

@@ -15,8 +15,8 @@ CLEAR_CORRELATION = 0.03
 """Real crowds show 0.02 to 0.12 and independent workers 0. From here on, tasks are taken to differ in difficulty."""
 HARDNESS = 0.6
 """The true correlation of mistakes that this signals. Most of it is unseen: a task that fools all looks easy."""
-DOUBT = 30.0
-"""Pairs of answers, of no correlation, that are added so that a handful of answers shows nothing."""
+CORRELATIONS = np.append(np.zeros(40), np.linspace(0, 0.12, 40))
+"""Equally likely before any two answers meet: half of all crowds are independent."""
 
 UNLIKELY = 0.02
 """Options with a smaller chance are left out of the search for copiers."""
@@ -33,20 +33,23 @@ class Agreement(Sums):
 
     shared: float
     most: float
+    noise: float
+    """The variance of `shared` where workers are independent."""
 
     @property
     def hardness(self) -> float:
-        correlation = self.shared / (self.most + DOUBT / 100)
-        return HARDNESS * min(max(correlation / CLEAR_CORRELATION, 0), 1)
+        misfit = (self.shared - CORRELATIONS * self.most) ** 2 / (2 * self.noise + 1e-12)
+        weight = np.exp(misfit.min() - misfit)
+        return HARDNESS * float(np.average(np.minimum(CORRELATIONS / CLEAR_CORRELATION, 1), weights=weight))
 
 
 def agreement(sheet: Sheet, skill: Skill, beliefs: Floats) -> Agreement:
-    weight, hit = _say(sheet, skill, power=2), skill.hit[sheet.cell]
+    def over_pairs(weight: Floats, values: Floats) -> float:
+        return float(np.sum(beliefs * (sheet.per_task(weight, values) ** 2 - sheet.per_task(weight**2, values**2)))) / 2
 
-    def over_pairs(values: Floats) -> float:
-        return float(np.sum(beliefs * (sheet.per_task(weight, values) ** 2 - sheet.per_task(weight**2, values**2))))
-
-    return Agreement(over_pairs(_residuals(sheet, skill)), over_pairs(np.sqrt(hit * (1 - hit))))
+    weight, variance = _say(sheet, skill, power=2), (skill.hit * (1 - skill.hit))[sheet.cell]
+    shared, most = over_pairs(weight, _residuals(sheet, skill)), over_pairs(weight, np.sqrt(variance))
+    return Agreement(shared, most, abs(over_pairs(weight**2, variance)))
 
 
 def voices(sheet: Sheet, skill: Skill) -> Floats:

@@ -56,7 +56,7 @@ class Roster:
         return cls(workers.with_columns(evidence=evidence).drop("why", "copies"), copying)
 
     @classmethod
-    def judged(cls, names: pl.Series, crowd: Crowd | None, links: Links | None) -> Self:
+    def judged(cls, names: pl.Series, crowd: Crowd | None) -> Self:
         if crowd is None:
             return cls.of(names, np.empty(0), np.empty(0), informedness=np.empty(0))
         conduct = crowd.conduct()
@@ -71,7 +71,7 @@ class Roster:
         known = np.where(conduct.error < 0.5, conduct.slope.clip(-1, 1), np.nan)
         reason = facts.select(why).to_series()
         roster = cls.of(
-            names, conduct.answers, crowd.skill.reliability, conduct.spammer, links, reason, informedness=known
+            names, conduct.answers, crowd.skill.reliability, conduct.spammer, crowd.links, reason, informedness=known
         )
         return cls(roster.workers.fill_nan(None), roster.copying)
 

@@ -55,7 +55,7 @@ class Sheet:
     def share(self) -> Floats:
         return self.ballots.votes.data  # type: ignore[no-any-return]
 
-    @property
+    @cached_property
     def answers(self) -> Ints:
         """How many workers answered each task."""
         return np.bincount(self.task, self.share, len(self.checked)).round().astype(int)
@@ -73,6 +73,16 @@ class Sheet:
         unlisted = known[(options[known] != self.checked[known, None]).all(axis=1)]
         options[unlisted, SHORTLIST - 1] = self.checked[unlisted]
         return options
+
+    @cached_property
+    def vote_shares(self) -> Floats:
+        """Tasks by options."""
+        votes = self.per_task(self.weight, (self.said[:, None] == self.options[self.task]).astype(float))
+        return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+
+    def uses(self) -> Floats:
+        """The votes for each label."""
+        return np.bincount(self.said, self.share, self.labels)
 
     def keys(self) -> Ints:
         """Votes by options: worker, label said and true label as one number."""

@@ -13,8 +13,8 @@ SPAM_SLOPE = 0.25
 """A spammer's answers follow the truth less than this: sensitivity plus specificity is within it of 1."""
 HONEST_SLOPE, MARGIN = 0.55, 2.5
 """An ordinary worker's slope, and the standard errors by which a spammer must fall short of it."""
-TELLING = 0.1
-"""Nats per answer. A worker who tells this much about the truth is wrong in a way that can be undone."""
+TELLING = 0.15
+"""If the truth explains this share of the entropy of a worker's answers, they inform, however biased or wrong."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,9 @@ def judge(cells: Cells, skill: Skill, sums: Outlook) -> Conduct:
     variation = np.maximum(sums.squares - cells.per_worker(sums.beliefs * mean), 1e-9)
     slope = cells.per_worker((cells.said == cells.true) * (sums.beliefs - said * mean)) / variation
     error = np.sqrt(0.5 / variation)
-    told = cells.per_worker(sums.beliefs * (skill.log_chance - np.log(np.maximum(said, 1e-9) / total)))
+    entropy = -cells.per_worker(sums.beliefs * np.log(np.maximum(said, 1e-9) / total))
+    told = entropy + cells.per_worker(sums.beliefs * skill.log_chance)
     habit = np.zeros(cells.workers)
     np.maximum.at(habit, cells.worker, said / total)
-    uninformed = (np.abs(slope) < SPAM_SLOPE) & (told < TELLING * answers)
+    uninformed = (np.abs(slope) < SPAM_SLOPE) & (told <= TELLING * entropy)
     return Conduct(answers, slope, error, habit, uninformed & (np.abs(slope) + MARGIN * error < HONEST_SLOPE))

@@ -16,6 +16,8 @@ from verifuse.trust.arrays import Floats, Ints
 BASE: Default = (0.0, 2.0)
 SCORE: Default = (3.0, 2.5)
 """A lone pair with the top score is right about eight times in ten, as on real schema networks."""
+BEHIND: Default = (-4.0, 2.5)
+"""For each point of score by which a rival leads."""
 UNSCORED = 0.7
 """The score of a candidate that has none: being listed speaks for it a little."""
 MOST_MATCHERS = 40
@@ -44,7 +46,7 @@ def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> Eviden
     terms |= {
         "score": (mean, SCORE),
         "extreme score": (mean**2, (0.0, 4.0)),
-        "behind a rival's score": (_behind(graph.slots, mean), (0.0, 2.5)),
+        "behind a rival's score": (_behind(graph.slots, mean), BEHIND),
         "behind the item's best score": (_behind(graph.ends, mean), (0.0, 2.5)),
         "no candidate": ((count == 0).astype(float), (0.0, 1.5)),
     }

@@ -94,7 +94,7 @@ def joint(network: Network, evidence: Evidence, constraints: Constraints) -> Set
     if constraints.transitive == "hard":
         log_odds = hard.transitive(graph, log_odds, one_each and not graph.pooled)
     _refuse_broken_checks(network, log_odds, constraints.one_to_one)
-    roster = Roster.judged(network.workers, beliefs.crowd, beliefs.links)
+    roster = Roster.judged(network.workers, beliefs.crowd)
     return Settled.of(network, sigmoid(log_odds), roster, weights=_weights(beliefs.prior))
 
 

@@ -11,6 +11,8 @@ from verifuse.trust.logit import Posterior, learn
 
 Default = tuple[float, float]
 """A weight before anything is learned, and the standard deviation of its normal prior."""
+CERTAIN, LARGEST = 60.0, 25.0
+"""The log-odds of a checked pair, and the most that any other gets."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,6 @@ class Hearsay:
         curvature = np.maximum(before * (1 - before) - after * (1 - after), 0)
         curvature = np.maximum(curvature, (after - before) ** 2 * (np.abs(self.heard) < CERTAIN))
         return self.features.T @ (after - before), (self.features.T * curvature) @ self.features
-
-
-CERTAIN = 60.0
-"""The log-odds that a check adds."""
 
 
 def softplus(x: Floats) -> Floats:

@@ -5,26 +5,24 @@ from collections import defaultdict
 
 import numpy as np
 
-from verifuse.network.evidence import CERTAIN
+from verifuse.network.evidence import CERTAIN, LARGEST
 from verifuse.network.graph import Graph
 from verifuse.trust.arrays import TIE, Floats, logit
 
 STEPS = 30
-LARGEST = 25.0
-"""Log-odds are cut here, so that a sum of odds still shows its smaller parts."""
 
 
 def one_to_one(graph: Graph, log_odds: Floats) -> Floats:
     """Belief propagation for a matching. Rivals' chances then add up to at most 1, so two never both pass a half."""
     odds = np.exp(np.clip(log_odds, -LARGEST, LARGEST))
-    odds[graph.rivals((log_odds >= CERTAIN / 2).astype(float)).any(axis=0)] = 0
+    odds[graph.rivals((log_odds >= CERTAIN).astype(float)).any(axis=0)] = 0
     against = np.zeros(graph.ends.shape)
     for _ in range(STEPS):
         against = (against + np.log1p(graph.rivals(odds * np.exp(-against[::-1])))) / 2
     odds *= np.exp(-against.sum(axis=0))
     chance = odds / (1 + odds)
     chance /= np.maximum((graph.rivals(chance) + chance).max(axis=0), 1)
-    return np.where(np.abs(log_odds) >= CERTAIN / 2, log_odds, logit(np.clip(chance, 1e-12, 1 - 1e-12)))
+    return np.where(np.abs(log_odds) >= CERTAIN, log_odds, logit(np.clip(chance, 1e-12, 1 - 1e-12)))
 
 
 def transitive(graph: Graph, log_odds: Floats, one_each: bool) -> Floats:
@@ -50,7 +48,7 @@ class _Clusters:
         self.sources = [{source} if one_each else set() for source in graph.source.tolist()]
         self.between: defaultdict[int, dict[int, float]] = defaultdict(dict)
         # A check outweighs any amount of other evidence.
-        weights = np.where(np.abs(log_odds) >= CERTAIN / 2, np.where(log_odds > 0, 1e9, -np.inf), log_odds.round(9))
+        weights = np.where(np.abs(log_odds) >= CERTAIN, np.where(log_odds > 0, 1e9, -np.inf), log_odds.round(9))
         pairs = list(zip((-weights).tolist(), *graph.ends.tolist(), strict=True))
         for against, a, b in pairs:
             self.between[a][b] = self.between[b][a] = -against

@@ -10,14 +10,15 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from verifuse.crowd.model import Crowd, caution, heard
+from verifuse.crowd.model import Crowd, heard
+from verifuse.crowd.residuals import voices
 from verifuse.crowd.sheet import Sheet
 from verifuse.crowd.tasks import one_of
 from verifuse.network import terms
-from verifuse.network.evidence import CERTAIN, Default, Evidence, softplus
-from verifuse.network.graph import Graph
-from verifuse.trust.arrays import Floats, logit, sigmoid
-from verifuse.trust.copying import Links
+from verifuse.network.evidence import CERTAIN, LARGEST, Default, Evidence, softplus
+from verifuse.network.graph import Graph, others
+from verifuse.trust.arrays import TIE, Floats, logit, sigmoid
+from verifuse.trust.logit import Posterior
 from verifuse.trust.partitions import Local
 
 Mode = Literal["learn", "hard", "off"]
@@ -25,22 +26,26 @@ Terms = dict[str, tuple[Floats, Default]]
 
 DEFAULTS: Mapping[str, Default] = {
     "rivals": (-3.0, 2.0),
-    "closing paths": (2.0, 2.0),
-    "open paths": (-0.7, 1.0),
-    "detours": (-1.0, 1.0),
+    "closing paths": (3.0, 2.0),
+    "open paths": (-0.3, 1.0),
+    "detours": (-0.5, 1.0),
     "same cluster": (0.0, 2.0),
-    "other partners": (0.0, 0.5),
     "triangles": (0.0, 0.7),
     "rival count": (0.0, 0.7),
 }
-PASSES, CROWD_ROUNDS = 3, 3
+PASSES, CROWD_ROUNDS = 4, 2
 """The weights and the workers' skills are learned in turn."""
+CONTESTS, CONTEST_STEPS = 4, 4
+"""How often the weights are learned as rivals give way to each other, and the steps in between."""
 LEAST_ANSWERED = 0.1
 """With answers on a smaller share of the pairs, they are too far apart to show clusters."""
-HEDGE = 0.1
+HEDGE = 0.05
 """The share of a pair's prior that ignores its neighbours, so that their mistakes cannot settle it unasked."""
-SHARED_DOUBT = 1 / 6
-"""The part of the tasks' hardness that weakens answers against the network. The rest only lowers confidence."""
+NETWORK_VOICES, FEW_NEARBY = 3.25, 10
+"""Where tasks are hard, the network errs with the workers whose answers it rests on, like this many more of them.
+With few answers about the pair's items, it has little to say."""
+TO_BASE = 0.6
+"""Weakened beliefs fall back towards this share of the average pair's log-odds."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,12 @@ class Constraints:
         one_of("one-to-one setting", self.one_to_one, get_args(Mode))
         one_of("transitivity setting", self.transitive, get_args(Mode))
 
-    def default(self, name: str, graph: Graph) -> Default:
-        weight, spread = {**DEFAULTS, **self.defaults}[name]
-        # Within one pool, nothing suggests that an item has only one partner until the answers show it.
-        return (0.0 if name == "rivals" and graph.pooled else weight), spread
+    def rivalry(self, graph: Graph) -> bool:
+        """Within one pool, an item may have any number of partners unless the user says otherwise."""
+        return self.one_to_one == "hard" or (self.one_to_one == "learn" and not graph.pooled)
+
+    def default(self, name: str) -> Default:
+        return {**DEFAULTS, **self.defaults}[name]
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,6 @@ class Beliefs:
     log_odds: Floats
     prior: Prior
     crowd: Crowd | None = None
-    links: Links | None = None
 
 
 def infer(graph: Graph, evidence: Evidence, sheet: Sheet, constraints: Constraints) -> Beliefs:
@@ -82,28 +88,32 @@ def infer(graph: Graph, evidence: Evidence, sheet: Sheet, constraints: Constrain
     certain = np.select([sheet.checked == 1, sheet.checked == 0], [CERTAIN, -CERTAIN])
     if not len(sheet.weight):
         prior = _prior(graph, evidence, certain, constraints)
-        return Beliefs(prior.log_odds + certain, prior)
+        return Beliefs(np.where(certain, certain, prior.log_odds.clip(-LARGEST, LARGEST)), prior)
 
-    crowd = Crowd.start(Local([sheet]), sheet.ballots.votes.shape[1], 2)
-    links, hardness = None, 0.0
+    crowd = Crowd.start(Local([sheet]), sheet.ballots.votes.shape[1])
     for number in range(PASSES):
-        prior = _prior(graph, evidence, np.where(certain, certain, _said(crowd, hardness)), constraints)
+        prior = _prior(graph, evidence, np.where(certain, certain, _said(crowd).clip(-LARGEST, LARGEST)), constraints)
         crowd = replace(crowd, sheets=crowd.sheets.derive(_expecting, prior.log_odds)).learn(CROWD_ROUNDS)
         if number == PASSES - 2:
-            crowd = crowd.discounting(links := crowd.copiers()).learn(CROWD_ROUNDS)
-        hardness = crowd.hardness()
-    [whole], [part] = (crowd.sheets.gather(caution, crowd.skill, hardness * each) for each in (1, SHARED_DOUBT))
-    log_odds = (prior.log_odds + _said(crowd, hardness)) * whole / part
-    return Beliefs(np.where(certain, certain, log_odds), prior, crowd, links)
-
-
-def _said(crowd: Crowd, hardness: float) -> Floats:
-    """The log-likelihood ratio of each pair's answers."""
-    [chances], [factor] = (
-        crowd.sheets.gather(heard, crowd.skill),
-        crowd.sheets.gather(caution, crowd.skill, hardness * SHARED_DOUBT),
+            crowd = crowd.with_copiers().with_hardness().learn(CROWD_ROUNDS)
+    return Beliefs(
+        np.where(certain, certain, _tempered(graph, prior.log_odds, crowd).clip(-LARGEST, LARGEST)), prior, crowd
     )
-    return np.clip((chances[:, 1] - chances[:, 0]) * factor, 1 - CERTAIN, CERTAIN - 1)
+
+
+def _said(crowd: Crowd) -> Floats:
+    """The log-likelihood ratio of each pair's answers."""
+    [chances] = crowd.sheets.gather(heard, crowd.skill)
+    return chances[:, 1] - chances[:, 0]
+
+
+def _tempered(graph: Graph, prior: Floats, crowd: Crowd) -> Floats:
+    """The log-odds after the answers, which are worth fewer than their number where they fail together."""
+    [(count, answers)] = crowd.sheets.gather(lambda sheet: (voices(sheet, crowd.skill), sheet.answers.astype(float)))
+    base = TO_BASE * logit(np.clip(sigmoid(prior).mean(), 1e-6, 1 - 1e-6))
+    near = others(graph.ends, answers).sum(axis=0) + np.maximum(answers - 1, 0)
+    count = np.maximum(count - 1, 0) + NETWORK_VOICES * near / (near + FEW_NEARBY) * (count > 0)
+    return base + (prior + _said(crowd) - base) / (1 + crowd.hardness * count)
 
 
 def _expecting(sheet: Sheet, log_odds: Floats) -> Sheet:
@@ -115,10 +125,10 @@ def _shape(graph: Graph, constraints: Constraints) -> Terms:
     found = {}
     if constraints.transitive != "off":
         found["triangles"] = np.log1p(np.bincount(graph.triangles.ravel(), minlength=graph.pairs))
-    if constraints.one_to_one != "off":
+    if constraints.rivalry(graph):
         found["rival count"] = np.log1p(graph.rivals(np.ones(graph.pairs))).sum(axis=0)
     return _with_defaults(
-        {name: values - values.mean() for name, values in found.items() if values.any()}, graph, constraints
+        {name: values - values.sum() / max(graph.pairs, 1) for name, values in found.items()}, constraints
     )
 
 
@@ -126,33 +136,44 @@ def _prior(graph: Graph, evidence: Evidence, said: Floats, constraints: Constrai
     alone = evidence.log_odds(evidence.taught(said).weights)
     evidence = evidence.plus(_neighbours(graph, alone, said, constraints))
     learned = evidence.taught(said)
-    log_odds = evidence.log_odds(learned.weights)
     if "rivals" in evidence.names:
-        column = evidence.names.index("rivals")
-        weight = float(learned.weights[column])
-        log_odds = log_odds - weight * evidence.values[:, column]
-        log_odds += weight * terms.contest(graph, log_odds + said, weight)
+        evidence, learned = _contested(graph, evidence, learned, said)
+    log_odds = evidence.log_odds(learned.weights)
     if (np.abs(said[said != 0]) < CERTAIN).any():
         log_odds = logit(np.clip((1 - HEDGE) * sigmoid(log_odds) + HEDGE * sigmoid(alone), 1e-12, 1 - 1e-12))
     return Prior(log_odds, evidence, learned.weights, learned.covariance)
 
 
+def _contested(graph: Graph, evidence: Evidence, learned: Posterior, said: Floats) -> tuple[Evidence, Posterior]:
+    """Let rivals settle who gives way. The weights follow, but too few times to run away."""
+    column, values = evidence.names.index("rivals"), evidence.values.copy()
+    evidence = replace(evidence, values=values)
+    for number in range(CONTESTS):
+        learned = evidence.taught(said) if number else learned
+        weight = float(learned.weights[column])
+        unopposed = evidence.log_odds(learned.weights) - weight * values[:, column] + said
+        values[:, column] = terms.contest(graph, unopposed, weight, values[:, column], CONTEST_STEPS)
+    return evidence, learned
+
+
 def _neighbours(graph: Graph, alone: Floats, said: Floats, constraints: Constraints) -> Terms:
     log_odds, found = alone + said, {}
-    if constraints.one_to_one != "off":
+    if constraints.rivalry(graph):
         found["rivals"] = terms.taken(graph, log_odds)
     if constraints.transitive != "off":
         chance = sigmoid(log_odds)
         closing, broken = terms.paths(graph, chance)
         found |= {"closing paths": np.log1p(closing), "open paths": np.log1p(broken)}
-        if constraints.one_to_one != "off":
+        if constraints.rivalry(graph):
             found["detours"] = np.log1p(terms.detours(graph, chance, closing))
-        if said.any():
-            found["other partners"] = terms.company(graph, chance)
         if np.count_nonzero(said) > LEAST_ANSWERED * graph.pairs:
             found["same cluster"] = terms.affinity(graph, said, float(np.median(alone)))
-    return _with_defaults(found, graph, constraints)
+    return _with_defaults(found, constraints)
 
 
-def _with_defaults(found: Mapping[str, Floats], graph: Graph, constraints: Constraints) -> Terms:
-    return {name: (values, constraints.default(name, graph)) for name, values in found.items() if values.any()}
+def _with_defaults(found: Mapping[str, Floats], constraints: Constraints) -> Terms:
+    return {
+        name: (values, constraints.default(name))
+        for name, values in found.items()
+        if np.abs(values).max(initial=0) > TIE
+    }

@@ -1,19 +1,20 @@
 """What the rest of the network says about each pair.
 
-No term may depend on the pair's own answers. One that did would seem to predict them, and its weight would run away.
+A term that depends on the pair's own answers seems to predict them, and its weight runs away. Only `contest` does.
 """
 
 import numpy as np
 from scipy import sparse
 
+from verifuse.crowd.sheet import softmax
 from verifuse.network.evidence import softplus
-from verifuse.network.graph import Graph, others
+from verifuse.network.graph import Graph
 from verifuse.trust.arrays import Floats, sigmoid
 
-CONTEST_STEPS = 12
-DIMENSIONS, AFFINITY_STEPS = 4, 20
-FAINT = 0.2
-"""An item whose pull is weaker than this has no direction, so that chance links fade out."""
+STATES, AFFINITY_STEPS = 3, 20
+"""Clusters are told apart by a few states, as countries are by colours: more clusters than states do no harm."""
+PULL = 7.0
+"""How far a sure answer moves an item towards its partner's state, in log-odds."""
 
 
 def taken(graph: Graph, log_odds: Floats) -> Floats:
@@ -21,12 +22,11 @@ def taken(graph: Graph, log_odds: Floats) -> Floats:
     return (1 - np.exp(-graph.rivals(softplus(log_odds)))).sum(axis=0)  # type: ignore[no-any-return]
 
 
-def contest(graph: Graph, log_odds: Floats, weight: float) -> Floats:
-    """`taken`, once each pair has given way to its rivals, so that a beaten rival no longer counts."""
-    pressure = taken(graph, log_odds)
-    step = 2 / (4 + abs(weight))  # small enough that equal rivals do not swing together
-    for _ in range(CONTEST_STEPS if pressure.any() else 0):
-        pressure += step * (taken(graph, log_odds + weight * pressure) - pressure)
+def contest(graph: Graph, log_odds: Floats, weight: float, pressure: Floats, steps: int) -> Floats:
+    """`taken`, as each pair gives way to its rivals step by step, so that a beaten rival no longer counts."""
+    stride = 2 / (4 + abs(weight))  # short enough that equal rivals do not swing together
+    for _ in range(steps):
+        pressure = pressure + stride * (taken(graph, log_odds + weight * pressure) - pressure)
     return pressure
 
 
@@ -52,24 +52,19 @@ def detours(graph: Graph, chance: Floats, closing: Floats) -> Floats:
     return np.maximum(total - 2 * closing, 0) * graph.contested  # type: ignore[no-any-return]
 
 
-def company(graph: Graph, chance: Floats) -> Floats:
-    """How many other partners the two items have: many columns match nothing anywhere."""
-    return np.log1p(others(graph.ends, chance)).sum(axis=0)  # type: ignore[no-any-return]
-
-
 def affinity(graph: Graph, heard: Floats, base: float) -> Floats:
     """How far the two items belong to one cluster, by paths of any length: it finds large clusters in few answers.
 
-    Each item gets a direction, drawn towards the items that it was said to match and away from the others. What an
-    item tells a neighbour leaves out what that neighbour told it.
+    This is belief propagation in a Potts model. Each item is drawn to the state of those that it was said to match
+    and away from the others, and what it tells a neighbour leaves out what that neighbour told it.
     """
     chance, pairs, item = sigmoid(base + heard), graph.pairs, graph.ends.ravel()
-    pull = np.tile(2 * (chance - chance.mean()) * (heard != 0), 2).astype(np.float32)
-    start = np.random.default_rng(0).normal(size=(DIMENSIONS, len(graph.source))) / np.sqrt(DIMENSIONS)
+    pull = np.tile(PULL * (chance - chance.mean()) * (heard != 0), 2).astype(np.float32)
+    start = np.random.default_rng(0).normal(size=(STATES, len(graph.source))) / np.sqrt(STATES)
     told = start.astype(np.float32)[:, item]
     for _ in range(AFFINITY_STEPS):
         incoming = pull * np.roll(told, pairs, axis=1)
         field = np.array([np.bincount(item, each) for each in incoming], dtype=np.float32)
         field = (field - field.mean(axis=1, keepdims=True)).take(item, axis=1) - incoming
-        told = (told + field / np.sqrt(FAINT + (field**2).sum(axis=0))) / 2
+        told = (told + softmax(field.T).T - 1 / STATES) / 2
     return (told[:, :pairs] * told[:, pairs:]).sum(axis=0, dtype=float)  # type: ignore[no-any-return]
