@@ -39,6 +39,14 @@ class Belief(Options):
         option = self.find(item, value)
         return np.exp(np.append(self.score, -np.inf)[option])
 
+    def odds(self, domain: int) -> Floats:
+        """Each option's log-odds against any one value that is not listed, if there are so many values in all."""
+        return self.score - (self.rest - np.log(np.maximum(domain - self.sizes, 1)))[self.item]
+
+    @classmethod
+    def at_odds(cls, options: Options, odds: Floats, domain: int) -> Self:
+        return cls.of(options, odds, np.log(np.maximum(domain - options.sizes, 1)))
+
     def revised(self, news: pl.DataFrame) -> Self:
         """With other options (`item`, `value`, `score`) for some items. The value -1 stands for the rest."""
         news = news.select(pl.col("item").cast(pl.Int64), pl.col("value").cast(pl.Int32), "score")

@@ -29,13 +29,14 @@ def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Clai
 
 def own_share(column: Column, grouped: Column, belief: Belief) -> Belief:
     """Each row's belief in its own claim: its share of the odds that its value has in the group."""
-    domain = column.meanings.values.height + 1
-    option = belief.find(grouped.item[column.ballots.item], column.ballots.value)
-    odds = belief.score - (belief.rest - np.log(np.maximum(domain - belief.sizes, 1)))[belief.item]
-    shares = odds / np.maximum(np.bincount(option[option >= 0], minlength=len(odds)), 1)
-    alone = np.log(ACCURACY / (1 - ACCURACY) * (domain - 1)) if domain > 1 else 0
-    own = np.maximum(np.append(shares, alone)[option], LEAST_ODDS)
-    return Belief.of(column.ballots, own, np.log(np.maximum(domain - column.ballots.sizes, 1)))
+    values, option = domain(column), belief.find(grouped.item[column.ballots.item], column.ballots.value)
+    shares = belief.odds(values) / np.maximum(np.bincount(option[option >= 0], minlength=len(belief.item)), 1)
+    alone = np.log(ACCURACY / (1 - ACCURACY) * values)
+    return Belief.at_odds(column.ballots, np.maximum(np.append(shares, alone)[option], LEAST_ODDS), values)
+
+
+def domain(column: Column) -> int:
+    return column.meanings.values.height + 1
 
 
 def _groups(claims: Claims, rule: Rule, names: Sequence[str]) -> np.ndarray:

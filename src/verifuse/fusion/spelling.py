@@ -17,11 +17,11 @@ def supporters(column: Column, verdict: Verdict) -> pl.DataFrame:
 
 
 def commonest(counts: pl.DataFrame, by: str) -> pl.DataFrame:
-    """For each `by`, the best `text` of those counted (`len`). Of equals, one in mixed case is the better kept."""
+    """For each `by`, the best `text` of those counted (`len`). Of equals, the shorter wins, then one in mixed case."""
     text = pl.col("text")
     contested = counts.filter(pl.col(by).is_duplicated())
     mixed = (text != text.str.to_uppercase()) & (text != text.str.to_lowercase())
-    order = [pl.col("awkward"), -pl.col("len").cast(pl.Int64), ~mixed, text]
+    order = [pl.col("awkward"), -pl.col("len").cast(pl.Int64), text.str.len_chars(), ~mixed, text]
     winners = contested.sort(order).unique(by, keep="first")
     return pl.concat([counts.filter(pl.col(by).is_unique()), winners]).select(by, "text")
 

@@ -37,7 +37,7 @@ COPYING = 0.3
 """Weaker links are not taken for copying by the independent model, nor reported."""
 HERDING = 0.02
 """The correlation of errors, among sources that do not copy, above which they are taken to err together."""
-STANDING_POWER, LINK_POWER = 4, 3
+STANDING_POWER, LINK_POWER = 5, 3
 """In a herd, weight rises with this power of accuracy, and only near-copies are discounted."""
 
 

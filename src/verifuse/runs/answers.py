@@ -75,7 +75,8 @@ def connect(out: str | Path) -> sqlite3.Connection:
 def stored(out: str | Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The workers' answers and the owner's checks, laid out as `--answers` and `--checked` files.
 
-    Answers of workers whom the owner blocked are left out. Both frames are empty where nothing was stored.
+    Answers of workers whom the owner blocked are left out. The frames have the columns of every kind of question, so
+    that a command which is run into the folder can pass over the kinds that it does not use.
     """
     rows = []
     if (Path(out) / FILE).exists():
@@ -87,10 +88,5 @@ def stored(out: str | Path) -> tuple[pl.DataFrame, pl.DataFrame]:
             ).fetchall()
     frame = pl.DataFrame(rows, schema={"worker": pl.String, "answer": pl.String}, orient="row")
     frame = frame.with_columns(pl.col("answer").str.json_decode(pl.Struct(dict.fromkeys(FIELDS, pl.String))))
-    by_owner = pl.col("worker").is_null()
-    return _used(frame.filter(~by_owner).unnest("answer")), _used(frame.filter(by_owner).unnest("answer"))
-
-
-def _used(frame: pl.DataFrame) -> pl.DataFrame:
-    """Drop the columns of the kinds of question that do not occur."""
-    return frame.select(column for column in frame if column.count())
+    frame, by_owner = frame.unnest("answer"), pl.col("worker").is_null()
+    return frame.filter(~by_owner), frame.filter(by_owner).drop("worker")

@@ -38,7 +38,8 @@ class Reading:
         odd = core.is_null()
         if odd.any():
             core = core.clone().scatter(odd.arg_true(), "'" + text.parse_text(texts.filter(odd))["core"])
-        weak = parsed.get_column("weak", default=pl.repeat(False, len(texts), eager=True))
+        no = pl.repeat(False, len(texts), eager=True)
+        weak, awkward = (parsed.get_column(name, default=no) for name in ("weak", "awkward"))
         if self.kind == "exact":
             missing = core == ""
         else:
@@ -48,7 +49,9 @@ class Reading:
             missing = missing | texts.str.contains(text.PERHAPS_MISSING)
             weak = weak | (odd & ~texts.str.contains(r"\d"))
         number = parsed.get_column("number", default=pl.repeat(None, len(texts), eager=True))
-        return parsed.with_columns(core=core.set(missing, None), weak=weak, number=number.cast(pl.Float64))
+        return parsed.with_columns(
+            core=core.set(missing, None), weak=weak, awkward=awkward, number=number.cast(pl.Float64)
+        )
 
     def has_conventions(self, texts: pl.Series) -> bool:
         """Whether any of these texts reads differently in the European convention."""

@@ -8,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from verifuse.values.kinds import Reading, infer, sample
-from verifuse.values.text import run_together
 
 Codes = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
@@ -32,7 +31,7 @@ class Meanings:
     spelling: Codes
     """Each row's text, as a row of `spellings`."""
     awkward: Flags
-    """Rows whose text would mislead in a result: it follows the other convention, or runs names together."""
+    """Rows whose text would mislead in a result: it follows the other convention, has a remark, or runs names together."""
 
     @property
     def varied(self) -> bool:
@@ -96,15 +95,11 @@ class Spelled:
         with it otherwise, so that `9:14` agrees with `Dec 8, 9:14`.
         """
         row, parsed = self.spelling % self.parsed[0].height, pl.concat(self.parsed)
-        awkward = (
-            np.append(run_together(self.spellings), False)[row]
-            if self.reading.kind == "people"
-            else np.zeros(len(row), bool)
-        )
+        awkward = parsed["awkward"].to_numpy()[row]
         if len(self.parsed) == 2:
             european, usual = conventions(leanings)
             differs = (self.parsed[0]["number"] != self.parsed[1]["number"]).fill_null(False).to_numpy()
-            awkward = differs[row] & (european[self.sources] != usual)
+            awkward |= differs[row] & (european[self.sources] != usual)
             row = row + european[self.sources] * self.parsed[0].height
         said = parsed["core"].is_not_null().to_numpy()[row]
         if self.keys is not None:

@@ -79,11 +79,11 @@ def parse_moment(texts: pl.Series, *, day_first: bool, by_clock: bool, zoned: bo
         levels = {"core": core, "detail": month, "detail2": day, "detail3": pl.when(seconds > 0).then(seconds)}
     dated_remark = seconds.is_null() & day.is_not_null() & pl.col("remark") & by_clock
     return (
-        found.select(**levels, number=pl.coalesce(stamp, seconds), weak=dated_remark)
+        found.select(**levels, number=pl.coalesce(stamp, seconds), weak=dated_remark, awkward="remark")
         .with_columns(
-            pl.exclude("number", "weak").cast(pl.String),
+            pl.exclude("number", "weak", "awkward").cast(pl.String),
         )
-        .with_columns(pl.when(found["valid"]).then(pl.exclude("weak")))
+        .with_columns(pl.when(found["valid"]).then(pl.exclude("weak", "awkward")))
     )
 
 

@@ -1,7 +1,8 @@
 """Text, people's names and lists, less the differences that carry no meaning.
 
 Like every parser in this package, these take distinct texts and give a frame: `core` is what two values must share
-to be equal, and each `detail...` column is something that a value may leave out and still agree.
+to be equal, and each `detail...` column is something that a value may leave out and still agree. `awkward`
+marks a spelling to avoid.
 """
 
 import html
@@ -90,10 +91,11 @@ def parse_people(texts: pl.Series) -> pl.DataFrame:
     tokens = names.str.extract_all(r"[\p{L}\p{M}\d]+").list.unique().list.sort()
     full, initials = (tokens.list.filter((pl.element().str.len_bytes() > 1) == long) for long in (True, False))
     detail = initials.list.join("").set(full.list.len() > 2, None)
-    return pl.DataFrame({"core": full.list.join("|").replace("", None), "detail": detail.replace("", None)})
+    levels = {"core": full.list.join("|").replace("", None), "detail": detail.replace("", None)}
+    return pl.DataFrame({**levels, "awkward": _run_together(texts)})
 
 
-def run_together(texts: pl.Series) -> pl.Series:
+def _run_together(texts: pl.Series) -> pl.Series:
     """Lists of names in which one cannot see where a name ends, like `Byron, Ada Babbage, Charles`."""
     word, initials = r"[^\s,;/&|]{2,}", r"(?:\w\b\.?\s*)*"
     turned = rf"(?:(?:van|von|de|der|la)\s+)*{word}\s*,\s*{initials}(?:{word}\s*)?{initials}"

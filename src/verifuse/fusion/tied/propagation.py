@@ -12,9 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from verifuse.fusion import grouping
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.tied.coding import Tie, Ties
+from verifuse.trust.ballots import Options
 from verifuse.trust.partitions import Partitions
 
 log = logging.getLogger(__name__)
@@ -72,8 +74,7 @@ def propagate(decided: Partitions[Decided], ties: Ties, rounds: int = ROUNDS) ->
 def belief(evidence: Evidence, column: int, ties: Ties) -> Belief:
     items = evidence.decided.verdicts[column].belief.items
     item, value, odds = (series.to_numpy() for series in evidence.about(column, ties).sort("item", "value"))
-    listed = Belief(item, items, value, odds, np.zeros(items))
-    return Belief.of(listed, odds, np.log(np.maximum(_domain(ties, column) - listed.sizes, 1)))
+    return Belief.at_odds(Options(item, items, value), odds, _domain(ties, column))
 
 
 def _columns(tie: Tie) -> set[int]:
@@ -89,16 +90,15 @@ def _start(decided: Decided, ties: Ties) -> Evidence:
     own = {}
     for column in ties.values:
         verdict = decided.verdicts[column]
-        own[column] = _own(verdict, ties.codes(column, verdict), _domain(ties, column))
+        domain = grouping.domain(decided.claims.columns[column]) if decided.voting.ungrouped else _domain(ties, column)
+        own[column] = _own(verdict, ties.codes(column, verdict), domain)
     return Evidence(decided, own, {})
 
 
 def _own(verdict: Verdict, codes: np.ndarray, domain: int) -> pl.DataFrame:
     belief = verdict.belief
     free = ~np.isin(verdict.reason, (Reason.POLICY, Reason.CHECKED))
-    odds = belief.score - (belief.rest - np.log(np.maximum(domain - belief.sizes, 1)))[belief.item] if len(codes) else 0
-    with np.errstate(invalid="ignore"):
-        claimed = pl.DataFrame([belief.item, codes[belief.value], np.minimum(odds, CERTAIN / 2)], SCHEMA)
+    claimed = pl.DataFrame([belief.item, codes[belief.value], np.minimum(belief.odds(domain), CERTAIN / 2)], SCHEMA)
     item = np.flatnonzero(~free & (verdict.value >= 0))
     strength = np.where(verdict.reason[item] == Reason.CHECKED, 2 * CERTAIN, PINNED)
     return pl.concat(
