@@ -98,10 +98,9 @@ class Agreement:
         counts[own] = 0
         pooled = _shrunk(counts.sum(axis=0), self._expected)
         self._match = _shrunk(counts, pooled)
-        # Duplicates would teach themselves that any difference is a slip, so they follow the matches between sources,
-        # less the differences that come from two sources' formats.
-        equal = max(pooled[EQUAL], self._expected[EQUAL])
-        self._match[own] = np.r_[pooled[:EQUAL] / pooled[:EQUAL].sum() * (1 - equal), equal]
+        # Duplicates would teach themselves that any difference is a slip, so they follow the matches between sources.
+        # Where those mostly differ, they show the sources' conventions and not their slips.
+        self._match[own] = pooled if pooled[EQUAL] > 0.5 else self._expected
 
     def learn_lookalikes(self, resemblance: Floats, blame: Floats) -> None:
         """Learn from the pairs within a source that resemble matches, each with this field's share in telling it apart.
@@ -123,7 +122,7 @@ class Agreement:
         """Take as equal the values that sources use for each other, such as `UK` and `United Kingdom`."""
         pairs, size = self._pairs, len(self.field.texts)
         sure = np.flatnonzero((belief > 0.5) & (self.levels != BLANK) & (pairs.ends[0] != pairs.ends[1]))
-        if self.field.uniqueness > 0.5 or self.field.numbers is not None:
+        if self.field.uniqueness > 0.5 or self.field.wording is None:
             return
         one = pairs.between * size + self.field.codes[pairs.left]
         other = self.field.codes[pairs.right]

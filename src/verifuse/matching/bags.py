@@ -8,6 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.trust.arrays import Floats, Ints
+from verifuse.values import encode
 
 Bags: TypeAlias = sparse.csr_array
 """Items by tokens."""
@@ -18,9 +19,11 @@ def counted(tokens: pl.DataFrame, size: int) -> Bags:
     if tokens.schema["token"] == pl.List:
         tokens = tokens.explode("token")
     tokens = tokens.drop_nulls("token")
-    codes = tokens["token"].rank("dense").cast(pl.Int64).to_numpy() - 1
+    codes = encode(tokens["token"].cast(pl.String))[1]
     shape = size, int(codes.max(initial=0)) + 1
-    return Bags((tokens["weight"].cast(pl.Float64).to_numpy(), (tokens["item"].to_numpy(), codes)), shape)
+    return Bags(
+        (tokens["weight"].cast(pl.Float64).to_numpy(), (tokens["item"].cast(pl.Int32).to_numpy(), codes)), shape
+    )
 
 
 def listed(tokens: Sequence[Sequence[str]] | pl.Series) -> Bags:

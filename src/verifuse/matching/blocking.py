@@ -21,14 +21,16 @@ LEAST_KEPT, KEPT = 120_000, 0.5
 def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
     """Pairs of records that share rare tokens, each once and in order."""
     size, sources = len(source), int(source.max()) + 1
-    tokens = _beside([_tokens(field) for field in fields])
-    blocks = _beside([tokens, _combinations(tokens)])
-    sizes = np.bincount(blocks.indices, minlength=blocks.shape[1])
-    kept = np.flatnonzero((sizes > 1) & (sizes <= _largest_affordable(sizes, max(LEAST_WORK, WORK * size * sources))))
-    blocks = blocks[:, kept]
-    turned = blocks.T.tocsr()
-    turned.data /= np.repeat(sizes[kept] - 1, sizes[kept])
-    shared = (blocks @ turned).tocoo()
+    parts = [_tokens(field) for field in fields]
+    words = _beside([words for words, _ in parts])
+    kinds = [words, _combinations(words), *(whole for _, whole in parts)]
+    sizes = [np.bincount(kind.indices, minlength=kind.shape[1]) for kind in kinds]
+    largest = _largest_affordable(np.concatenate(sizes), max(LEAST_WORK, WORK * size * sources))
+    blocks = _beside([kind[:, (held > 1) & (held <= largest)] for kind, held in zip(kinds, sizes, strict=True)])
+    members = blocks.T.tocsr()
+    held = np.diff(members.indptr)
+    members.data /= np.repeat(held - 1, held)
+    shared = (blocks @ members).tocoo()
     upper = np.flatnonzero(shared.row < shared.col)
     left, right, weight = shared.row[upper].astype(np.int64), shared.col[upper].astype(np.int64), shared.data[upper]
     best = _strongest(left, right, weight, source, max(LEAST_KEPT, int(KEPT * size * sources)))
@@ -39,14 +41,14 @@ def _beside(parts: Sequence[Bags]) -> Bags:
     return Bags(sparse.hstack(parts, format="csr"))
 
 
-def _tokens(field: Field) -> Bags:
-    """Records by the field's whole values, and by their words if they are texts of several."""
-    said = np.flatnonzero(field.codes >= 0)
-    whole = Bags((np.ones(len(said)), (said, field.codes[said])), shape=(len(field.codes), len(field.texts)))
-    if field.numbers is not None:
-        return whole
-    several = field.words.sum(axis=1) > 1
-    return _beside([whole[:, several], whole @ field.words])
+def _tokens(field: Field) -> tuple[Bags, Bags]:
+    """Records by the field's words, and by its whole values of several words. A number or a date is one word."""
+    said = field.codes >= 0
+    entries = np.ones(said.sum(), dtype=np.float32), field.codes[said], np.r_[0, said.cumsum()].astype(np.int32)
+    whole = Bags(entries, shape=(len(said), len(field.texts)))
+    if field.wording is None:
+        return whole, whole[:, :0]
+    return whole @ field.wording.words, whole[:, np.diff(field.wording.words.indptr) > 1]
 
 
 def _combinations(tokens: Bags) -> Bags:

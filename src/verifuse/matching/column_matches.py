@@ -19,11 +19,11 @@ from verifuse.trust.arrays import Floats, Ints, sigmoid
 
 log = logging.getLogger(__name__)
 
-BASE, KINSHIP, LIKENESS, OTHER = (-4.0, 1.0), (5.0, 1.0), (0.2, 0.1), (0.0, 0.7)
+BASE, KINSHIP, LIKENESS, OTHER = (-4.0, 1.0), (5.0, 1.0), (0.2, 0.1), (0.0, 1.0)
 """Starting weights and their spreads. The single pieces of evidence start at zero, since likeness sums them."""
 PROOF = (4.0, 1.0)
 """Agreement row by row, with no better rival, is close to proof."""
-MATCHER = 3.0
+MATCHER = 6.0
 """What other matchers' full scores add to a pair's likeness."""
 LISTED = 0.05
 """Less likely pairs are left out of the results, unless the user gave them."""

@@ -79,6 +79,7 @@ class Columns:
         """Each column with its likeliest partners in every other table."""
         found = []
         for block, evidence in self._blocks():
+            del evidence["names alone"]  # it makes every pair less sure, but none less worth a question
             alike = likeness(evidence).round(4)
             alike[self.source[block, None] == self.source] = -np.inf
             tables = np.split(alike, np.flatnonzero(np.diff(self.source)) + 1, axis=1)

@@ -1,9 +1,5 @@
 """One column that several sources share, and how well two records agree in it."""
 
-import re
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import polars as pl
 from rapidfuzz import process
@@ -23,107 +19,83 @@ OTHER_NUMBER = 0.8
 """A text's likeness is multiplied by this for each side that has a number which the other lacks, as a sequel has."""
 ROMAN = {" ii ": " 2 ", " iii ": " 3 ", " iv ": " 4 "}
 LONGEST_TEXT = 200
+UNIQUE = 0.9
+"""An identifier has this share of values that do not repeat within a source."""
 IDENTIFYING = frozenset(["asin", "code", "doi", "ean", "gtin", "id", "isbn", "key", "ref", "sku", "upc", "uuid"])
 
 
-@dataclass(frozen=True)
 class Field:
-    name: str
-    source: Ints
-    codes: Ints
-    """Each record's value; -1 for none."""
-    texts: pl.Series
-    """Each value, as a record spells it."""
-    numbers: Floats | None
-    """Each value's number, in a column of numbers or dates."""
-
-    @classmethod
-    def of(cls, name: str, cells: pl.Series, source: Ints) -> "Field":
+    def __init__(self, name: str, cells: pl.Series, source: Ints) -> None:
         meanings = values.interpret(cells, source)
-        said = meanings.codes >= 0
-        spelling = np.zeros(meanings.values.height, dtype=int)
-        np.maximum.at(spelling, meanings.codes[said], meanings.spelling[said])
-        numbers = meanings.values["number"].to_numpy() if meanings.kind in ("number", "date", "time") else None
-        return cls(name, source, meanings.codes, meanings.spellings.gather(spelling), numbers)
+        self.name, self.source = name, source
+        self.codes = meanings.codes
+        """Each record's value; -1 for none."""
+        said, size = self.codes >= 0, meanings.values.height
+        spelling = np.zeros(size, dtype=meanings.spelling.dtype)
+        np.maximum.at(spelling, self.codes[said], meanings.spelling[said])
+        self.texts = meanings.spellings.gather(spelling)
+        """Each value, as a record spells it."""
+        self.counts = np.bincount(self.codes[said], minlength=size)
+        self.repeats = self.counts - _holders(self.codes, source, size)
+        """How often each value occurs again within a source."""
+        filled = max(int(said.sum()), 1)
+        self.uniqueness = 1 - int(self.repeats.sum()) / filled
+        self.length = float(self.texts.str.len_chars().to_numpy() @ self.counts) / filled
+        self.wording = None if meanings.kind in ("number", "date", "time") else Wording(self.texts)
+        self._ranks = (self.counts.cumsum() - self.counts / 2) / filled
+        self._ranks[meanings.values["number"].is_null().to_numpy()] = np.nan
+        self.is_identifier = self.uniqueness > UNIQUE and self._has_codes()
 
     def levels(self, left: Ints, right: Ints) -> Ints:
         one, other = self.codes[left], self.codes[right]
         levels = np.where((one < 0) | (other < 0), BLANK, EQUAL).astype(np.int8)
         differ = np.flatnonzero((levels == EQUAL) & (one != other))
         one, other, size = one[differ].astype(np.int64), other[differ], len(self.texts)
-        if self.numbers is not None:
+        if self.wording is None:
             closeness = np.nan_to_num(1 - np.abs(self._ranks[one] - self._ranks[other]))
             levels[differ] = 1 + np.digitize(closeness, NUMBER_STEPS)
         elif len(differ):
             distinct, places = np.unique(one * size + other, return_inverse=True)
-            levels[differ] = 1 + np.digitize(self._likeness(*np.divmod(distinct, size)), TEXT_STEPS)[places]
+            levels[differ] = 1 + np.digitize(self.wording.likeness(*np.divmod(distinct, size)), TEXT_STEPS)[places]
         return levels
 
-    @cached_property
-    def repeats(self) -> Ints:
-        """How often each value occurs again within a source."""
-        holders = np.zeros(len(self.texts) + 1, dtype=int)  # the last place takes the blanks
-        for codes in np.split(self.codes, np.flatnonzero(np.diff(self.source)) + 1):
-            holders[codes] += 1
-        return self.counts - holders[:-1]
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.texts))
-
-    @cached_property
-    def uniqueness(self) -> float:
-        return 1 - float(self.repeats.sum() / max(self.counts.sum(), 1))
-
-    @cached_property
-    def length(self) -> float:
-        return float(self.texts.str.len_chars().to_numpy() @ self.counts / max(self.counts.sum(), 1))
-
-    @cached_property
-    def is_identifier(self) -> bool:
-        """Codes that hardly repeat within a source, and that are called an id or look like one."""
-        if self.uniqueness < 0.9 or not len(self.texts):
-            return False
+    def _has_codes(self) -> bool:
+        """Whether the values are called an id, or look like one: long numbers of one length, or words with digits."""
         lengths = self.texts.str.len_chars()
-        codelike = self.texts.str.contains(r"^\S*\d\S*$") & (lengths == lengths.median()) & (lengths >= 8)
-        is_date = self.numbers is not None and re.search(r"[-/:.]", self.texts[0])
-        return bool(IDENTIFYING & set(split(self.name)[-1:]) or (codelike.sum() > 0.9 * len(lengths) and not is_date))
+        long = self.texts.str.contains(r"^\d{8,}$") & (lengths == lengths.median())
+        mixed = self.texts.str.contains(r"^\S*\d\S*$") & (self.wording is not None)
+        return bool(IDENTIFYING & set(split(self.name)[-1:]) or (long | mixed).sum() > UNIQUE * len(lengths))
 
-    @cached_property
-    def words(self) -> Bags:
-        """Values by their words. A code counts whole and by its parts, so `MX-100` meets `MX100` and `mx 100`."""
-        text = pl.col("text")
-        parts = text.str.extract_all(r"\p{L}+|\d+")
-        whole = text.str.replace_all(r"[-/.]", "").str.extract_all(r"\p{L}+\d[\p{L}\d]*|\d+\p{L}[\p{L}\d]*")
-        return listed(self._plain.select(pl.concat_list(parts, whole)).to_series())
 
-    @cached_property
-    def _plain(self) -> pl.DataFrame:
-        text = plain(pl.col("text").str.slice(0, LONGEST_TEXT)).str.replace_all("['’]", "")
-        return pl.DataFrame({"text": self.texts}).select((text + " ").str.replace_many(ROMAN))
+def _holders(codes: Ints, source: Ints, size: int) -> Ints:
+    """How many sources have each value."""
+    holders = np.zeros(size + 1, dtype=int)  # the last place takes the blanks
+    for own in np.split(codes, np.flatnonzero(np.diff(source)) + 1):
+        holders[own] += 1
+    return holders[:-1]
 
-    @cached_property
-    def _ranks(self) -> Floats:
-        assert self.numbers is not None
-        middle = (self.counts.cumsum() - self.counts / 2) / self.counts.sum()
-        return np.where(np.isnan(self.numbers), np.nan, middle)
 
-    def _likeness(self, one: Ints, other: Ints) -> Floats:
+class Wording:
+    """Distinct texts, ready to be compared."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        text = plain(pl.col("text").str.slice(0, LONGEST_TEXT)).str.replace_all("['’]", "") + " "
+        texts = texts.to_frame("text").select(text.str.replace_many(ROMAN)).to_series()
+        # A code counts whole and by its parts, so that MX-100 meets both MX100 and mx 100.
+        whole = texts.str.replace_all(r"[-/.]", "").str.extract_all(r"\p{L}+\d[\p{L}\d]*|\d+\p{L}[\p{L}\d]*")
+        self.words = listed(texts.str.extract_all(r"\p{L}+|\d+").list.concat(whole))
+        self._weighed = Bags(self.words * rarity(self.words))
+        self._numerals = listed(texts.str.extract_all(r"\d+"))
+        self._letters = texts.str.replace_all(r"[^\p{L}\d]+", "").to_numpy()
+
+    def likeness(self, one: Ints, other: Ints) -> Floats:
         """The better of two views: shared rare words, which survive additions; and spelling, which survives typos."""
-        weighed, digits, letters = self._views
-        sizes = weighed.power(2).sum(axis=1) + 1e-9
-        shared = dots(weighed, one, other)
+        sizes, shared = self._weighed.power(2).sum(axis=1) + 1e-9, dots(self._weighed, one, other)
         by_words = (shared / np.sqrt(sizes[one] * sizes[other]) + shared / np.minimum(sizes[one], sizes[other])) / 2
-        by_spelling = 2 * process.cpdist(letters[one], letters[other], scorer=Indel.normalized_similarity) - 1
-        likeness = np.maximum(by_words, by_spelling)
-        alike, numerals = np.flatnonzero(likeness >= TEXT_STEPS[0]), digits.sum(axis=1)
+        by_letters = process.cpdist(self._letters[one], self._letters[other], scorer=Indel.normalized_similarity)
+        likeness = np.maximum(by_words, 2 * by_letters - 1)
+        alike, numerals = np.flatnonzero(likeness >= TEXT_STEPS[0]), self._numerals.sum(axis=1)
         one, other = one[alike], other[alike]
-        common = dots(digits, one, other)
+        common = dots(self._numerals, one, other)
         likeness[alike] *= OTHER_NUMBER ** (np.sign(numerals[one] - common) + np.sign(numerals[other] - common))
         return np.asarray(likeness)
-
-    @cached_property
-    def _views(self) -> tuple[Bags, Bags, Floats]:
-        text = self._plain["text"]
-        letters = text.str.replace_all(r"[^\p{L}\d]+", "").to_numpy()
-        return Bags(self.words * rarity(self.words)), listed(text.str.extract_all(r"\d+")), letters

@@ -86,7 +86,7 @@ def _learn_lookalikes(agreements: Sequence[Agreement], pairs: Pairs, weight: Flo
 
 
 def _naming_power(field: Field) -> tuple[bool, float]:
-    return field.is_identifier, field.uniqueness * (min(field.length, 12) if field.numbers is None else 1)
+    return field.is_identifier, field.uniqueness * (min(field.length, 12) if field.wording else 1)
 
 
 def _prior(found: Floats, sizes: Floats, duplicates: Floats) -> Floats:

@@ -24,7 +24,7 @@ def choose(settled: Settled, left: Ints, right: Ints, ask: int, kind: str) -> pl
     group = components(left[sure], right[sure], size)
     one, other = np.minimum(group[left], group[right]), np.maximum(group[left], group[right])
     bundle = np.unique(np.where(one == other, -1 - np.arange(len(one)), one * size + other), return_inverse=True)[1]
-    total = np.bincount(bundle, gain)[bundle]
+    total = np.bincount(bundle, gain)[bundle].astype(float)
     order = np.lexsort((-chance, -total.round(9)))
     order = order[~checked[order]]
     picked = _spanning(

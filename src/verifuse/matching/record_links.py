@@ -1,7 +1,6 @@
 """Deciding which records are the same thing."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -26,8 +25,8 @@ MOST_FIELDS = 16
 """Of a wide table, only the shared columns with the most distinct values are compared."""
 OWN_DIFFERENCE = -3.0
 """The log-odds against two rows of one source for each column that only this source has and in which they differ."""
-BEYOND_DOUBT = 5.0
-"""Log-odds beyond this, either way, need no more weighing unless somebody answers. Answers can still overturn them."""
+UNLIKELY, BEYOND_DOUBT = -3.0, 5.0
+"""Log-odds outside these need no more weighing unless somebody answers. Answers can still overturn them."""
 JOIN = 0.7
 """A wrong merge destroys data and a missed one does not, so records are joined only above this chance."""
 NETWORK = {"closing paths": (2.0, 1.0), "open paths": (0.0, 1.0)}
@@ -78,29 +77,18 @@ def link_records(records: Records, feedback: Feedback, ask: int) -> RecordLinks:
 
 def _fields(records: Records) -> list[Field]:
     """The columns that two or more sources fill. An identifier that no two of them share is each source's own."""
-    uses = Counter(name for merged in records.merged for name in merged.values())
-    shared = {name: records.cells(name) for name, count in sorted(uses.items()) if count > 1}
-    shared = {
-        name: cells
-        for name, cells in shared.items()
-        if np.ptp(np.r_[records.source[cells.is_not_null()]] if cells.count() else 0)
-    }
+    shared = {name: records.cells(name) for name, sources in sorted(records.fillers.items()) if sources > 1}
     names = list(shared)
     if len(names) > MOST_FIELDS:
         names = sorted(names, key=lambda name: -shared[name].n_unique())[:MOST_FIELDS]
     with ThreadPoolExecutor() as pool:
-        fields = list(pool.map(lambda name: Field.of(name, shared[name], records.source), names))
-    return [
-        field
-        for field in fields
-        if len(field.texts) and not (field.is_identifier and (field.counts - field.repeats).max() < 2)
-    ]
+        fields = [f for f in pool.map(lambda name: Field(name, shared[name], records.source), names) if len(f.texts)]
+    return [field for field in fields if not field.is_identifier or (field.counts - field.repeats).max() > 1]
 
 
 def _own_differences(records: Records, pairs: Pairs) -> Floats:
     offset, within = np.zeros(len(pairs.left)), pairs.within
-    uses = Counter(name for merged in records.merged for name in merged.values())
-    for name in (name for name, count in uses.items() if count == 1):
+    for name in (name for name, sources in records.fillers.items() if sources == 1):
         if not is_id(cells := records.cells(name)):
             differ = cells[pairs.left[within]] != cells[pairs.right[within]]
             offset[within] += OWN_DIFFERENCE * differ.fill_null(False).to_numpy()
@@ -109,7 +97,7 @@ def _own_differences(records: Records, pairs: Pairs) -> Floats:
 
 def _in_doubt(pairs: Pairs, odds: Floats, answered: Ints) -> Ints:
     """The doubtful and the answered pairs, and the sure matches that touch them."""
-    doubtful = np.abs(odds) < BEYOND_DOUBT
+    doubtful = (odds > UNLIKELY) & (odds < BEYOND_DOUBT)
     doubtful[answered] = True
     touched = np.zeros(len(pairs.source), dtype=bool)
     touched[pairs.left[doubtful]] = touched[pairs.right[doubtful]] = True

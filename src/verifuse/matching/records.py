@@ -1,5 +1,6 @@
 """The rows of all tables as records, each named by its content."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
@@ -20,6 +21,13 @@ class Records:
     def __init__(self, tables: Sequence[Table], merged: Sequence[Mapping[str, str]]) -> None:
         """`merged` gives, for each table, the output name of each of its columns."""
         self.tables, self.merged = tables, merged
+        self.fillers = Counter(
+            names[cells.name]
+            for table, names in zip(tables, merged, strict=True)
+            for cells in table.frame
+            if cells.count()
+        )
+        """How many sources fill each output column."""
         ids = [_ids(table) for table in tables]
         ranks = [each.rank("dense").to_numpy().astype(np.int64) - 1 for each in ids]
         self._rows = [np.unique(rank, return_index=True)[1] for rank in ranks]
