@@ -73,7 +73,8 @@ def aggregate(
 
 def _waiting(table: Table) -> pl.DataFrame:
     """The tasks of rows with a blank label, so that a task that nobody has answered is listed and asked."""
-    return table.text("task").filter(table.text("label").is_null()).drop_nulls().to_frame("task")
+    blank = table.filter(table.frame[table.column("label")].is_null())
+    return blank.text("task").drop_nulls().to_frame("task")
 
 
 def _questions(tasks: pl.DataFrame, ask: int, tables: Sequence[Table], names: labels.Names) -> pl.DataFrame:

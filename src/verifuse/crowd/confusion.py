@@ -63,6 +63,8 @@ class Cells:
 class Tally(Sums):
     answers: Floats
     """Expected answers in each cell."""
+    squares: Floats
+    """The same sums of squared chances, which tell how much one answer adds to its own cell."""
     tasks: Floats
     """Expected tasks with each true label."""
 
@@ -84,11 +86,13 @@ class Skill:
 def estimate(cells: Cells, tally: Tally, firmness: float | None = None) -> Skill:
     """Workers' skill from the expected counts. An answer is never counted as evidence for its own worth."""
     counts, is_right = tally.answers, cells.said == cells.true
-    own = counts / np.maximum(spread_sum(cells.voice, counts), 1)
+    voice = np.maximum(spread_sum(cells.voice, counts), 1)
+    # With two labels, all answers add to both their cells. With more, a cell's count comes from a few of them.
+    own = counts / voice if cells.labels <= 2 else np.minimum(tally.squares / np.maximum(counts, 1e-12), counts)
     right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
     usual, ease = _crowd(cells, counts)
     strength = population(right, total)[1]
-    others = right[cells.worker] - spread_sum(cells.voice, own * is_right)
+    others = right[cells.worker] - spread_sum(cells.voice, counts * is_right) / voice
     accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
     accuracy = sigmoid(logit(accuracy) + ease[cells.true])
     expected = np.where(is_right, accuracy, (1 - accuracy) * _slips(cells, counts, own))

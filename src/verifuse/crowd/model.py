@@ -21,6 +21,8 @@ ROUNDS = 5
 ANCHOR = 0.2
 """Times the hardness: the share by which workers are judged against the plain vote. Where tasks are hard, EM alone
 takes a mistake that many make for the truth, and rewards those who make it."""
+FAINT = 0.005
+"""An anchor, or a change in the workers' reliability, that is not worth its time."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class Crowd:
         skill = self.skill
         for number in range(rounds):
             tally = added(self.sheets.gather(_tally, skill, ANCHOR * self.hardness))
-            skill = estimate(self.cells, tally, None if number == rounds - 1 else skill.firmness)
+            before, skill = skill, estimate(self.cells, tally, skill.firmness if number else None)
+            if np.sqrt(np.mean((skill.reliability - before.reliability) ** 2)) < FAINT / 2:
+                break
         return replace(self, skill=skill)
 
     def with_copiers(self) -> Self:
@@ -63,11 +67,11 @@ class Crowd:
 
 def heard(sheet: Sheet, skill: Skill) -> Floats:
     """Tasks by options: the log-chance of the answers."""
-    return sheet.per_task(sheet.weight, skill.log_chance[sheet.cell])
+    return sheet.matrix(sheet.weight) @ skill.log_chance[sheet.cell]  # type: ignore[no-any-return]
 
 
 def scores(sheet: Sheet, skill: Skill) -> Floats:
-    return sheet.log_prior(skill.frequency) + heard(sheet, skill)
+    return sheet.scores(heard(sheet, skill), skill.frequency)
 
 
 def _believing(sheet: Sheet, step: Callable[[Sheet, Skill, Floats], R], skill: Skill) -> R:
@@ -75,17 +79,23 @@ def _believing(sheet: Sheet, step: Callable[[Sheet, Skill, Floats], R], skill: S
 
 
 def _tally(sheet: Sheet, skill: Skill, anchor: float) -> Tally:
-    beliefs = softmax(scores(sheet, skill))
-    if anchor:  # a lone answer is no vote, and a check needs none
+    beliefs = np.ascontiguousarray(softmax(scores(sheet, skill)))
+    if anchor > FAINT:  # a lone answer is no vote, and a check needs none
         share = anchor * np.maximum(1 - 2 / (sheet.answers + 1), 0) * (sheet.checked < 0)
-        beliefs = beliefs + share[:, None] * (sheet.vote_shares - beliefs)
-    tasks = np.bincount(sheet.options.ravel(), beliefs.ravel(), minlength=sheet.labels + 1)
-    return Tally(sheet.per_cell(beliefs[sheet.task], len(skill.hit)), tasks[:-1])
+        votes = sheet.matrix(sheet.weight)
+        beliefs *= 1 - share[:, None]
+        beliefs += (share / np.maximum(votes.sum(axis=1), 1e-9))[:, None] * (votes @ sheet.is_right)
+    return _counted(sheet, beliefs, len(skill.hit))
 
 
 def _tally_checked(sheet: Sheet, cells: int) -> Tally:
-    certain = (sheet.options == sheet.checked[:, None]).astype(float)
-    return Tally(sheet.per_cell(certain[sheet.task], cells), np.zeros(sheet.labels))
+    tally = _counted(sheet, (sheet.options == sheet.checked[:, None]).astype(float), cells)
+    return replace(tally, tasks=np.zeros(sheet.labels))  # people choose what they check
+
+
+def _counted(sheet: Sheet, beliefs: Floats, cells: int) -> Tally:
+    tasks = np.bincount(sheet.options.ravel(), beliefs.ravel(), minlength=sheet.labels + 1)
+    return Tally(sheet.per_cell(beliefs, cells), sheet.per_cell(beliefs**2, cells), tasks[:-1])
 
 
 def _outlook(sheet: Sheet, skill: Skill) -> spammers.Outlook:

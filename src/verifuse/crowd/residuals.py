@@ -45,27 +45,31 @@ class Agreement(Sums):
 
 def agreement(sheet: Sheet, skill: Skill, beliefs: Floats) -> Agreement:
     def over_pairs(weight: Floats, values: Floats) -> float:
-        return float(np.sum(beliefs * (sheet.per_task(weight, values) ** 2 - sheet.per_task(weight**2, values**2)))) / 2
+        together, alone = sheet.matrix(weight) @ values, sheet.matrix(weight**2) @ values**2
+        return float(np.einsum("ij,ij", beliefs, together**2 - alone)) / 2
 
-    weight, variance = _say(sheet, skill, power=2), (skill.hit * (1 - skill.hit))[sheet.cell]
-    shared, most = over_pairs(weight, _residuals(sheet, skill)), over_pairs(weight, np.sqrt(variance))
-    return Agreement(shared, most, abs(over_pairs(weight**2, variance)))
+    weight, hit = _say(sheet, skill, power=2), skill.hit[sheet.cell]
+    shared, most = over_pairs(weight, sheet.is_right - hit), over_pairs(weight, np.sqrt(hit * (1 - hit)))
+    return Agreement(shared, most, abs(over_pairs(weight**2, hit * (1 - hit))))
 
 
 def voices(sheet: Sheet, skill: Skill) -> Floats:
     """How many workers each task's decision really rests on: ten spammers beside one expert are about one."""
-    weight, ones = _say(sheet, skill, power=3), np.ones(len(sheet.weight))
-    return sheet.per_task(weight, ones) ** 2 / np.maximum(sheet.per_task(weight**2 / sheet.weight, ones), 1e-300)
+    weight = _say(sheet, skill, power=3)
+    total, squares = (np.bincount(sheet.task, each, len(sheet.checked)) for each in (weight, weight**2 / sheet.weight))
+    return total**2 / np.maximum(squares, 1e-300)
 
 
 def overlap(sheet: Sheet, skill: Skill, beliefs: Floats) -> copying.Overlap:
     """Workers compared by their residuals, under each likely truth in proportion to its chance."""
-    tasks, options = beliefs.shape
-    vote, option = np.nonzero(beliefs[sheet.task] > UNLIKELY)
-    row = sheet.task[vote] * options + option
-    values = _residuals(sheet, skill)[vote, option] * np.sqrt(beliefs.ravel()[row]) * sheet.share[vote]
-    matrix = sparse.csr_array((values, (row, sheet.worker[vote])), shape=(beliefs.size, len(skill.reliability)))
-    return copying.overlap(matrix, np.arange(tasks).repeat(options), tasks)
+    task, option = np.nonzero(beliefs > UNLIKELY)
+    votes = np.diff(sheet.bounds)[task]
+    bounds = np.append(0, np.cumsum(votes))
+    vote = np.arange(bounds[-1]) + (sheet.bounds[task] - bounds[:-1]).repeat(votes)
+    values = (sheet.is_right - skill.hit[sheet.cell])[sheet.remark[vote], option.repeat(votes)]
+    values *= np.sqrt(beliefs[task, option]).repeat(votes) * sheet.share[vote]
+    matrix = sparse.csr_array((values, sheet.worker[vote], bounds), shape=(len(task), len(skill.reliability)))
+    return copying.overlap(matrix, task, len(beliefs))
 
 
 def copiers(sums: copying.Overlap) -> copying.Links:
@@ -88,14 +92,9 @@ def discounted(sheet: Sheet, links: copying.Links) -> Sheet:
     return replace(sheet, weight=sheet.share * copying.independence(sheet.ballots.votes, links))
 
 
-def _residuals(sheet: Sheet, skill: Skill) -> Floats:
-    """Votes by options: being right, less the chance of it, if this option is the truth."""
-    return (sheet.said[:, None] == sheet.options[sheet.task]) - skill.hit[sheet.cell]  # type: ignore[no-any-return]
-
-
 def _say(sheet: Sheet, skill: Skill, power: int) -> Floats:
     """A weight for each vote that rises steeply with its worker's distance from chance."""
-    return sheet.weight * (skill.informedness[sheet.worker] + 0.01) ** power
+    return sheet.weight * ((skill.informedness + 0.01) ** power)[sheet.worker]
 
 
 def _rare_rate(variance: Floats) -> Floats:

@@ -1,7 +1,6 @@
-"""The answers on one partition of the tasks, laid out for the rounds of inference."""
+"""The answers on one partition of the tasks, laid out so that a round of inference is two sparse products."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -19,16 +18,31 @@ SHORTLIST = 5
 
 @dataclass(frozen=True)
 class Sheet:
-    """Workers and labels are numbered alike in all partitions. The label numbered `labels` is "another label"."""
+    """Workers and labels are numbered alike in all partitions. The label numbered `labels` is "another label".
+
+    A remark is a worker's giving one label on tasks with the same options. Votes of one remark are equal evidence.
+    """
 
     ballots: Ballots
     labels: int
     checked: Ints
     """Each task's certain label, or -1."""
+    options: Ints
+    """Tasks by options: the label of each. Only the last of several "another label" counts."""
+    task: Ints
+    """Of each vote, ascending."""
+    said: Ints
+    remark: Ints
+    example: Ints
+    """One vote of each remark."""
+    bounds: Ints
+    """Where each task's votes begin."""
+    answers: Ints
+    """How many workers answered each task."""
     weight: Floats
     """What each vote counts as evidence: its share, less for an echo of another worker."""
     cell: Ints
-    """Votes by options: the entry of the confusion matrices that applies if this option is the truth."""
+    """Remarks by options: the entry of the confusion matrices that applies if this option is the truth."""
     prior: Floats | None = None
     """Tasks by options: log-chances from outside the crowd, in place of the labels' frequencies."""
     names: pl.Series | None = None
@@ -36,16 +50,22 @@ class Sheet:
 
     @classmethod
     def of(cls, ballots: Ballots, labels: int, checked: Ints) -> Self:
-        """A sheet whose cells are still to be numbered."""
-        return cls(ballots, labels, checked, ballots.votes.data, np.empty((0, 0), dtype=int))
-
-    @cached_property
-    def task(self) -> Ints:
-        return self.ballots.item[self.ballots.option_of_vote()]
-
-    @cached_property
-    def said(self) -> Ints:
-        return self.ballots.value[self.ballots.option_of_vote()]
+        """A sheet whose cells are still keys, to be numbered: worker, label said and true label as one number."""
+        option, votes = ballots.option_of_vote(), ballots.votes
+        task, said = ballots.item[option], ballots.value[option]
+        voice = votes.indices.astype(np.int64) * labels + said
+        if labels <= FEW_LABELS:
+            options = np.broadcast_to(np.arange(labels), (ballots.items, labels))
+            vote = np.full(votes.shape[1] * labels, -1)
+            vote[voice] = np.arange(len(voice))
+            remark, example = (np.cumsum(vote >= 0, dtype=np.int32) - 1)[voice], vote[vote >= 0]
+        else:
+            options = _shortlists(ballots, labels, checked)
+            remark = example = np.arange(len(voice), dtype=np.int32)
+        bounds = votes.indptr[np.append(0, np.cumsum(ballots.sizes))]
+        answers = np.bincount(task, votes.data, ballots.items).round().astype(int)
+        keys = voice[example, None] * (labels + 1) + options[task[example]]
+        return cls(ballots, labels, checked, options, task, said, remark, example, bounds, answers, votes.data, keys)
 
     @property
     def worker(self) -> Ints:
@@ -55,80 +75,65 @@ class Sheet:
     def share(self) -> Floats:
         return self.ballots.votes.data  # type: ignore[no-any-return]
 
-    @cached_property
-    def answers(self) -> Ints:
-        """How many workers answered each task."""
-        return np.bincount(self.task, self.share, len(self.checked)).round().astype(int)
-
-    @cached_property
-    def options(self) -> Ints:
-        """Tasks by options: the label of each. Only the last of several "another label" counts."""
-        if self.labels <= FEW_LABELS:
-            return np.broadcast_to(np.arange(self.labels), (self.ballots.items, self.labels))
-        ballots, known = self.ballots, np.flatnonzero(self.checked >= 0)
-        order = np.lexsort((-ballots.votes.sum(axis=1), ballots.item))
-        rank = np.arange(len(order)) - np.searchsorted(ballots.item, ballots.item)
-        options = np.full((ballots.items, SHORTLIST + 1), self.labels)
-        options[ballots.item[rank < SHORTLIST], rank[rank < SHORTLIST]] = ballots.value[order[rank < SHORTLIST]]
-        unlisted = known[(options[known] != self.checked[known, None]).all(axis=1)]
-        options[unlisted, SHORTLIST - 1] = self.checked[unlisted]
-        return options
-
-    @cached_property
-    def vote_shares(self) -> Floats:
-        """Tasks by options."""
-        votes = self.per_task(self.weight, (self.said[:, None] == self.options[self.task]).astype(float))
-        return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+    @property
+    def is_right(self) -> Floats:
+        """Remarks by options: 1 where the option is the label that was given."""
+        return (self.said[self.example, None] == self.options[self.task[self.example]]).astype(float)  # type: ignore[no-any-return]
 
     def uses(self) -> Floats:
         """The votes for each label."""
         return np.bincount(self.said, self.share, self.labels)
 
-    def keys(self) -> Ints:
-        """Votes by options: worker, label said and true label as one number."""
-        voice = self.worker.astype(np.int64) * self.labels + self.said
-        return voice[:, None] * (self.labels + 1) + self.options[self.task]
-
     def distinct_keys(self) -> Ints:
-        ordered = np.sort(self.keys(), axis=None)
+        ordered = np.sort(self.cell, axis=None)
         return ordered[firsts(ordered)]
 
     def numbered(self, keys: Ints) -> Self:
         """The sheet with its cells numbered by their place among all partitions' keys."""
-        return replace(self, cell=np.searchsorted(keys, self.keys()))
+        own, place = np.unique(self.cell, return_inverse=True)
+        return replace(self, cell=np.searchsorted(keys, own)[place].reshape(self.cell.shape))
 
-    def per_task(self, weight: Floats, values: Floats) -> Floats:
-        """Each task's weighted sum of its votes' values."""
-        matrix = sparse.csr_array(
-            (weight, np.arange(len(weight)), self._bounds), shape=(len(self.checked), len(weight))
-        )
-        return matrix @ values  # type: ignore[no-any-return]
+    def matrix(self, weight: Floats) -> sparse.csr_array:
+        """Tasks by remarks, with an entry for each vote."""
+        return sparse.csr_array((weight, self.remark, self.bounds), shape=(len(self.checked), len(self.example)))
 
     def per_worker(self, values: Floats) -> Floats:
+        """Each worker's sum of their votes' values."""
         return np.bincount(self.worker, self.share * values, minlength=self.ballots.votes.shape[1])
 
     def per_cell(self, values: Floats, cells: int) -> Floats:
-        return np.bincount(self.cell.ravel(), (self.share[:, None] * values).ravel(), minlength=cells)
+        """Each cell's sum of the values of the tasks' options."""
+        return np.bincount(self.cell.ravel(), (self.matrix(self.share).T @ values).ravel(), minlength=cells)
 
-    def log_prior(self, frequency: Floats) -> Floats:
-        """Tasks by options, before the answers are heard. A checked task has one possible option."""
+    def scores(self, heard: Floats, frequency: Floats) -> Floats:
+        """Tasks by options: the log-chances of the answers plus the prior. A checked task has one possible option."""
         if self.prior is not None:
-            prior = self.prior
+            scores = heard + self.prior
+        elif self.labels <= FEW_LABELS:
+            scores = heard + np.log(frequency)
         else:
             chance = np.append(frequency, 0)[self.options]
-            if self.labels > FEW_LABELS:
-                chance[:, -1] = np.maximum(1 - chance.sum(axis=1), 0)
-            prior = np.log(np.maximum(chance, np.finfo(float).tiny))
-        certain = np.where(self.options == self.checked[:, None], 0, -np.inf)
-        return np.where(self.checked[:, None] >= 0, certain, prior)
-
-    @cached_property
-    def _bounds(self) -> Ints:
-        return np.searchsorted(self.task, np.arange(len(self.checked) + 1))
+            chance[:, -1] = 1 - chance.sum(axis=1)
+            scores = heard + np.log(np.maximum(chance, np.finfo(float).tiny))
+        known = np.flatnonzero(self.checked >= 0)
+        scores[known] = np.where(self.options[known] == self.checked[known, None], 0, -np.inf)
+        return scores
 
 
 def softmax(scores: Floats) -> Floats:
     """Rows of log-chances as chances."""
-    columns = np.ascontiguousarray(scores.T)  # NumPy is slow along a short last axis
-    chances = np.exp(columns - columns.max(axis=0))
-    return (chances / chances.sum(axis=0)).T  # type: ignore[no-any-return]
+    columns = np.array(scores.T, order="C")  # NumPy is slow along a short last axis
+    columns -= columns.max(axis=0)
+    np.exp(columns, out=columns)
+    columns /= columns.sum(axis=0)
+    return columns.T
+
+
+def _shortlists(ballots: Ballots, labels: int, checked: Ints) -> Ints:
+    order = np.lexsort((-ballots.votes.sum(axis=1).round(9), ballots.item))
+    rank = np.arange(len(order)) - np.searchsorted(ballots.item, ballots.item)
+    options, listed = np.full((ballots.items, SHORTLIST + 1), labels), rank < SHORTLIST
+    options[ballots.item[listed], rank[listed]] = ballots.value[order[listed]]
+    unlisted = np.flatnonzero((checked >= 0) & (options != checked[:, None]).all(axis=1))
+    options[unlisted, SHORTLIST - 1] = checked[unlisted]
+    return options

@@ -28,8 +28,11 @@ class Outlook(Sums):
 
 
 def outlook(sheet: Sheet, skill: Skill, scores: Floats) -> Outlook:
-    without = softmax(scores[sheet.task] - sheet.weight[:, None] * skill.log_chance[sheet.cell])
-    return Outlook(sheet.per_cell(without, len(skill.hit)), sheet.per_worker(np.einsum("ij,ij->i", without, without)))
+    own = skill.log_chance[sheet.cell].astype(np.float32).T.take(sheet.remark, axis=1) * sheet.weight.astype(np.float32)
+    without = softmax((scores.astype(np.float32).T.repeat(np.diff(sheet.bounds), axis=1) - own).T).T
+    sums = np.array([np.bincount(sheet.remark, sheet.share * option, len(sheet.cell)) for option in without])
+    beliefs = np.bincount(sheet.cell.ravel(), sums.T.ravel(), len(skill.hit))
+    return Outlook(beliefs, sheet.per_worker(np.einsum("ij,ij->j", without, without)))
 
 
 @dataclass(frozen=True)

@@ -35,16 +35,16 @@ DEFAULTS: Mapping[str, Default] = {
 }
 PASSES, CROWD_ROUNDS = 4, 2
 """The weights and the workers' skills are learned in turn."""
-CONTESTS, CONTEST_STEPS = 4, 4
+CONTESTS, CONTEST_STEPS = 5, 4
 """How often the weights are learned as rivals give way to each other, and the steps in between."""
 LEAST_ANSWERED = 0.1
 """With answers on a smaller share of the pairs, they are too far apart to show clusters."""
 HEDGE = 0.05
 """The share of a pair's prior that ignores its neighbours, so that their mistakes cannot settle it unasked."""
-NETWORK_VOICES, FEW_NEARBY = 3.25, 10
+NETWORK_VOICES, FEW_NEARBY = 3.1, 10
 """Where tasks are hard, the network errs with the workers whose answers it rests on, like this many more of them.
 With few answers about the pair's items, it has little to say."""
-TO_BASE = 0.6
+TO_BASE = 0.65
 """Weakened beliefs fall back towards this share of the average pair's log-odds."""
 
 

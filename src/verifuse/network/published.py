@@ -54,7 +54,7 @@ def estimate(sheet: Sheet) -> Floats:
     EM starts from workers of the usual accuracy. From the plain vote, a lone answer would prove its worker perfect.
     """
     right = np.log([[USUAL_ACCURACY, 1 - USUAL_ACCURACY], [1 - USUAL_ACCURACY, USUAL_ACCURACY]])
-    start = softmax(sheet.log_prior(np.full(2, 0.5)) + sheet.per_task(sheet.share, right[sheet.said]))
+    start = softmax(sheet.scores(sheet.matrix(sheet.share) @ right[sheet.said[sheet.example]], np.full(2, 0.5)))
     return np.where(sheet.answers[:, None] > 0, baselines.dawid_skene(sheet, start, imagined=0.5, rounds=20), start)
 
 
