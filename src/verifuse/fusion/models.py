@@ -17,8 +17,10 @@ SHARPNESS = 2
 """Among sources that err together, the odds of two values are the ratio of their support to this power."""
 UNCLAIMED = 0.2
 """There, a value that nobody gave has these odds against one that an average source gave."""
-VIEW_SHARES = (2.0, 2.0, 1.0)
-"""A herd's two weighted views are averaged with the plain vote, in case both trust the wrong sources."""
+HEDGE, HEDGE_CHECKS = 0.15, 50
+"""This share of a herd's belief goes to the plain vote, in case it trusts the wrong sources. So many checks halve it."""
+BOLDNESS = 3
+"""Having hedged, it may be bolder with the rest: its log-odds grow by this many times the hedge."""
 
 
 class Model(Protocol):
@@ -27,6 +29,9 @@ class Model(Protocol):
 
     def weights(self, number: int) -> Floats:
         """The weight of each source's vote in a column."""
+
+    def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
+        """The final belief, with allowance for the model itself being wrong."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,9 @@ class Independent:
         unclaimed = np.maximum(ways + 1 - column.ballots.sizes, (ways - 1) / 2 + 1e-3)
         return [Belief.of(column.ballots, score, np.log(unclaimed))]
 
+    def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
+        return belief
+
 
 @dataclass(frozen=True)
 class Herd:
@@ -55,24 +63,32 @@ class Herd:
     standing: Floats
     """Views by sources: each source's weight, 1 on average."""
     talent: Floats | None = None
-    """Columns by sources: how much better a source is in a column than it is overall. None while fitting."""
+    """Columns by sources: how much better a source is in a column than it is overall."""
 
     def weights(self, number: int) -> Floats:
-        return np.asarray(self.standing.mean(axis=0) * (1 if self.talent is None else self.talent[number]))
+        return np.asarray(self._by_view(number).mean(axis=0))
 
     def views(self, column: Column, number: int) -> Sequence[Belief]:
-        if self.talent is None:
-            return [_by_shares(column, column.own @ weights) for weights in self.standing]
-        supports = [*(column.own @ (weights * self.talent[number]) for weights in self.standing), column.support]
-        return [_by_shares(column, support) for support in supports]
+        return [_by_shares(column, column.own @ weights) for weights in self._by_view(number)]
+
+    def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
+        plain = Belief.of(belief, np.log(with_loans(column.support, column.loans)), np.log(UNCLAIMED / 2))
+        hedge = HEDGE / (1 + checks / HEDGE_CHECKS)
+        bolder = 1 + BOLDNESS * hedge
+        return _mixed([Belief.of(belief, bolder * belief.score, bolder * belief.rest), plain], [1 - hedge, hedge])
+
+    def _by_view(self, number: int) -> Floats:
+        return self.standing if self.talent is None else self.standing * self.talent[number]
 
 
 def believe(views: Sequence[Belief]) -> Belief:
-    if len(views) == 1:
-        return views[0]
-    shares = list(zip(VIEW_SHARES, views, strict=False))
-    score, rest = (np.log(sum(s * np.exp(getattr(v, name)) for s, v in shares)) for name in ("score", "rest"))
-    return Belief.of(views[0], score, rest)
+    return views[0] if len(views) == 1 else _mixed(views, [1] * len(views))
+
+
+def _mixed(beliefs: Sequence[Belief], shares: Sequence[float]) -> Belief:
+    parts = list(zip(shares, beliefs, strict=True))
+    score, rest = (np.log(sum(s * np.exp(getattr(b, name)) for s, b in parts)) for name in ("score", "rest"))
+    return Belief.of(beliefs[0], score, rest)
 
 
 def _by_shares(column: Column, support: Floats) -> Belief:

@@ -17,17 +17,19 @@ from verifuse.trust.arrays import Choices, Floats, Ints
 from verifuse.trust.logit import Lessons, learn
 
 TRAITS = {
-    "unclaimed": 1.0,
+    "unclaimed": 0.5,
     "score": 0.3,
     "view": 0.5,
     "share of votes": 0.3,
     "borrowed support": 0.5,
-    "fullness of rows": 2.0,
+    "fullness of rows": 3.0,
     "length": 1.0,
 }
-"""Each trait with the spread of its weight. That of a source is 1."""
-BOLDNESS = (0.25, 1.0, 3.0)
-"""Factors on all spreads. The checks choose among them: a model that they bear out is hardly changed."""
+"""Each trait with the spread of its weight."""
+SOURCE = 0.5
+"""The spread of a source's weight, for all columns and again for each."""
+BOLDNESS = np.array([0.25, 1.0, 4.0])
+"""Factors on all spreads. The checks weigh them by evidence: a model that they bear out is hardly changed."""
 FLOOR = -12.0
 """No option's log-probability starts lower, so that checks can overturn a model that is sure and wrong."""
 MOST_WEIGHTS = 1000
@@ -41,6 +43,7 @@ class Lesson:
     weights: Floats
     covariance: Floats
     boldness: float
+    cells: int
 
     def covariance_of(self, rows: sparse.csr_array, sources: int) -> Floats:
         """The covariance of the scores that these rows of features give."""
@@ -50,7 +53,7 @@ class Lesson:
         return np.asarray((untaught @ untaught.T).toarray() + taught @ self.covariance @ taught.T)
 
 
-NOTHING = Lesson(np.empty(0, dtype=int), np.empty(0), np.empty((0, 0)), 1.0)
+NOTHING = Lesson(np.empty(0, dtype=int), np.empty(0), np.empty((0, 0)), 1.0, 0)
 
 
 @dataclass(frozen=True)
@@ -86,19 +89,21 @@ def teach(features: sparse.csr_array, cell: Ints, score: Floats, target: Floats,
     used, counts = np.unique(features.indices, return_counts=True)
     used = np.sort(used[np.argsort(-counts, kind="stable")[:MOST_WEIGHTS]])
     lessons = Lessons(Choices(cell, int(cell.max()) + 1), select(features, used), score, target)
-    fits = {factor: learn(lessons, np.zeros(len(used)), factor * spreads(used, sources)) for factor in BOLDNESS}
-    boldness = max(fits, key=lambda factor: fits[factor].evidence)
-    return Lesson(used, fits[boldness].weights, fits[boldness].covariance, boldness)
+    fits = [learn(lessons, np.zeros(len(used)), factor * spreads(used, sources)) for factor in BOLDNESS]
+    evidence = np.array([fit.evidence for fit in fits]) - np.log(BOLDNESS) ** 2 / 2
+    best, shares = int(evidence.argmax()), np.exp(evidence - evidence.max())
+    weights = np.average([fit.weights for fit in fits], axis=0, weights=shares)
+    return Lesson(used, weights, fits[best].covariance, BOLDNESS[best], lessons.choices.items)
 
 
 def taught(claims: Claims, number: int, model: Model, lesson: Lesson) -> Belief:
     column = claims.columns[number]
     if not len(lesson.features):
-        return believe(model.views(column, number))
+        return model.hedged(believe(model.views(column, number)), column, 0)
     belief, traits = _traits(claims, number, model)
     weights = column_weights(lesson, number, claims.voters.count)
     score = belief.score + traits @ weights[: len(TRAITS)] + column.own @ weights[len(TRAITS) :]
-    return Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0])
+    return model.hedged(Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0]), column, lesson.cells)
 
 
 def column_weights(lesson: Lesson, number: int, sources: int) -> Floats:
@@ -110,7 +115,7 @@ def column_weights(lesson: Lesson, number: int, sources: int) -> Floats:
 
 def spreads(features: Ints, sources: int) -> Floats:
     block, feature = np.divmod(features, len(TRAITS) + sources)
-    trait = np.append(list(TRAITS.values()), 1.0)[np.minimum(feature, len(TRAITS))]
+    trait = np.append(list(TRAITS.values()), SOURCE)[np.minimum(feature, len(TRAITS))]
     return np.where((block > 0) & (feature < len(TRAITS)), trait / 2, trait)
 
 
@@ -137,7 +142,7 @@ def _traits(claims: Claims, number: int, model: Model) -> tuple[Belief, Floats]:
 
     lengths = np.log1p(column.meanings.spellings.str.len_chars().to_numpy().astype(float))
     relative: Sequence[Floats] = [
-        (views[0].score - views[1 % len(views)].score).clip(FLOOR / 2, -FLOOR / 2),
+        (views[0].score - views[-1].score).clip(FLOOR / 2, -FLOOR / 2),
         np.log(count / everyone),
         np.zeros(len(count)) if column.loans is None else column.loans @ count / everyone,
         mean(claims.fullness),
