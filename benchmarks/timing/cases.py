@@ -1,0 +1,143 @@
+"""What is timed, beside which peer, and against which target. Sizes are those of a full run."""
+
+from dataclasses import replace
+
+from workloads.claims import Shape
+from workloads.people import aligned
+from workloads.schemas import stored
+from workloads.texts import varied
+
+from timing import environments, jobs
+from timing.bench import HERE, VERIFUSE, Bench, Job, Timing
+
+VALUES, ANSWERS, PAIRS, RECORDS, ROWS = 3_000_000, 1_000_000, 100_000, 100_000, 1_000_000
+ROUNDS = 100
+"""Of Dawid-Skene at equal iterations: the most that either side runs by default."""
+SHAPES = {
+    "100,000 sources": Shape(sources=100_000),
+    "3 columns": Shape(columns=3),
+    "300 columns": Shape(columns=300),
+    "3 distinct values": Shape(distinct=3),
+    "nearly all distinct": Shape(distinct=None),
+    "times and names in four formats": Shape(distinct=20_000, texts=varied),
+    "a third of the rows on one key": Shape(sources=100_000, crowded=True),
+    "29 rules": Shape(columns=30, rules=True),
+}
+
+
+def start(bench: Bench) -> None:
+    """The help, and the first run in a new environment."""
+    fresh = environments.install(bench.folder(), [str(HERE.parents[1])]) / "verifuse"
+    arguments = jobs.fuse(bench, 30, Shape(columns=3)).arguments()
+    first = bench.time("10 rows", "`verifuse fuse`, first run", lambda out: [fresh, *arguments, "-o", out], repeats=1)
+    bench.figure("A ten-row `fuse`, first run after install", first.wall, " s", most=1.5)
+    bench.figure(
+        "`verifuse --help`", bench.time("", "`verifuse --help`", lambda _: [fresh, "--help"]).wall, " s", most=0.3
+    )
+
+
+def small(bench: Bench) -> None:
+    """Every command and function on a small input."""
+    sizes = {jobs.merge: 300, jobs.fuse: 1000, jobs.repair: 1000, jobs.rules: 1000, jobs.match: 20}
+    for make, size in (sizes | {jobs.reconcile: 1000, jobs.aggregate: 1000, jobs.simulate: 200}).items():
+        job = make(bench, size)
+        bench.command(job)
+        bench.function(job)
+    bench.command(Job("", "demo", []))
+
+
+def fuse(bench: Bench) -> None:
+    """3 million values beside the floor and truthdiscovery, and `explain` on the result."""
+    job = jobs.fuse(bench, bench.scaled(VALUES))
+    ours = _beside_floor(bench, job, most=4)
+    bench.function(job)
+    bench.time(job.size, "`verifuse explain`", lambda _: [VERIFUSE, "explain", ours.out, "k1"])
+    peer = bench.peer(job, "truthdiscovery, PooledInvestment", "pooled_investment.py", environment="truthdiscovery")
+    bench.figure(f"`fuse`, {job.size}: speed against PooledInvestment", peer.wall / ours.wall, least=10)
+
+
+def fuse_large(bench: Bench) -> None:
+    """30 million values against 3 million."""
+    values = 10 * bench.scaled(VALUES)
+    _, large = _growth(bench, jobs.fuse(bench, values // 10), jobs.fuse(bench, values))
+    bench.figure(f"`fuse`, {large.size}: peak memory for each value", large.peak / values, " bytes", most=120)
+
+
+def shapes(bench: Bench) -> None:
+    """3 million values in other shapes, beside the floor."""
+    for about, shape in SHAPES.items():
+        _beside_floor(bench, jobs.fuse(bench, bench.scaled(VALUES, 3000), shape, about))
+
+
+def repair(bench: Bench) -> None:
+    """`repair` and `rules` on a million rows."""
+    for make in (jobs.repair, jobs.rules):
+        job = make(bench, bench.scaled(ROWS))
+        ours = bench.command(job)
+        bench.function(job)
+        bench.figure(f"`{job.name}`, {job.size}: time", ours.wall, " s", most=60)
+        bench.figure(f"`{job.name}`, {job.size}: peak memory", ours.peak / 1e9, " GB", most=4)
+
+
+def aggregate(bench: Bench) -> None:
+    """A million answers beside crowd-kit, call against call; ten million; and many labels."""
+    count = bench.scaled(ANSWERS)
+    job, script = jobs.aggregate(bench, count), "dawid_skene.py"
+    ours, peer = bench.function(job), bench.peer(job, "crowd-kit, Dawid-Skene", script, environment="crowd-kit")
+    bench.figure(f"`aggregate`, {job.size}: speed against crowd-kit's Dawid-Skene", peer.call / ours.call, least=2)
+    ours = bench.function(replace(job, options={"method": "dawid-skene"}), ROUNDS)
+    program = f"crowd-kit, Dawid-Skene, {ROUNDS} rounds"
+    peer = bench.peer(job, program, script, *job.files, ROUNDS, environment="crowd-kit")
+    bench.figure(f"`dawid-skene`, {job.size}: speed against {program}", peer.call / ours.call, least=20)
+    _growth(bench, job, jobs.aggregate(bench, 10 * count))
+    for labels in (2, 20, 1000):
+        bench.command(jobs.aggregate(bench, count, labels))
+
+
+def reconcile(bench: Bench) -> None:
+    """100,000 pairs, and a million."""
+    job = jobs.reconcile(bench, pairs := bench.scaled(PAIRS))
+    bench.function(job)
+    ours, _ = _growth(bench, job, jobs.reconcile(bench, 10 * pairs))
+    bench.figure(f"`reconcile`, {job.size}: time", ours.wall, " s", most=10)
+
+
+def match(bench: Bench) -> None:
+    """Ten times the columns, ten times the rows, and the network in --schemas beside COMA."""
+    columns, rows = bench.scaled(100, 5), bench.scaled(20_000)
+    _growth(bench, jobs.match(bench, columns), jobs.match(bench, 10 * columns))
+    _growth(bench, jobs.match(bench, 20, rows), jobs.match(bench, 20, 10 * rows))
+    job = jobs.match(bench, columns // 2)
+    if bench.schemas:
+        real = stored(bench.schemas, bench.scale)
+        job = Job(f"{len(real.files)} tables of {bench.schemas.name}", "match", real.files, real.f1)
+    ours, peer = bench.command(job), bench.peer(job, "Valentine, COMA", "coma.py", environment="valentine")
+    bench.function(job)
+    bench.figure(f"`match`, {job.size}: speed against COMA", peer.wall / ours.wall, least=20)
+
+
+def merge(bench: Bench) -> None:
+    """Three files of 100,000 rows beside Splink, which only links, and is given matched columns."""
+    job = jobs.merge(bench, rows := bench.scaled(RECORDS, 1000))
+    _, ours = _growth(bench, jobs.merge(bench, rows // 10), job)
+    bench.function(job)
+    peer = bench.peer(job, "Splink, linking alone", "splink_link.py", *map(aligned, job.files), environment="splink")
+    bench.figure(f"`merge`, {job.size}: speed against Splink", peer.wall / ours.wall, least=1)
+
+
+def _beside_floor(bench: Bench, job: Job, most: float | None = None) -> Timing:
+    ours, floor = bench.command(job), bench.peer(job, "Polars vote, the floor", "polars_vote.py")
+    bench.figure(f"`fuse`, {job.size}: time against the floor", ours.wall / floor.wall, most=most)
+    return ours
+
+
+def _growth(bench: Bench, job: Job, tenfold: Job) -> tuple[Timing, Timing]:
+    before, after = bench.command(job), bench.command(tenfold)
+    bench.figure(f"`{job.name}`, {tenfold.size}: time against a tenth of that", after.wall / before.wall, most=12)
+    return before, after
+
+
+CASES = {
+    case.__name__.replace("_", "-"): case
+    for case in (start, small, fuse, fuse_large, shapes, repair, aggregate, reconcile, match, merge)
+}
