@@ -95,7 +95,7 @@ def test_an_answer_sent_twice_is_stored_once_and_an_unasked_one_never(office, tm
     office.work(ana)
     assert office.desk.answer(ana, "a", "dog")[0]
     assert not office.desk.answer(ana, "c", "dog")[0]
-    assert answers.stored(tmp_path)[0].rows() == [("Ana", "a", "cat")]
+    assert answers.stored(tmp_path)[0]["worker", "task", "label"].rows() == [("Ana", "a", "cat")]
 
 
 def test_undo_works_after_the_last_question_and_goes_further_back(office, tmp_path):
@@ -104,7 +104,7 @@ def test_undo_works_after_the_last_question_and_goes_further_back(office, tmp_pa
         office.work(ana)
     assert [office.desk.undo(ana).question for _ in range(2)] == ["c", "b"]
     office.work(ana, "dog")
-    assert answers.stored(tmp_path)[0].rows() == [("Ana", "a", "cat"), ("Ana", "b", "dog")]
+    assert answers.stored(tmp_path)[0]["worker", "task", "label"].rows() == [("Ana", "a", "cat"), ("Ana", "b", "dog")]
 
 
 def test_the_budget_is_never_exceeded_and_does_not_bind_the_owner(office):

@@ -56,7 +56,11 @@ def bars(rows: Iterable[tuple[str, float]], written: Callable[[float], str] = "{
     values = dict(rows)
     most = max(values.values(), default=0) or 1
     lines = (
-        (tag("span", name, title=name), tag("meter", value=f"{value / most:.3f}"), tag("b", written(value)))
+        (
+            tag("span", name, title=name),
+            tag("progress", value=value / most, aria_hidden="true"),
+            tag("b", written(value)),
+        )
         for name, value in values.items()
     )
     return tag("div", (part for line in lines for part in line), class_="bars")

@@ -123,6 +123,6 @@ class Dashboard:
 
 def _about(card: Card) -> str:
     """A question in a few words. A card's first fact says which row, records or task it is about."""
-    ends = [f"{side['source']} {side['name']}".strip() for side in card.get("sides", [])]
+    ends: list[str | None] = [f"{side['source']} {side['name']}".strip() for side in card.get("sides", [])]
     named = ends or [text for fact in card.get("facts", [])[:1] for text in fact[1:]]
     return " · ".join(filter(None, [*named, card["subject"].get("column")]))

@@ -15,7 +15,7 @@ def contents(out: Path) -> dict[str, bytes]:
     files = {}
     for name, frame in zip(NAMES, answers.stored(out), strict=True):
         if frame.height:
-            write_csv(frame, buffer := BytesIO())
+            write_csv(frame.select(column for column in frame if column.count()), buffer := BytesIO())
             files[name] = buffer.getvalue()
     return files
 

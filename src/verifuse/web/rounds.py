@@ -59,7 +59,8 @@ class Rounds:
         """Save the result as the owner's own run would have, unless they have run the job anew in the meantime."""
         ask = self.run.options.get("ask")
         questions = result.questions.head(ask) if ask and result.questions is not None else None
-        runs.save(replace(result, run=self.run, questions=questions), self.out, replacing=self.stamp)
+        summary = [line for line in result.summary if ask or "questions.csv" not in line]
+        runs.save(replace(result, run=self.run, questions=questions, summary=summary), self.out, replacing=self.stamp)
         self.stamp = runs.stamp(self.out)
 
     def _record(self, count: int, result: Result) -> None:

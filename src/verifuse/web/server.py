@@ -20,6 +20,7 @@ from verifuse.web.guard import MOST_BYTES, Guard, refusal
 from verifuse.web.inference import Inference
 from verifuse.web.people import People
 
+KEEP_ALIVE = 60  # seconds: longer than a person thinks about one question
 PATIENCE = 3  # seconds that open requests get when the server stops
 
 
@@ -59,7 +60,12 @@ class Review:
             app = Starlette(routes=routes, exception_handlers={404: refusal}, max_body_size=MOST_BYTES)
             # No access log: the addresses hold the tokens.
             config = uvicorn.Config(
-                app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=PATIENCE
+                app,
+                log_config=None,
+                access_log=False,
+                lifespan="off",
+                timeout_keep_alive=KEEP_ALIVE,
+                timeout_graceful_shutdown=PATIENCE,
             )
             self._server = uvicorn.Server(config)
             self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)

@@ -63,8 +63,10 @@ def _changes(name: str, before: Result, result: Result, checked: pl.DataFrame) -
         differing = differing.join(checked, on=known, how="anti", nulls_equal=True)
     if "key" in on:
         differing = captioned(differing, result).with_columns(key=pl.coalesce("caption", "key"))
+    if decision == "match":
+        differing = differing.with_columns(pl.col("before", "now").replace_strict({True: "same", False: "different"}))
     subject = pl.concat_str(on, separator=" · ", ignore_nulls=True)
-    return differing.select(subject, pl.col("before", "now").cast(pl.String)).sort(pl.nth(0))
+    return differing.select(subject, "before", "now").sort(pl.nth(0))
 
 
 def _flagged(workers: pl.DataFrame) -> dict[str, Row]:

@@ -14,7 +14,7 @@ const orEmpty = (value) => (value === null || value === "" ? el("i", { className
 
 // Rounding must not turn a doubt into a certainty.
 const percent = (value) => `${value < 1 ? Math.min(Math.round(value * 100), 99) : 100}%`;
-const share = (value) => el("span", { className: "share" }, el("meter", { value }), percent(value));
+const share = (value) => el("span", { className: "share" }, el("progress", { value, ariaHidden: true }), percent(value));
 
 function grid(names, rows, numeric = []) {
   const cell = (name) => (content, index) => {

@@ -77,7 +77,7 @@ function checks(rows) {
 }
 
 function invitationRow({ token: invitation, name, quota, code, link, revoked }) {
-  const terms = [quota && `${count(quota)} answers each`, code && `code ${code}`].filter(Boolean).join(", ");
+  const terms = [quota && `${plural(quota, "answer")} each`, code && `code ${code}`].filter(Boolean).join(", ");
   if (revoked) return [name, terms, chip("Revoked", "warning"), ""];
   const field = el("input", { value: link + (code ? PROLIFIC_QUERY : ""), readOnly: true, ariaLabel: `Link for ${name}`, onfocus: () => field.select() });
   const copy = navigator.clipboard && action("Copy", () => navigator.clipboard.writeText(field.value).then(() => (copy.textContent = "Copied")));
