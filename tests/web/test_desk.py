@@ -105,6 +105,9 @@ def test_undo_works_after_the_last_question_and_goes_further_back(office, tmp_pa
     assert [office.desk.undo(ana).question for _ in range(2)] == ["c", "b"]
     office.work(ana, "dog")
     assert answers.stored(tmp_path)[0]["worker", "task", "label"].rows() == [("Ana", "a", "cat"), ("Ana", "b", "dog")]
+    assert office.desk.spent() == 2
+    office.desk.withdraw(ana, "a")
+    assert office.desk.tally(ana) == (1, 0)
 
 
 def test_the_budget_is_never_exceeded_and_does_not_bind_the_owner(office):

@@ -31,7 +31,8 @@ CREATE TABLE IF NOT EXISTS people (
     name TEXT NOT NULL,      -- as typed
     invitation TEXT REFERENCES invitations,
     session TEXT,            -- a Prolific submission
-    ruling TEXT CHECK (ruling IN ('allowed', 'blocked'))
+    ruling TEXT CHECK (ruling IN ('allowed', 'blocked')),
+    answers INTEGER NOT NULL DEFAULT 0 -- kept by the triggers, so that a budget needs no count of all turns
 );
 CREATE TABLE IF NOT EXISTS turns (
     person INTEGER NOT NULL REFERENCES people,
@@ -44,8 +45,13 @@ CREATE TABLE IF NOT EXISTS turns (
 );
 CREATE INDEX IF NOT EXISTS turns_by_time ON turns (answered);
 CREATE INDEX IF NOT EXISTS turns_by_person ON turns (person, answered);
-CREATE INDEX IF NOT EXISTS answers ON turns (person, question) WHERE answer IS NOT NULL;
 CREATE INDEX IF NOT EXISTS blanks ON turns (question, answered) WHERE answer IS NULL;
+CREATE TRIGGER IF NOT EXISTS answered AFTER UPDATE OF answer ON turns BEGIN
+    UPDATE people SET answers = answers + (new.answer IS NOT NULL) - (old.answer IS NOT NULL) WHERE id = new.person;
+END;
+CREATE TRIGGER IF NOT EXISTS withdrawn AFTER DELETE ON turns WHEN old.answer IS NOT NULL BEGIN
+    UPDATE people SET answers = answers - 1 WHERE id = old.person;
+END;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """

@@ -88,9 +88,8 @@ class Desk:
 
     def tally(self, person: Person) -> tuple[int, int]:
         """How often the person answered, and how often they were not sure."""
-        query = "SELECT count(answer), count(answered) - count(answer) FROM turns WHERE person = ?"
-        answers, unsure = self._store.execute(query, [person.id]).fetchone()
-        return answers, unsure
+        answers = self._number("SELECT answers FROM people WHERE id = ?", person.id)
+        return answers, self._number("SELECT count(answered) FROM turns WHERE person = ?", person.id) - answers
 
     def limits(self) -> tuple[float | None, int | None]:
         target, budget = self._store.execute("SELECT * FROM limits").fetchone() or (None, None)
@@ -102,7 +101,7 @@ class Desk:
 
     def spent(self) -> int:
         """Workers' answers. The owner's own cost nothing."""
-        return self._number(f"SELECT count(*) FROM turns WHERE answer IS NOT NULL AND person != {OWNER}")
+        return self._number("SELECT total(answers) FROM people WHERE worker IS NOT NULL")
 
     def stopped(self) -> str | None:
         """Why workers get no more questions, if so."""

@@ -92,10 +92,8 @@ class People:
             self._store.execute("UPDATE people SET ruling = ? WHERE worker = ?", [ruling, worker])
 
     def workers(self) -> list[sqlite3.Row]:
-        return self._store.execute(
-            "SELECT worker, ruling, revoked, count(answer) AS answers FROM people "
-            "JOIN invitations ON invitation = invitations.token LEFT JOIN turns ON person = id GROUP BY id"
-        ).fetchall()
+        query = "SELECT worker, ruling, revoked, answers FROM people JOIN invitations ON invitation = invitations.token"
+        return self._store.execute(query).fetchall()
 
 
 def _token() -> str:
