@@ -23,7 +23,8 @@ LEAST_KNOWLEDGE = 0.15
 FIRMNESS = (5.0, 20.0, 80.0)
 """How many answers it may take to show a worker's own bias. The one that best predicts left-out answers is used."""
 RARITY = 0.5
-"""How far a rare label is expected to be missed more often, as it would be by such guessing."""
+"""How far a rare label is expected to be missed more often, as it would be by such guessing.
+Where no answers can be compared, it is expected in full."""
 LABEL_EFFECT = 0.5
 """How far a label's difficulty is taken from the crowd's answers rather than from its rarity."""
 
@@ -83,14 +84,14 @@ class Skill:
     firmness: float
 
 
-def estimate(cells: Cells, tally: Tally, firmness: float | None = None) -> Skill:
+def estimate(cells: Cells, tally: Tally, firmness: float | None = None, rarity: float | None = None) -> Skill:
     """Workers' skill from the expected counts. An answer is never counted as evidence for its own worth."""
     counts, is_right = tally.answers, cells.said == cells.true
     voice = np.maximum(spread_sum(cells.voice, counts), 1)
     # With two labels, all answers add to both their cells. With more, a cell's count comes from a few of them.
     own = counts / voice if cells.labels <= 2 else np.minimum(tally.squares / np.maximum(counts, 1e-12), counts)
     right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
-    usual, ease = _crowd(cells, counts)
+    usual, ease = _crowd(cells, counts, rarity or float(shrink(RARITY * total.sum(), total.sum(), 1, FIRMNESS[1])))
     strength = population(right, total)[1]
     others = right[cells.worker] - spread_sum(cells.voice, counts * is_right) / voice
     accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
@@ -112,7 +113,7 @@ def spread_sum(group: Ints, values: Floats) -> Floats:
     return np.bincount(group, values)[group]
 
 
-def _crowd(cells: Cells, counts: Floats) -> tuple[float, Floats]:
+def _crowd(cells: Cells, counts: Floats, rarity: float) -> tuple[float, Floats]:
     """The crowd's accuracy, and for each true label how much more often it is recognised, in log-odds."""
     right = np.bincount(cells.true, counts * (cells.said == cells.true), minlength=cells.labels + 1)
     total = np.bincount(cells.true, counts, minlength=cells.labels + 1)
@@ -120,10 +121,11 @@ def _crowd(cells: Cells, counts: Floats) -> tuple[float, Floats]:
     accuracy = shrink(right.sum(), total.sum(), luck + USUAL_KNOWLEDGE * (1 - luck), USUAL_WEIGHT)
     knowledge = np.clip((accuracy - luck) / (1 - luck), LEAST_KNOWLEDGE, 0.99)
     usual, by_rarity = (knowledge + (1 - knowledge) * each for each in (luck, cells.popularity.clip(max=0.999)))
-    by_rarity = sigmoid(logit(usual) + RARITY * (logit(by_rarity) - logit(usual)))
+    by_rarity = sigmoid(logit(usual) + rarity * (logit(by_rarity) - logit(usual)))
     seen = logit(shrink(right[:-1], total[:-1], by_rarity, FIRMNESS[1]))
     seen -= logit(shrink(right.sum(), total[:-1].sum(), usual, FIRMNESS[1]))
-    return float(usual), np.append(LABEL_EFFECT * seen + (1 - LABEL_EFFECT) * (logit(by_rarity) - logit(usual)), 0)
+    ease = LABEL_EFFECT * seen + (1 - LABEL_EFFECT) * (logit(by_rarity) - logit(usual))
+    return float(usual), np.append(ease, logit(knowledge) - logit(usual))
 
 
 def _slips(cells: Cells, counts: Floats, own: Floats) -> Floats:
@@ -131,7 +133,7 @@ def _slips(cells: Cells, counts: Floats, own: Floats) -> Floats:
     is_wrong = cells.said != cells.true
     these, every = (spread_sum(group, counts * is_wrong) - own * is_wrong for group in (cells.slip, cells.true))
     guess = cells.popularity[cells.said] / np.maximum(1 - np.append(cells.popularity, 0)[cells.true], 1e-9)
-    return shrink(these, every, guess, cells.labels)
+    return np.where(cells.true < cells.labels, shrink(these, every, guess, cells.labels), guess)
 
 
 def _informedness(cells: Cells, hit: Floats, reliability: Floats) -> Floats:

@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from verifuse.crowd import residuals, spammers
-from verifuse.crowd.confusion import FIRMNESS, Cells, Skill, Tally, estimate
+from verifuse.crowd import residuals, spammers, takeover
+from verifuse.crowd.confusion import FIRMNESS, RARITY, Cells, Skill, Tally, estimate
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.trust.arrays import Floats
 from verifuse.trust.copying import Links
@@ -21,6 +21,8 @@ ROUNDS = 5
 ANCHOR = 0.2
 """Times the hardness: the share by which workers are judged against the plain vote. Where tasks are hard, EM alone
 takes a mistake that many make for the truth, and rewards those who make it."""
+TELLING = 0.05
+"""A prior that differs this much from the average one can judge a lone answer."""
 FAINT = 0.005
 """An anchor, or a change in the workers' reliability, that is not worth its time."""
 
@@ -30,6 +32,7 @@ class Crowd:
     sheets: Partitions[Sheet]
     cells: Cells
     skill: Skill
+    first_skill: Skill
     hardness: float = 0.0
     """The correlation between two workers' mistakes on one task."""
     links: Links | None = None
@@ -40,7 +43,8 @@ class Crowd:
         keys = reduce(np.union1d, sheets.gather(Sheet.distinct_keys))
         sheets, cells = sheets.derive(Sheet.numbered, keys), Cells.of(keys, workers, added(sheets.gather(Sheet.uses)))
         tally = added(sheets.gather(_tally_checked, len(keys)))
-        return cls(sheets, cells, estimate(cells, tally, FIRMNESS[0]))
+        skill = estimate(cells, tally, FIRMNESS[0], RARITY)
+        return cls(sheets, cells, skill, skill)
 
     def learn(self, rounds: int = ROUNDS) -> Self:
         skill = self.skill
@@ -53,9 +57,32 @@ class Crowd:
 
     def with_copiers(self) -> Self:
         """Find the copiers, and let each group count as about one worker."""
-        links = residuals.copiers(added(self.sheets.gather(_believing, residuals.overlap, self.skill)))
-        sheets = self.sheets.derive(residuals.discounted, links) if len(links.left) else self.sheets
-        return replace(self, sheets=sheets, links=links)
+        crowd = self._discounting(self._links())
+        trial = crowd._without_takeover()
+        return trial._discounting(trial._links()) if trial else crowd
+
+    def _links(self) -> Links:
+        return residuals.copiers(added(self.sheets.gather(_believing, residuals.overlap, self.skill)))
+
+    def _discounting(self, links: Links) -> Self:
+        unchanged = self.links is None and not len(links.left)
+        return replace(
+            self, links=links, sheets=self.sheets if unchanged else self.sheets.derive(residuals.discounted, links)
+        )
+
+    def _without_takeover(self) -> Self | None:
+        """The crowd fitted anew, if a trial shows that some of its seeming experts are copiers."""
+        assert self.links is not None
+        experts, group = self.skill.reliability >= takeover.EXPERT, self.links.groups()
+        suspects = residuals.copiers(added(self.sheets.gather(takeover.overlap, self.first_skill, experts)))
+        suspects = suspects.where((group[suspects.left] == 0) | (group[suspects.left] != group[suspects.right]))
+        if not len(suspects.left):
+            return None
+        trial = replace(self, skill=self.first_skill)._discounting(takeover.on_trial(self.links, suspects))
+        trial, accused = trial.learn(3 * ROUNDS), suspects.groups() > 0
+        fallen = self.skill.reliability - trial.skill.reliability > takeover.FALL
+        lead = sum(trial.sheets.gather(takeover.lead, self.skill, trial.skill, accused))
+        return trial if (fallen & accused).any() and lead > takeover.CONVINCING else None
 
     def with_hardness(self) -> Self:
         sums = added(self.sheets.gather(_believing, residuals.agreement, self.skill))
@@ -85,7 +112,19 @@ def _tally(sheet: Sheet, skill: Skill, anchor: float) -> Tally:
         votes = sheet.matrix(sheet.weight)
         beliefs *= 1 - share[:, None]
         beliefs += (share / np.maximum(votes.sum(axis=1), 1e-9))[:, None] * (votes @ sheet.is_right)
-    return _counted(sheet, beliefs, len(skill.hit))
+    return _counted(sheet, beliefs * _telling(sheet)[:, None], len(skill.hit))
+
+
+def _telling(sheet: Sheet) -> Floats:
+    """How far each task can tell a good answer from a bad one. A lone answer needs a check or a prior to do so.
+
+    Were it counted, a worker who merely meets more rare labels than the others would be overruled.
+    """
+    compared = (sheet.answers > 1) | (sheet.checked >= 0)
+    if sheet.prior is None:
+        return compared.astype(float)
+    chance = softmax(sheet.prior)
+    return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))
 
 
 def _tally_checked(sheet: Sheet, cells: int) -> Tally:

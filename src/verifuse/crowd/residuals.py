@@ -8,7 +8,7 @@ from scipy import sparse
 from verifuse.crowd.confusion import Skill
 from verifuse.crowd.sheet import Sheet
 from verifuse.trust import copying
-from verifuse.trust.arrays import Floats
+from verifuse.trust.arrays import Bools, Floats
 from verifuse.trust.partitions import Sums
 
 CLEAR_CORRELATION = 0.03
@@ -20,11 +20,12 @@ CORRELATIONS = np.append(np.zeros(40), np.linspace(0, 0.12, 40))
 
 UNLIKELY = 0.02
 """Options with a smaller chance are left out of the search for copiers."""
-LEAST_STRENGTH = 0.4
+LEAST_STRENGTH = 0.35
 """Hard tasks alone give two honest workers a correlation of up to about 0.3."""
 FEWEST_SHARED = 8
-SURPRISE = 1.0
-"""A link must beat chance by this log-likelihood, on top of the log of the number of pairs of workers tried."""
+SURPRISE, FEW_PAIRS = 3, 1000
+"""A link must be this many times likelier than chance, for each pair of workers tried. A small crowd gets no easier
+test, since hard tasks make its links a little likelier too."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def voices(sheet: Sheet, skill: Skill) -> Floats:
     return total**2 / np.maximum(squares, 1e-300)
 
 
-def overlap(sheet: Sheet, skill: Skill, beliefs: Floats) -> copying.Overlap:
+def overlap(sheet: Sheet, skill: Skill, beliefs: Floats, among: Bools | None = None) -> copying.Overlap:
     """Workers compared by their residuals, under each likely truth in proportion to its chance."""
     task, option = np.nonzero(beliefs > UNLIKELY)
     votes = np.diff(sheet.bounds)[task]
@@ -69,13 +70,15 @@ def overlap(sheet: Sheet, skill: Skill, beliefs: Floats) -> copying.Overlap:
     values = (sheet.is_right - skill.hit[sheet.cell])[sheet.remark[vote], option.repeat(votes)]
     values *= np.sqrt(beliefs[task, option]).repeat(votes) * sheet.share[vote]
     matrix = sparse.csr_array((values, sheet.worker[vote], bounds), shape=(len(task), len(skill.reliability)))
+    if among is not None:
+        matrix = matrix @ sparse.diags_array(among.astype(float))
     return copying.overlap(matrix, task, len(beliefs))
 
 
 def copiers(sums: copying.Overlap) -> copying.Links:
     """The pairs of workers whose shared mistakes are too many for chance and for hard tasks."""
     links = copying.correlate(sums)
-    links = links.where((links.strength >= LEAST_STRENGTH) & (links.met >= FEWEST_SHARED))
+    links = links.where((links.strength - links.met**-0.5 >= LEAST_STRENGTH) & (links.met >= FEWEST_SHARED))
     if not len(links.left):
         return links
     tried = np.count_nonzero(sums.met.data >= FEWEST_SHARED) / 2
@@ -85,7 +88,7 @@ def copiers(sums: copying.Overlap) -> copying.Links:
     observed = np.maximum([both, a - both, b - both, 1 - a - b + both], 1e-12)
     by_chance = np.array([a * b, a * (1 - b), (1 - a) * b, (1 - a) * (1 - b)])
     surprise = links.met * np.sum(observed * np.log(observed / by_chance), axis=0)
-    return links.where(surprise > np.log(tried) + SURPRISE)
+    return links.where(surprise > np.log(SURPRISE * max(tried, FEW_PAIRS)))
 
 
 def discounted(sheet: Sheet, links: copying.Links) -> Sheet:

@@ -13,8 +13,8 @@ from verifuse.network.pairs import is_loop, ordered, self_pair
 from verifuse.tables import PAIR, Table
 from verifuse.trust.arrays import Floats, Ints
 
-BASE: Default = (0.0, 2.0)
-SCORE: Default = (3.0, 2.5)
+BASE: Default = (0.0, 1.0)
+SCORE: Default = (3.0, 1.5)
 """A lone pair with the top score is right about eight times in ten, as on real schema networks."""
 BEHIND: Default = (-4.0, 2.5)
 """For each point of score by which a rival leads."""
@@ -45,7 +45,7 @@ def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> Eviden
     mean = np.bincount(pair, score, pairs.height) / np.maximum(count, 1)
     terms |= {
         "score": (mean, SCORE),
-        "extreme score": (mean**2, (0.0, 4.0)),
+        "extreme score": (mean**2, (0.0, 2.0)),
         "behind a rival's score": (_behind(graph.slots, mean), BEHIND),
         "behind the item's best score": (_behind(graph.ends, mean), (0.0, 2.5)),
         "no candidate": ((count == 0).astype(float), (0.0, 1.5)),

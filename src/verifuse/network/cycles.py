@@ -59,7 +59,8 @@ def _returning(graph: Graph, length: int, from_first: bool) -> Iterator[tuple[In
         count = np.searchsorted(key, items[:, -1] * sources + highest, side="right") - first
         if count.sum() > MOST_PATHS:
             raise VerifuseError(
-                f"The network has more than {MOST_PATHS:,} paths of {pairs.shape[1] + 1} pairs. Lower --cycle-length."
+                f"The network has more than {MOST_PATHS:,} paths of {pairs.shape[1] + 1} pairs, too many to follow. "
+                "Lower --cycle-length, or use the method joint without --violations."
             )
         path = np.arange(len(items)).repeat(count)
         step = np.arange(len(path)) + (first - np.cumsum(count) + count)[path]

@@ -13,6 +13,8 @@ Default = tuple[float, float]
 """A weight before anything is learned, and the standard deviation of its normal prior."""
 CERTAIN, LARGEST = 60.0, 25.0
 """The log-odds of a checked pair, and the most that any other gets."""
+ENOUGH = 30_000
+"""Answered pairs that fix a few weights well. Of more, an even sample is used."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,9 @@ class Evidence:
     def taught(self, heard: Floats) -> Posterior:
         """The weights that best explain what was heard: for each pair, the log-likelihood ratio of its answers."""
         rows = np.flatnonzero(heard)
+        rows = rows[(np.arange(len(rows)) % (len(rows) // ENOUGH + 1) == 0) | (np.abs(heard[rows]) >= CERTAIN)]
         lessons = Hearsay(self.values[rows], np.broadcast_to(self.offset, len(heard))[rows], heard[rows])
-        return learn(lessons, np.asarray(self.weights, float), np.asarray(self.spread, float))  # type: ignore[arg-type]
+        return learn(lessons, np.asarray(self.weights, float), np.asarray(self.spread, float))
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,9 @@ class Hearsay:
     def slope_and_curvature(self, weights: Floats) -> tuple[Floats, Floats]:
         prior = self.offset + self.features @ weights
         before, after = sigmoid(prior), sigmoid(prior + self.heard)
-        # The true curvature can be negative; the squared slope has the same expectation and cannot.
-        curvature = np.maximum(before * (1 - before) - after * (1 - after), 0)
-        curvature = np.maximum(curvature, (after - before) ** 2 * (np.abs(self.heard) < CERTAIN))
-        return self.features.T @ (after - before), (self.features.T * curvature) @ self.features
+        curvature = (self.features.T * (before * (1 - before) - after * (1 - after))) @ self.features
+        sizes, axes = np.linalg.eigh(curvature)  # far from the best weights it can be negative, and would lead away
+        return self.features.T @ (after - before), (axes * np.abs(sizes)) @ axes.T
 
 
 def softplus(x: Floats) -> Floats:

@@ -37,6 +37,8 @@ PASSES, CROWD_ROUNDS = 4, 2
 """The weights and the workers' skills are learned in turn."""
 CONTESTS, CONTEST_STEPS = 5, 4
 """How often the weights are learned as rivals give way to each other, and the steps in between."""
+CLEAR_RIVALRY = -2.0
+"""From this weight of rivals on, one-to-one holds for nearly all items."""
 LEAST_ANSWERED = 0.1
 """With answers on a smaller share of the pairs, they are too far apart to show clusters."""
 HEDGE = 0.05
@@ -145,11 +147,16 @@ def _prior(graph: Graph, evidence: Evidence, said: Floats, constraints: Constrai
 
 
 def _contested(graph: Graph, evidence: Evidence, learned: Posterior, said: Floats) -> tuple[Evidence, Posterior]:
-    """Let rivals settle who gives way. The weights follow, but too few times to run away."""
+    """Let rivals settle who gives way.
+
+    That lets a pair's answers into its own term. So the weights follow only where it is already clear, without that,
+    that one-to-one holds.
+    """
     column, values = evidence.names.index("rivals"), evidence.values.copy()
     evidence = replace(evidence, values=values)
-    for number in range(CONTESTS):
-        learned = evidence.taught(said) if number else learned
+    holds = learned.weights[column] + 2 * np.sqrt(learned.covariance[column, column]) < CLEAR_RIVALRY
+    for number in range(CONTESTS if learned.weights[column] < 0 else 0):
+        learned = evidence.taught(said) if number and holds else learned
         weight = float(learned.weights[column])
         unopposed = evidence.log_odds(learned.weights) - weight * values[:, column] + said
         values[:, column] = terms.contest(graph, unopposed, weight, values[:, column], CONTEST_STEPS)
