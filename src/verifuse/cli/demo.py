@@ -40,10 +40,10 @@ def demo(out: options.Out = Path("demo")) -> None:
     folder = shlex.quote(str(out))
     for step, purpose in (
         (f"open {shlex.quote(str(out / 'report.html'))}", "who is reliable, who copies"),
-        (f"verifuse explain {folder} {key} {shlex.quote(column)}", "why this cell has its value"),
+        (f"verifuse explain {folder} {key} {shlex.quote(column)}", "the evidence on this cell"),
         (f"verifuse review {folder}", "settle the doubtful cells"),
     ):
-        console.print(f"  {step:<47} # {purpose}", soft_wrap=True)
+        console.print(f"  {step:<48} # {purpose}", soft_wrap=True)
 
 
 def _conflict(console: "Console", shown: "Demo", key: str, column: str) -> None:

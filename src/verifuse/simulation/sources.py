@@ -48,7 +48,7 @@ def generate(
     copiers: int = 0,
     seed: int = 0,
 ) -> Generated:
-    """Each source's error rate follows a Beta distribution whose mean is `error` and whose α + β is `concentration`.
+    """Error rates follow a Beta distribution whose mean is `error` and whose parameters add up to `concentration`.
 
     The `copiers` come on top of the `sources`, and all copy the worst of them.
     """

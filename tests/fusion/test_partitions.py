@@ -1,0 +1,51 @@
+"""Keys split over several partitions give what one partition does."""
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from verifuse.commands.cells import describe
+from verifuse.commands.fusing import Options, decide
+from verifuse.fusion.rows import Rows, arrange
+from verifuse.simulation.sources import RULES, generate
+from verifuse.tables import read, read_all, read_feedback
+from verifuse.trust.partitions import Local
+
+MADE = generate(300, 8, per_object=3, error=0.2, copiers=2)
+TRUE = MADE.truth.rename({"model": "key"}).unpivot(index="key", variable_name="column").gather_every(45)
+
+
+def fused(claims, partitions, *, rule=(), checked=None, answers=None, **given):
+    table = read(claims)
+    options, rules = Options.read(table.column, None, rule, **given)
+    layout = options.layout(claims.columns, ["model"], "source", rules)
+    rows = arrange(table, layout)
+    split = [Rows(rows.frame.filter(pl.col("key").hash() % partitions == n), rows.set_aside) for n in range(partitions)]
+    feedback = read_feedback(read_all(answers), read_all(checked), ["cells"])
+    parts, sources, fields = describe(decide(Local(split), layout, options, rules, feedback, table.column))
+    cells = pl.concat(parts.gather(lambda part: part.evidence["cells"])).sort("key", "column")
+    return [cells, sources, *([fields["questions"]] if options.ask else [])]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"ask": 5},
+        {"rule": RULES},
+        {"rule": [*RULES, "cores, frequency -> cpu", "cpu = chip1 -> cores = 3"], "force_rules": True},
+        {"rule": RULES, "checked": TRUE, "ask": 5},
+        {"answers": TRUE.join(pl.DataFrame({"worker": ["ann", "bo"]}), how="cross")},
+        {"policy": {"frequency": "mean"}, "together": ["cpu,cores"], "trust": {"s1": 0.9}},
+    ],
+    ids=["plain", "rules", "cycle", "checked", "answers", "policies"],
+)
+def test_three_partitions_give_the_result_of_one(options):
+    for one, three in zip(fused(MADE.claims, 1, **options), fused(MADE.claims, 3, **options), strict=True):
+        assert_frame_equal(one, three, abs_tol=2e-3)
+
+
+def test_partitions_may_be_empty_and_share_their_conventions_and_spellings(frame):
+    lines = ["eu,1,03/04/2024,7,Ulm", "eu,2,25/12/2024,7,Ulm", "us,1,04/03/2024,7,Ulm", "us,3,12/25/2024,7,ULM"]
+    claims = frame("source,model,day,zip,city", *lines)
+    for one, many in zip(*(fused(claims, n, rule="zip -> city", ask=2) for n in (1, 7)), strict=True):
+        assert_frame_equal(one, many, abs_tol=2e-3)
