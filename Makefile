@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test format
+.PHONY: demo test format docs
 
 demo: .venv/.plain
 	$(BIN)/verifuse demo
@@ -15,6 +15,9 @@ test: .venv/.dev
 format: .venv/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: .venv/.plain
+	$(BIN)/python docs/reference.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
