@@ -34,6 +34,7 @@ def fuse(
     trust: options.Trust = None,
     method: options.CellMethod = "joint",
     iterations: Annotated[int, typer.Option(metavar="N", min=1, help="The rounds of sdtd, crh and catd.")] = 3,
+    scheduler: options.Scheduler = None,
     out: options.Out = options.DEFAULT_OUT,
     formats: options.Formats = None,
 ) -> None:
@@ -56,6 +57,7 @@ def fuse(
         trust=options.named(trust, "--trust", float),
         method=method,
         iterations=iterations,
+        scheduler=scheduler,
         out=out,
         formats=formats,
     )

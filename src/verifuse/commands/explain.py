@@ -1,11 +1,12 @@
 """Why a cell has its value."""
 
-from functools import cache
+from functools import cache, partial
 
 import polars as pl
 
 from verifuse import runs
 from verifuse.fusion.evidence import cells_named, trace
+from verifuse.fusion.rows import locate
 
 
 def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:
@@ -17,7 +18,14 @@ def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:
     """
 
     @cache
-    def lookup(name: str) -> pl.LazyFrame:
-        return runs.evidence(out, name).lazy()
+    def lookup(part: str, name: str) -> pl.LazyFrame:
+        return runs.evidence(out, part + name).lazy()
 
-    return trace(lookup, cells_named(lookup, str(key), column))
+    parts = runs.partitions(out)
+    holders = (
+        part
+        for part in parts
+        if locate(pl.Series([str(key).strip()]), runs.evidence(out, f"{part}keys")["key"]).count()
+    )
+    found = partial(lookup, next(holders, parts[0]))
+    return trace(found, cells_named(found, str(key), column))

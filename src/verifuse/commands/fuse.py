@@ -3,19 +3,25 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import polars as pl
 
-from verifuse import runs
-from verifuse.commands.cells import Explained, describe
+from verifuse import cluster, runs
+from verifuse.commands import summary
+from verifuse.commands.cells import Explained, Part, describe
 from verifuse.commands.fusing import Options, Resolve, decide
+from verifuse.commands.spread import Share, Spread, save_spread
 from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
-from verifuse.fusion.rows import Doubt, arrange, check_layout
+from verifuse.fusion.rows import Doubt, Layout, Rows, arrange, sort_order
 from verifuse.results import Run
 from verifuse.tables import Feedback, Inputs, Sources, Table, read_feedback, read_sources, stack
 from verifuse.trust.partitions import Local
+
+FILE_AS_SOURCE = "\0source"
+"""The header under which a file's name is its rows' source. No file has it."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -44,52 +50,62 @@ def fuse(
     trust: Mapping[str, float] | None = None,
     method: str = "joint",
     iterations: int = 3,
+    scheduler: cluster.Scheduler = None,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
-) -> Fused:
+) -> Fused | Spread:
     """Resolve the conflicts among sources into one row for each key.
 
     Without `source`, each of several files is a source, and in a single file each row stands alone. `kind` and
     `policy` go by column, `trust` by source; `together` lists groups of columns to take from one record.
+    With a `scheduler` (an address, a Dask client or "local") the workers read, decide and write into `out`.
 
     >>> import polars as pl
     >>> claims = pl.DataFrame({"shop": ["a", "b", "c"], "item": "rice", "weight": ["1.5 kg", "1500 g", "2 kg"]})
     >>> fuse(claims, key="item", source="shop").table.rows()
     [('rice', '1.5 kg')]
     """
-    tables = read_sources(files)
     keys = [key] if isinstance(key, str) else list(key)
     if not keys:
         raise VerifuseError("Name the column that identifies a row with --key. Without one, use verifuse merge.")
-    for each in tables:
-        for name in [*keys, *([source] if source else [])]:
-            each.column(name)
-    table, source_column = _one_table(tables, source)
-    options, parsed = Options.read(
-        table.column,
-        rules,
-        rule,
-        force_rules=force_rules,
-        method=method,
-        iterations=iterations,
-        kind=kind,
-        policy=policy,
-        together=together,
-        trust=trust,
-        time=time,
-        ask=ask,
-    )
     said, known = runs.feedback(answers, checked, out)
-    run = Run(
-        "fuse",
-        {"key": keys, "source": source, **options.stored()},
-        {"files": tables, "answers": said, "checked": known},
-    )
-    headers = list(dict.fromkeys(map(table.column, keys)))
-    fields = fuse_table(
-        table, headers, source_column, options, parsed, read_feedback(said, known, ["cells"]), table.column
-    )
-    return runs.save(Fused(run=run, **fields), out, formats)
+    feedback = read_feedback(said, known, ["cells"])
+    chosen = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust, "ask": ask}
+
+    def settle(table: Table) -> tuple[list[str], Options, list[Rule]]:
+        headers = list(dict.fromkeys(map(table.column, keys)))
+        given = {"force_rules": force_rules, "method": method, "iterations": iterations, **chosen}
+        return headers, *Options.read(table.column, rules, rule, **given)
+
+    def as_run(options: Options, **inputs: Sequence[Table]) -> Run:
+        return Run(
+            "fuse", {"key": keys, "source": source, **options.stored()}, {**inputs, "answers": said, "checked": known}
+        )
+
+    if scheduler is None:
+        tables = read_sources(files)
+        table, source_header = _one_table(tables, keys, source, several=len(tables) > 1)
+        headers, options, parsed = settle(table)
+        fields = fuse_table(table, headers, source_header, options, parsed, feedback, table.column)
+        return runs.save(Fused(run=as_run(options, files=tables), **fields), out, formats)
+
+    with cluster.connect(scheduler, out) as client:
+        pieces = cluster.read_pieces(client, files)
+        table, source_header = _one_table(pieces.heads, keys, source, several=pieces.sources > 1)
+        if source_header is None:
+            raise VerifuseError("On a cluster, each row needs a source. Give --source, or several files or folders.")
+        headers, options, parsed = settle(table)
+        layout = options.layout(table, headers, source_header, parsed)
+        rows = pieces.tables.derive(_arranged, table, layout)
+        set_aside = pl.concat(rows.gather(attrgetter("set_aside")))
+        parts = cluster.regroup(rows.derive(attrgetter("frame")), "key", sort_order).derive(Rows, set_aside.clear())
+        del rows
+        found = describe(decide(parts, layout, options, parsed, feedback, table.column), set_aside)
+        fields = found.fields(*summary.fused(found.totals, found.sources.height))
+        result = Spread(
+            run=as_run(options), small={"sources": found.sources, "set_aside": fields.pop("set_aside")}, **fields
+        )
+        return save_spread(result, found.parts.derive(_written), pieces, out, formats)
 
 
 def fuse_table(
@@ -103,25 +119,36 @@ def fuse_table(
     doubt: Doubt | None = None,
 ) -> dict[str, Any]:
     """The fields of `Fused`, all but its run, from one table of all the sources' rows."""
-    layout = options.layout(table.frame.columns, key, source, rules)
-    check_layout(table, layout)
+    layout = options.layout(table, key, source, rules)
     rows = arrange(table, layout, doubt and doubt.rows)
-    parts, sources, fields = describe(decide(Local([rows]), layout, options, rules, feedback, resolve, doubt))
-    [part] = parts.gather(lambda part: part)
-    return {
-        "table": part.table,
-        "cells": part.evidence["cells"],
-        "sources": sources,
-        "evidence": part.evidence,
-        **fields,
-    }
+    found = describe(decide(Local([rows]), layout, options, rules, feedback, resolve, doubt), rows.set_aside)
+    [part] = found.parts.gather(lambda part: part)
+    tables = {"table": part.table, "cells": part.evidence["cells"], "sources": found.sources}
+    return {**tables, "evidence": part.evidence, **found.fields(*summary.fused(found.totals, found.sources.height))}
 
 
-def _one_table(tables: Sequence[Table], source: str | None) -> tuple[Table, str | None]:
+def _arranged(piece: Table, example: Table, layout: Layout) -> Rows:
+    """One file's rows, under the headers of the whole."""
+    piece = _with_source(piece) if layout.source == FILE_AS_SOURCE else piece
+    return arrange(stack([replace(example, frame=example.frame.clear(), places=example.places.clear()), piece]), layout)
+
+
+def _written(part: Part) -> Share:
+    return Share({"table": part.table, "cells": part.evidence["cells"]}, part.evidence)
+
+
+def _one_table(
+    tables: Sequence[Table], keys: Sequence[str], source: str | None, *, several: bool
+) -> tuple[Table, str | None]:
     """All rows, and the header of the column with their sources."""
-    if source is not None or len(tables) == 1:
-        table = stack(tables)
-        return table, source and table.column(source)
-    header = "\0source"  # no file has this header
-    named = [replace(t, frame=t.frame.with_columns(pl.lit(t.name).alias(header))) for t in tables]
-    return stack(named), header
+    for table in tables:
+        for name in filter(None, [*keys, source]):
+            table.column(name)
+    if source is None and several:
+        return stack([_with_source(table) for table in tables]), FILE_AS_SOURCE
+    table = stack(tables)
+    return table, source and table.column(source)
+
+
+def _with_source(table: Table) -> Table:
+    return replace(table, frame=table.frame.with_columns(pl.lit(table.name).alias(FILE_AS_SOURCE)))

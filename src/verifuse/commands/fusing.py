@@ -14,7 +14,7 @@ from verifuse.fusion import baselines, hearing, joint, outcome
 from verifuse.fusion.rows import NOTE_SCHEMA, Doubt, Layout, Rows
 from verifuse.fusion.survey import Survey, survey
 from verifuse.runs.stored import REVIEW
-from verifuse.tables import Feedback
+from verifuse.tables import Feedback, Table
 from verifuse.trust.partitions import Partitions
 
 METHODS = ("joint", *baselines.METHODS)
@@ -49,7 +49,8 @@ class Options:
             options[name] = {resolve(column): value for column, value in options[name].items()}
         if "time" in options:
             options["time"] = resolve(options["time"])
-        groups = (group.split(",") if isinstance(group, str) else group for group in options.pop("together", ()))
+        together = [each] if isinstance(each := options.pop("together", ()), str) else each
+        groups = (group.split(",") if isinstance(group, str) else group for group in together)
         self = cls([str(r) for r in parsed], together=[[resolve(c.strip()) for c in g] for g in groups], **options)
         if self.method not in METHODS:
             raise VerifuseError(f"There is no method {self.method!r} for cells. Use one of: {', '.join(METHODS)}.")
@@ -60,15 +61,25 @@ class Options:
     def stored(self, *without: str) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name not in without}
 
-    def layout(self, headers: Sequence[str], key: Sequence[str], source: str | None, rules: Sequence[Rule]) -> Layout:
+    def layout(self, table: Table, key: Sequence[str], source: str | None, rules: Sequence[Rule]) -> Layout:
         ruled = {name for rule in rules for name in rule.columns}
-        columns = [name for name in headers if name not in (source, self.time) and (name not in key or name in ruled)]
+        columns = [
+            name
+            for name in table.frame.columns
+            if name not in (source, self.time) and (name not in key or name in ruled)
+        ]
         chosen = {*self.policy, *(name for group in self.together for name in group)}
         for name in sorted((ruled | chosen) - set(columns) | chosen & set(key)):
             raise VerifuseError(
                 f"{name!r} identifies, sources or dates the rows, so it can have no such rule or policy."
             )
-        return Layout(key, source, columns, self.time)
+        if source in key:
+            raise VerifuseError(f"{source!r} is given as both the key and the source. Name two different columns.")
+        if not set(columns) - set(key):
+            raise VerifuseError(f"{table.origin} has no column to decide besides its key and source.")
+        if table.frame.is_empty():
+            raise VerifuseError(f"{table.origin} has a header but no rows.")
+        return Layout(table.origin, key, source, columns, self.time)
 
 
 @dataclass(frozen=True)

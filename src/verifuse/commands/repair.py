@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from verifuse import runs
-from verifuse.commands.cells import Explained, count, describe
+from verifuse.commands.cells import Explained, describe
 from verifuse.commands.fusing import Options, decide
+from verifuse.commands.summary import count
 from verifuse.errors import VerifuseError
-from verifuse.fusion.rows import arrange, check_layout
+from verifuse.fusion.rows import arrange
 from verifuse.results import Run
 from verifuse.tables import Input, Inputs, Table, read, read_feedback
 from verifuse.tables.fingerprints import follow
@@ -62,22 +63,15 @@ def repair(
     judged = {name for rule in parsed for name in rule.columns} | set(
         map(table.find, feedback.cells["column"].unique())
     )
-    layout = options.layout(
-        [name for name in table.frame.columns if name in judged], [], source and table.column(source), parsed
-    )
-    check_layout(table, layout)
-    parts, sources, fields = describe(
-        decide(Local([arrange(table, layout)]), layout, options, parsed, feedback, table.column)
-    )
-    [part] = parts.gather(lambda part: part)
+    layout = options.layout(table, [], source and table.column(source), parsed)
+    layout = replace(layout, columns=[name for name in layout.columns if name in judged])
+    rows = arrange(table, layout)
+    found = describe(decide(Local([rows]), layout, options, parsed, feedback, table.column), rows.set_aside)
+    [part] = found.parts.gather(lambda part: part)
     mended, changes = _mended(table.frame, part.table, part.evidence["cells"])
-    if not source:
-        del fields["details"]["reliability"]
-    del fields["details"]["rule_changes"]
-    fields["summary"] = [
-        _headline(table, changes),
-        *(line for line in fields["summary"][1:] if not line.startswith("Rules")),
-    ]
+    unwanted = ("rule_changes",) if source else ("rule_changes", "reliability")
+    found = replace(found, details={name: frame for name, frame in found.details.items() if name not in unwanted})
+    sources, fields = found.sources, found.fields(_headline(table, changes))
     stored = {"rule": options.rule, "source": source, "kind": options.kind, "trust": options.trust, "ask": ask}
     run = Run("repair", stored, {"file": [table], "answers": said, "checked": known})
     result = Repaired(

@@ -14,6 +14,7 @@ from verifuse.trust.questions import choose, own_gain
 POOL = 1000
 """This many disputed cells, sampled evenly, stand for all. They and the most doubtful are the candidates."""
 SURE = 0.9999
+UNASKED = (Reason.CHECKED, Reason.POLICY)
 
 
 def questions(
@@ -45,15 +46,14 @@ def _candidates(decided: Decided, model: Model, count: int) -> tuple[pl.DataFram
     """Cells worth asking, with the features that set each one's two best options apart."""
     frames = []
     for number, (column, verdict) in enumerate(zip(decided.claims.columns, decided.verdicts, strict=True)):
-        open_ = (verdict.value >= 0) & (verdict.confidence < SURE) & ~np.isin(verdict.reason, UNASKED)
-        item = np.flatnonzero(open_)
-        columns = {"item": item, "confidence": verdict.confidence[item], "rank": column.rank[item]}
-        taught = decided.voting.columns[number]
-        voted = np.full(len(column.rank), -1)
+        taught, voted = decided.voting.columns[number], np.full(len(column.rank), -1)
         voted[column.item] = taught.item
-        sizes = np.append(taught.ballots.sizes, 0)[voted[item]]
+        disputed = np.append(taught.ballots.sizes, 0)[voted] > 1
+        doubtful = disputed | (verdict.confidence < SURE)
+        item = np.flatnonzero((verdict.value >= 0) & doubtful & ~np.isin(verdict.reason, UNASKED))
+        columns = {"item": item, "confidence": verdict.confidence[item], "rank": column.rank[item]}
         frames.append(
-            pl.DataFrame({**columns, "voted": voted[item], "disputed": sizes > 1}).with_columns(column=number)
+            pl.DataFrame({**columns, "voted": voted[item], "disputed": disputed[item]}).with_columns(column=number)
         )
     cells = pl.concat(frames)
     cells = cells.with_columns(gain=own_gain(cells["confidence"].to_numpy()))
@@ -73,6 +73,3 @@ def _contrasts(decided: Decided, number: int, model: Model, items: np.ndarray) -
     rival = np.flatnonzero(np.append(found.item, [-2, -2])[first + 1] == items)
     signs = np.repeat([1.0, -1.0], len(rival)), (np.tile(rival, 2), order[np.append(first[rival], first[rival] + 1)])
     return sparse.csr_array(signs, shape=(len(items), len(order))) @ found.features
-
-
-UNASKED = (Reason.CHECKED, Reason.POLICY)

@@ -1,11 +1,13 @@
 """Why each cell has its value: kept in compact, numbered tables, and spelled out for the cells that someone asks about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.fusion.beliefs import Verdict
+from verifuse.fusion.claims import Column
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.rows import locate
 from verifuse.tables import find_name, missing_name
@@ -21,44 +23,50 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
     claims = decided.claims
     numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
     rows = claims.rows.frame.select("file", "sheet", "row", pl.col(r"^c\d+$"))
-    options, votes, names = [], [], []
-    for number, (column, verdict) in enumerate(zip(decided.voting.columns, decided.verdicts, strict=True)):
-        belief, label = verdict.belief, pl.lit(number, pl.UInt16)
-        found = {"item": belief.item.astype(np.int32), "value": belief.value.astype(np.int32)}
-        found |= {
-            "probability": np.exp(belief.score).astype(np.float32),
-            "chosen": verdict.value[belief.item] == belief.value,
-        }
-        options.append(pl.DataFrame(found).with_columns(column=label))
-        names.append(verdict.values.select("name", column=label).with_row_index("value").cast({"value": pl.Int32}))
-        less = np.flatnonzero(column.own.data < 1) if decided.voting is claims else np.empty(0, dtype=int)
-        option = np.searchsorted(column.own.indptr, less, side="right") - 1
-        share = column.ballots.votes.data[less]
-        counted = {
-            "item": column.ballots.item[option],
-            "value": column.ballots.value[option],
-            "source": column.own.indices[less],
-        }
-        frame = (
-            pl.DataFrame(counted).cast(pl.Int32).with_columns(share=share, discount=1 - column.own.data[less] / share)
-        )
-        votes.append(frame.with_columns(column=label))
-    column, source = np.nonzero(
-        [np.bincount(claims.voters.source[c.value >= 0], minlength=claims.voters.count) for c in claims.columns]
-    )
-    weighed = {
-        "column": column.astype(np.uint16),
-        "source": source.astype(np.int32),
-        "weight": np.array(weights)[column, source],
-    }
+
+    def by_column(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        numbered = (frame.with_columns(column=pl.lit(n, pl.UInt16)) for n, frame in enumerate(frames))
+        return pl.concat(numbered).with_columns(pl.col("^(item|value|source)$").cast(pl.Int32))
+
     return {
         "keys": claims.keys.to_frame("key"),
         "rows": rows.with_columns(item=claims.key.astype(np.int32), source=claims.voters.source, **numbers),
-        "options": pl.concat(options),
-        "names": pl.concat(names),
-        "votes": pl.concat(votes),
-        "weights": pl.DataFrame(weighed),
+        "options": by_column(map(_options, decided.verdicts)),
+        "names": by_column(verdict.values.select("name").with_row_index("value") for verdict in decided.verdicts),
+        "votes": by_column(map(_lesser_votes, claims.columns)),
+        "weights": by_column(map(_weights, decided.voting.columns, weights)),
     }
+
+
+def _options(verdict: Verdict) -> pl.DataFrame:
+    """With a chosen value that was no option, such as a mean."""
+    belief = verdict.belief
+    chosen, unlisted = verdict.value[belief.item] == belief.value, verdict.value >= 0
+    unlisted[belief.item[chosen]] = False
+    other = np.flatnonzero(unlisted)
+    columns = {
+        "item": np.append(belief.item, other).astype(np.int32),
+        "value": np.append(belief.value, verdict.value[other]).astype(np.int32),
+        "probability": np.append(np.exp(belief.score), verdict.confidence[other]).astype(np.float32),
+        "chosen": np.append(chosen, unlisted[other]),
+    }
+    return pl.DataFrame(columns)
+
+
+def _lesser_votes(column: Column) -> pl.DataFrame:
+    less = np.flatnonzero(column.own.data < 1)
+    option, share = np.searchsorted(column.own.indptr, less, side="right") - 1, column.ballots.votes.data[less]
+    votes = {
+        "item": column.ballots.item[option],
+        "value": column.ballots.value[option],
+        "source": column.own.indices[less],
+    }
+    return pl.DataFrame({**votes, "share": share, "discount": 1 - column.own.data[less] / share})
+
+
+def _weights(column: Column, weights: Floats) -> pl.DataFrame:
+    source = np.flatnonzero(np.bincount(column.own.indices))
+    return pl.DataFrame({"source": source, "weight": weights[source]})
 
 
 def cells_named(lookup: Lookup, key: str | None, column: str | None) -> pl.DataFrame:
@@ -122,7 +130,7 @@ def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
             "key",
             "column",
             value=pl.when(counts).then("shown"),
-            probability=pl.col("probability").round(4),
+            probability=pl.when(counts).then(pl.col("probability").fill_null(0).round(4)),
             chosen=chosen,
             source="who",
             text="text",

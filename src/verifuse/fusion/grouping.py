@@ -9,6 +9,7 @@ import polars as pl
 from verifuse.constraints import Rule
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims, Column
+from verifuse.trust.arrays import Floats
 
 ACCURACY = 0.95
 """How often a cell is taken to be right where no group can show it."""
@@ -23,7 +24,7 @@ def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Clai
         group = max(ways, key=lambda g: (g >= 0).sum() - g.max(), default=np.full(len(claims.key), -1))
         rank = np.arange(group.max() + 1) * (np.sqrt(5) - 1) / 2 % 1
         said = column.said.with_columns(item=group[column.said["item"].to_numpy()]).filter(pl.col("item") >= 0)
-        columns.append(Column.cast(column.meanings, group, rank, said, claims.voters, None))
+        columns.append(Column.cast(column.meanings, group, rank, said, claims.voters, _by_rows(claims, column, group)))
     return replace(claims, columns=columns, ungrouped=claims)
 
 
@@ -39,11 +40,23 @@ def domain(column: Column) -> int:
     return column.meanings.values.height + 1
 
 
+def _by_rows(claims: Claims, column: Column, group: np.ndarray) -> Floats | None:
+    """Weights by which a source's one vote in a group is split as its rows are, and not equally among its values."""
+    if claims.voters.count == len(group):
+        return None
+    rows = pl.DataFrame(
+        {"group": group, "source": claims.voters.source, "value": np.where(group < 0, -1, column.value)}
+    )
+    seat = "group", "source", pl.col("value") >= 0
+    weight = pl.len().over(rows.columns) / pl.len().over(seat) * pl.col("value").n_unique().over(seat)
+    return rows.select(weight * (pl.col("value") >= 0)).to_series().to_numpy()
+
+
 def _groups(claims: Claims, rule: Rule, names: Sequence[str]) -> np.ndarray:
     """Numbered by their values, so that the order of rows does not matter. Conditional rules form none."""
-    left = pl.DataFrame({name: claims.columns[names.index(name)].value for name in rule.left})
+    left = pl.DataFrame({str(n): claims.columns[names.index(name)].value for n, name in enumerate(rule.left)})
     inside = pl.all_horizontal(pl.all() >= 0) & (not rule.conditions)
     values = pl.nth(0) if left.width == 1 else pl.struct(pl.all())
     return (
-        left.select(pl.when(inside).then(values).rank("dense").cast(pl.Int64).fill_null(0) - 1).to_series().to_numpy()
+        left.select(pl.when(inside).then(values).rank("dense").cast(pl.Int32).fill_null(0) - 1).to_series().to_numpy()
     )

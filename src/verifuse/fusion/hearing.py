@@ -23,6 +23,8 @@ EMPTY = -2
 """The value of an answer that says that the cell is empty. The value -1 is any that nobody named."""
 TYPED = np.log(0.2)
 """The share of a cell's unclaimed probability that goes to a value that someone typed."""
+OPEN_MIND = np.log(0.05)
+"""No value that a person names starts less likely than this, so that a few answers can overturn the sources."""
 CELL = ("part", "column", "item")
 
 
@@ -74,7 +76,7 @@ def with_answers(belief: Belief, column: Column, answers: pl.DataFrame) -> Verdi
     before = belief.frame().filter(pl.col("item").is_in(items)).rename({"item": "cell"})
     rest = pl.DataFrame({"cell": items, "value": -1, "score": belief.rest[items]}, schema=before.schema)
     after = _with_typed(pl.concat([before, rest]), said)
-    after = after.with_columns(score=pl.col("score").clip(teaching.FLOOR) + pl.col("lift").fill_null(0), item="cell")
+    after = after.with_columns(score=pl.col("score") + pl.col("lift").fill_null(0), item="cell")
     is_best = pl.col("score") == pl.col("score").filter(pl.col("value") != -1).max().over("item")
     total = (pl.col("score") - pl.col("score").max()).exp().sum().over("item")
     empty = after.with_columns(sure=1 / total).filter(is_best).filter(pl.col("value") == EMPTY)
@@ -114,9 +116,13 @@ def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame,
 
 def _with_typed(options: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
     """The options (`cell`, `value`, `score`), and any value that a person named and no source did."""
-    every = options.join(named, on=["cell", "value"], how="full", coalesce=True).sort("cell", "value")
+    every = options.join(named.with_columns(floor=OPEN_MIND), on=["cell", "value"], how="full", coalesce=True).sort(
+        "cell", "value"
+    )
     unclaimed = pl.col("score").filter(pl.col("value") == -1).first().over("cell")
-    return every.with_columns(typed=pl.col("score").is_null(), score=pl.col("score").fill_null(unclaimed + TYPED))
+    return every.with_columns(
+        typed=pl.col("score").is_null(), score=pl.max_horizontal(pl.col("score").fill_null(unclaimed + TYPED), "floor")
+    )
 
 
 def _weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, Roster | None]:

@@ -68,7 +68,7 @@ def judge(claims: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
     if plan.rules:
         ties = code_rules(plan.rules, decided, survey)
         if not plan.force_rules:
-            refuse_implausible(decided, ties)
+            refuse_implausible(decided, ties, layout.key)
         decided, rules = enforce(propagate(decided, ties), ties), [tie.rule for tie in ties.ties]
     questions = None
     if plan.ask:

@@ -18,9 +18,9 @@ SHARPNESS = 2
 UNCLAIMED = 0.2
 """There, a value that nobody gave has these odds against one that an average source gave."""
 HEDGE, HEDGE_CHECKS = 0.15, 50
-"""This share of a herd's belief goes to the plain vote, in case it trusts the wrong sources. So many checks halve it."""
+"""This share of a doubtful model's belief goes to the plain vote, in case it trusts the wrong sources. So many checks halve it."""
 BOLDNESS = 3
-"""Having hedged, it may be bolder with the rest: its log-odds grow by this many times the hedge."""
+"""Having hedged, a herd may be bolder with the rest: its log-odds grow by this many times the hedge."""
 
 
 class Model(Protocol):
@@ -42,6 +42,8 @@ class Independent:
     """Columns by sources."""
     ways: Floats
     """For each column, the effective number of ways to be wrong."""
+    camp: bool = False
+    """Some sources never differ. They are taken to be right, but they might as well be copies."""
 
     def weights(self, number: int) -> Floats:
         return np.maximum(logit(self.accuracy[number]) + np.log(self.ways[number]), LEAST_WEIGHT)
@@ -53,7 +55,7 @@ class Independent:
         return [Belief.of(column.ballots, score, np.log(unclaimed))]
 
     def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
-        return belief
+        return _hedged(belief, column, checks, boldness=0) if self.camp else belief
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,7 @@ class Herd:
         return [_by_shares(column, column.own @ weights) for weights in self._by_view(number)]
 
     def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
-        plain = Belief.of(belief, np.log(with_loans(column.support, column.loans)), np.log(UNCLAIMED / 2))
-        hedge = HEDGE / (1 + checks / HEDGE_CHECKS)
-        bolder = 1 + BOLDNESS * hedge
-        return _mixed([Belief.of(belief, bolder * belief.score, bolder * belief.rest), plain], [1 - hedge, hedge])
+        return _hedged(belief, column, checks, BOLDNESS)
 
     def _by_view(self, number: int) -> Floats:
         return self.standing if self.talent is None else self.standing * self.talent[number]
@@ -85,9 +84,16 @@ def believe(views: Sequence[Belief]) -> Belief:
     return views[0] if len(views) == 1 else _mixed(views, [1] * len(views))
 
 
+def _hedged(belief: Belief, column: Column, checks: int, boldness: float) -> Belief:
+    plain = Belief.of(belief, np.log(with_loans(column.support, column.loans)), np.log(UNCLAIMED / 2))
+    hedge = HEDGE / (1 + checks / HEDGE_CHECKS)
+    bolder = 1 + boldness * hedge
+    return _mixed([Belief.of(belief, bolder * belief.score, bolder * belief.rest), plain], [1 - hedge, hedge])
+
+
 def _mixed(beliefs: Sequence[Belief], shares: Sequence[float]) -> Belief:
     parts = list(zip(shares, beliefs, strict=True))
-    score, rest = (np.log(sum(s * np.exp(getattr(b, name)) for s, b in parts)) for name in ("score", "rest"))
+    score, rest = (np.log(sum(s * np.exp(getattr(b, name)) for s, b in parts) + 1e-300) for name in ("score", "rest"))
     return Belief.of(beliefs[0], score, rest)
 
 

@@ -15,6 +15,7 @@ from verifuse.fusion.survey import Survey
 from verifuse.tables.names import find_name, listed
 from verifuse.trust.arrays import Floats
 from verifuse.values import Reading
+from verifuse.values.numbers import DIGITS
 from verifuse.values.text import items
 
 NAMES = ("newest", "largest", "smallest", "mean", "union", "priority:SOURCE,...")
@@ -112,20 +113,37 @@ def _merit(policy: Policy, claims: Claims, column: Column) -> Floats:
 
 
 def _means(rows: pl.DataFrame, column: Column, reading: Reading) -> pl.DataFrame:
-    """Each source counts once, by its weight. The mean is as sure as the claims within a hundredth of it."""
-    rows = rows.with_columns(column.meanings.values["number"].gather(rows["value"])).drop_nulls("number")
+    """Each source counts once, by its weight, and only in the commonest currency. The mean is as sure as the claims
+    within a hundredth of it."""
+    amounts = column.meanings.values.select("number", currency=pl.col("meaning").str.extract(r"~(\w+)$"))
+    rows = rows.hstack(amounts[rows["value"]]).drop_nulls("number")
+    rows = rows.with_columns(usual=pl.col("currency").drop_nulls().mode().min().over("item"))
+    rows = rows.filter((pl.col("currency") == pl.col("usual")).fill_null(True))
     rows = rows.unique(["item", "source", "value"]).with_columns(pl.col("weight") / pl.len().over("item", "source"))
     mean = (pl.col("number") * pl.col("weight")).sum() / pl.col("weight").sum()
-    rows = rows.with_columns(mean=mean.over("item").round_sig_figs(10)).unique(["item", "value"])
+    rows = rows.with_columns(mean=mean.over("item").round_sig_figs(DIGITS)).unique(["item", "value"])
     near = (pl.col("number") - pl.col("mean")).abs() <= pl.col("mean").abs() / 100
-    text = pl.col("mean").first().cast(pl.String).str.strip_suffix(".0") + (f" {reading.unit}" if reading.unit else "")
+    amount = pl.col("mean").first().cast(pl.String).str.strip_suffix(".0")
+    text = pl.concat_str(
+        amount,
+        pl.col("usual").first().str.to_uppercase(),
+        pl.lit(reading.unit, pl.String),
+        separator=" ",
+        ignore_nulls=True,
+    )
+    text = text.str.replace(r"^(\S+) USD$", "$$${1}")
     return rows.group_by("item").agg(text=text, confidence=pl.col("chance").filter(near).sum())
 
 
 def _unions(rows: pl.DataFrame, column: Column) -> pl.DataFrame:
     """A union holds the truth if any of its lists does."""
     rows = rows.with_columns(spelling=column.meanings.spelling[rows["row"].to_numpy()])
-    members = rows.join(items(column.meanings.spellings).select("core", part="item", spelling="row"), on="spelling")
+    members = rows.join(
+        items(column.meanings.spellings, people=column.meanings.kind == "people").select(
+            "core", part="item", spelling="row"
+        ),
+        on="spelling",
+    )
     members = members.group_by("item", "core").agg(pl.col("part").mode().min()).sort("item", "core")
     unions = members.group_by("item").agg(text=pl.col("part").str.join("; "))
     return unions.join(rows.unique(["item", "value"]).group_by("item").agg(confidence=pl.col("chance").sum()), "item")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from verifuse.errors import VerifuseError
 from verifuse.tables import Table
 
 NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
@@ -16,6 +15,7 @@ NOTE_SCHEMA = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32
 class Layout:
     """Which of a table's columns play which part."""
 
+    origin: str
     key: Sequence[str]
     """Without any, each row is its own key."""
     source: str | None
@@ -70,12 +70,23 @@ def key_parts(keys: pl.Series, names: Sequence[str]) -> list[pl.Series]:
 
 def fold(names: pl.Series) -> pl.Series:
     """Names regardless of case and spacing."""
-    return names.str.to_lowercase().str.replace_all(r"\s+", " ")
+    lower = names.str.to_lowercase()
+    if (lower.str.len_bytes() != lower.str.len_chars()).any():
+        lower = lower.str.normalize("NFKC")
+    return lower.str.replace_all(r"\s+", " ") if lower.str.contains(r"\s\s|[^\S ]").any() else lower
 
 
 def loosely(keys: pl.Series) -> pl.Series:
     """Keys also regardless of the leading zeros that a spreadsheet drops."""
     return fold(keys).str.strip_chars_start("0")
+
+
+def sort_order(keys: pl.Series) -> pl.Series:
+    """Texts by which keys sort: whole numbers first and by size, then the others regardless of case."""
+    loose = pl.col("key")
+    number = loose.str.len_bytes().cast(pl.String).str.zfill(4) + loose
+    order = pl.when(loose.str.contains("^[0-9]*$")).then("\0" + number).otherwise(loose)
+    return loosely(keys).to_frame("key").select(order).to_series()
 
 
 def locate(written: pl.Series, keys: pl.Series) -> pl.Series:
@@ -108,15 +119,6 @@ def unified(usages: Sequence[pl.DataFrame]) -> dict[str, str]:
     counts = pl.concat(usages).group_by("name", "folded").agg(pl.col("len").sum(), pl.col("distinct").any())
     same = counts.filter(~pl.col("distinct").any().over("folded")).sort("len", "name", descending=[True, False])
     return dict(same.select("name", usual=pl.col("name").first().over("folded")).iter_rows())
-
-
-def check_layout(table: Table, layout: Layout) -> None:
-    if layout.source in layout.key:
-        raise VerifuseError(f"{layout.source!r} is given as both the key and the source. Name two different columns.")
-    if not set(layout.columns) - set(layout.key):
-        raise VerifuseError(f"{table.origin} has no column to decide besides its key and source.")
-    if table.frame.is_empty():
-        raise VerifuseError(f"{table.origin} has a header but no rows.")
 
 
 def _keys(table: Table, layout: Layout) -> pl.Series:

@@ -12,9 +12,10 @@ from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import Claims, Column, Voters
 from verifuse.fusion.recency import freshness
-from verifuse.fusion.rows import Layout, Rows, fold, locate, unified, usage, variants
+from verifuse.fusion.rows import Layout, Rows, fold, locate, sort_order, unified, usage, variants
 from verifuse.trust.arrays import Floats, Ints
 from verifuse.trust.partitions import Partitions, added
+from verifuse.values.meanings import conventions
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ class Survey:
     readings: Sequence[values.Reading]
     distinct: Sequence[tuple[int, int]]
     """For each column, the different texts in a sample, and the size of the sample."""
+    european: Sequence[bool]
+    """For each column, whether most sources write decimal commas and the day first."""
     heard: pl.Series
     """The entries of the feedback that are about a key of the claims."""
 
@@ -49,7 +52,7 @@ def survey(
     log.info("Comparing values")
     sources = pl.concat(parts.gather(_sources)).unique().sort()
     if sources.is_empty():
-        raise VerifuseError(f"No row has a key. Check that {' and '.join(map(repr, layout.key))} is filled in.")
+        raise VerifuseError(f"No row of {layout.origin} has a key. Check that {layout.key[0]!r} is filled in.")
     renamed = unified(parts.gather(_source_usage, variants(sources))) if layout.source else {}
     sources = sources.replace(renamed).unique().sort() if renamed else sources
     keyed = parts.derive(_code_keys, layout, sources, renamed, said)
@@ -65,9 +68,9 @@ def survey(
     spelled = keyed.derive(_parse, dict(zip(fields, readings, strict=True)), bool(layout.source), peers)
     leanings = [added(each) for each in zip(*spelled.gather(_leanings), strict=True)]
     claims = spelled.derive(_cast, leanings, [name not in left for name in layout.columns])
-    distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples]
-    heard = pl.concat(keyed.gather(_heard))
-    return claims, Survey(layout, sources, readings[: len(layout.columns)], distinct[: len(layout.columns)], heard)
+    distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples[: len(layout.columns)]]
+    european, heard = [conventions(each)[1] for each in leanings], pl.concat(keyed.gather(_heard))
+    return claims, Survey(layout, sources, readings[: len(layout.columns)], distinct, european, heard)
 
 
 def _sources(rows: Rows) -> pl.Series:
@@ -85,9 +88,8 @@ def _code_keys(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str
         usual = unified([usage(frame, "key", "source" if layout.source else "file", doubles)])
         keys, merged = values.encode(keys.replace(usual) if usual else keys)
         key = merged[key]
-    if keys.str.contains(r"^\d+$").all():
-        order = np.argsort(keys.str.len_bytes().to_numpy(), kind="stable")
-        keys, key = keys.gather(order), np.argsort(order)[key]
+    order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()
+    keys, key = keys.gather(order), np.argsort(order).astype(np.int32)[key]
     source = frame["source"].cast(pl.Enum(sources)).to_physical().to_numpy().astype(np.int32)
     rank = (keys.hash().to_numpy() >> 11) / 2.0**53
     said = said.with_columns(item=locate(said["key"], keys)).drop_nulls("item")

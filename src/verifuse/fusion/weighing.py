@@ -35,6 +35,8 @@ STATED_VOTES = 50.0
 """The user's trust in a source counts as this many checked claims."""
 COPYING = 0.3
 """Weaker links are not taken for copying by the independent model, nor reported."""
+TWINS = 0.93
+"""Sources that side together this closely in disputes all but never differ."""
 HERDING = 0.02
 """The correlation of errors, among sources that do not copy, above which they are taken to err together."""
 STANDING_POWER, LINK_POWER = 5, 3
@@ -63,6 +65,8 @@ class Tally(Sums):
 def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[Partitions[Claims], Trust]:
     """`stated` is the user's trust in each source, or NaN. The claims come back with copied votes discounted."""
     votes = added(claims.gather(_votes))
+    if not (survey.layout.key or survey.layout.source):
+        return claims, _fit_alike(claims, survey, votes)
     share = copiers.sample_share(claims, votes.sum(axis=0))
     log.info("Looking for sources that copy")
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
@@ -72,7 +76,9 @@ def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[P
     correlation, certainty = _herding(apart, trust)
     if (correlation > HERDING and certainty > 3) or _entangled(trust):
         return _fit_herd(claims, votes, stated, share)
-    return apart, trust
+    twins = suspected.where(suspected.strength > TWINS)
+    camp = bool((trust.links.groups()[twins.left] == 0).any())
+    return apart, replace(trust, model=replace(trust.model, camp=camp))  # type: ignore[type-var]
 
 
 def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Floats]:
@@ -87,11 +93,26 @@ def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Fl
     return predicted, shrink(right, votes, predicted, PRIOR_VOTES).clip(1e-4, 1 - 1e-4)
 
 
+def _most_ways(survey: Survey) -> Floats:
+    """A column has no more ways to be wrong than it has other values; a small sample may not show them all."""
+    return np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in survey.distinct])
+
+
+def _fit_alike(claims: Partitions[Claims], survey: Survey, votes: Floats) -> Trust:
+    """The rows of one table are equally reliable: one that is at odds with its group may just be in the wrong group."""
+    model = Independent(np.broadcast_to(START, votes.shape), np.minimum(_most_ways(survey), USUAL_WAYS))
+    for _ in range(2):
+        accuracy = shrink(
+            added(claims.gather(_tally, model)).right[0].sum(axis=1), votes.sum(axis=1), START, PRIOR_VOTES
+        )
+        model = replace(model, accuracy=np.broadcast_to(accuracy[:, None], votes.shape))
+    return Trust(model, Links.none(votes.shape[1]), votes)
+
+
 def _fit_independent(
     claims: Partitions[Claims], survey: Survey, votes: Floats, stated: Floats, share: float
 ) -> tuple[Partitions[Claims], Trust]:
-    # A column has no more ways to be wrong than it has other values; a small sample may not show them all.
-    most = np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in survey.distinct])
+    most = _most_ways(survey)
     usual = np.minimum(most, USUAL_WAYS)
     model = Independent(np.broadcast_to(np.nan_to_num(stated, nan=START), votes.shape), usual)
     for round_ in range(ROUNDS):

@@ -1,6 +1,6 @@
 """The output folder: results that appear whole, the stored run, and people's answers."""
 
 from verifuse.runs.saving import Formats, save
-from verifuse.runs.stored import Out, evidence, feedback, load, stamp
+from verifuse.runs.stored import Out, evidence, feedback, load, partitions, stamp
 
-__all__ = ["Formats", "Out", "evidence", "feedback", "load", "save", "stamp"]
+__all__ = ["Formats", "Out", "evidence", "feedback", "load", "partitions", "save", "stamp"]

@@ -60,6 +60,11 @@ class Draft:
         self.beside[name] = next(filter(self._is_free, (f"{wanted.stem}-{n}{wanted.suffix}" for n in count(2))))
         return self.folder / self.beside[name]
 
+    def protect(self, inputs: Collection[Path]) -> None:
+        """Further inputs, which no result may replace."""
+        self.inputs = {*self.inputs, *inputs}
+        self.ours = {name for name in self.ours if (self.out / name).resolve() not in self.inputs}
+
     def _is_free(self, name: str) -> bool:
         return name in self.ours or not os.path.lexists(self.out / name)
 

@@ -31,11 +31,19 @@ WRITING_THREADS = 3
 NOTES_SHOWN = 3
 
 
-def save(result: R, out: Out | None, formats: Formats = None, *, replacing: tuple[int, int] | None = None) -> R:
+def save(
+    result: R,
+    out: Out | None,
+    formats: Formats = None,
+    *,
+    replacing: tuple[int, int] | None = None,
+    also: Callable[[Draft], object] | None = None,
+) -> R:
     """Write a result, and give it back with what there is to say about that added to its summary.
 
     `formats` adds to the CSV files: names from `FORMATS`, or the URL of a new database table for the main table.
     None keeps the formats of the run that is in `out`. With `replacing`, that run must still have this stamp.
+    `also` writes further files into the draft.
     """
     if formats is None:
         formats = stored.earlier_formats(result, out) if out is not None else ()
@@ -50,6 +58,8 @@ def save(result: R, out: Out | None, formats: Formats = None, *, replacing: tupl
             draft = stack.enter_context(publishing(Path(out).expanduser(), result.run.command, inputs))
             if replacing not in (None, stored.stamp(out)):
                 raise VerifuseError(f"Another run has been saved in {out} meanwhile, and is kept.")
+            if also:
+                also(draft)
             result = _write(_with_changes(result, draft), names, draft)
         for address in databases:
             from verifuse.tables.database import write_database

@@ -62,11 +62,17 @@ def earlier_formats(result: Result, out: Out) -> list[str]:
 
 
 def evidence(out: Out, name: str) -> pl.DataFrame:
-    """One of the tables in the stored result's `evidence`."""
+    """One of the tables in the stored result's `evidence`. A cluster's partition number n keeps its own as `n-NAME`."""
     command = _description(out)["command"]
     if not (_folder(out) / f"evidence-{name}.parquet").exists():
         raise VerifuseError(f"{out} holds a run of '{command}', which keeps no {name}.")
     return _frame(out, f"evidence-{name}")
+
+
+def partitions(out: Out) -> list[str]:
+    """What precedes the names of each partition's evidence."""
+    numbers = sorted(int(path.name.split("-")[1]) for path in _folder(out).glob("evidence-*-keys.parquet"))
+    return [f"{number}-" for number in numbers] or [""]
 
 
 def stamp(out: Out) -> tuple[int, int] | None:

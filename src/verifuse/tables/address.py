@@ -44,6 +44,26 @@ class Address:
     def stem(self) -> str:
         return Path(re.sub(r"(?i)\.gz$", "", self.target)).stem
 
+    @property
+    def text(self) -> str:
+        return self.target + "".join(f"#{hint}={value}" for hint, value in self.hints.items())
+
+    def resolved(self) -> "Address":
+        """The same address for a process in another folder."""
+        return self if self.is_database else Address(str(self.path.resolve()), self.hints)
+
+    def files(self) -> list["Address"]:
+        """A folder stands for the files in it and below it, less hidden ones and markers such as `_SUCCESS`."""
+        if self.is_database or not os.path.isdir(self.path):  # noqa: PTH112  (as in `_exists`)
+            return [self]
+        found = (path for path in sorted(self.path.rglob("*")) if path.is_file())
+        files = [path for path in found if not any(part[0] in "._" for part in path.relative_to(self.path).parts)]
+        if not files:
+            raise VerifuseError(
+                f"The folder {self.target} holds no files. Give a file, or a folder of a table's parts."
+            )
+        return [Address(str(path), self.hints) for path in files]
+
     def number(self, hint: str) -> int | None:
         text = self.hints.get(hint)
         if text is not None and not re.fullmatch(r"[0-9]{1,9}", text):

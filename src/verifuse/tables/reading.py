@@ -16,7 +16,7 @@ from verifuse.tables.delimited import read_delimited
 from verifuse.tables.frames import read_pandas, read_parquet, read_polars
 from verifuse.tables.nested import read_records, tabulate
 from verifuse.tables.platforms import answers_in_records, answers_in_table
-from verifuse.tables.table import Table
+from verifuse.tables.table import Table, stack
 from verifuse.tables.text import decode, read_bytes
 
 log = logging.getLogger(__name__)
@@ -90,6 +90,8 @@ def _read_address(address: Address) -> Table:
         from verifuse.tables.database import read_database
 
         table = read_database(address)
+    elif (files := address.files()) != [address]:
+        return replace(stack([_read_address(file) for file in files]), name=address.stem, origin=address.target)
     else:
         log.info("Reading %s", address.target)
         name = address.stem + "".join(f".{address.hints[part]}" for part in ("sheet", "table") if part in address.hints)

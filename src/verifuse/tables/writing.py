@@ -12,12 +12,12 @@ from verifuse.tables.table import may_start_with
 _RUNS = r"(?s)'*\s*(=|[+@-].*([A-Za-z][\w.]*\(|\|.*!))"
 
 
-def write_csv(frame: pl.DataFrame, file: str | os.PathLike[str] | IO[bytes]) -> None:
+def write_csv(frame: pl.DataFrame, file: str | os.PathLike[str] | IO[bytes], *, header: bool = True) -> None:
     """Write a frame, with an apostrophe before each cell that a spreadsheet would run."""
     names = guard(pl.Series(frame.columns, dtype=pl.String))
     guarded = pl.DataFrame([guard(column) for column in frame])
     guarded.columns = [name.removesuffix(" ") for name in names]  # see `names.distinct`
-    guarded.write_csv(os.fspath(file) if isinstance(file, str | os.PathLike) else file)
+    guarded.write_csv(os.fspath(file) if isinstance(file, str | os.PathLike) else file, include_header=header)
 
 
 def guard(column: pl.Series) -> pl.Series:

@@ -47,6 +47,10 @@ class Links:
     met: Floats
     voters: int
 
+    @classmethod
+    def none(cls, voters: int) -> "Links":
+        return cls(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0), np.empty(0), np.empty(0), voters)
+
     def where(self, keep: np.ndarray) -> "Links":
         columns = (self.left, self.right, self.strength, self.shared, self.met)
         left, right, strength, shared, met = (column[keep] for column in columns)

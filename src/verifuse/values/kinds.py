@@ -13,7 +13,7 @@ MOST = 0.6
 """A column has a kind when this share of its values do."""
 SOME = 0.05
 """A trait of names or lists must show in this share of the values."""
-PHONE = r"^(?:\+\d[\d\s()./-]{7,}|\(\d{2,5}\)[\d\s./-]{6,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4})$"
+PHONE = r"(?-u)^(?:\+\d[\d\s()./-]{7,}|\(\d{2,5}\)[\d\s./-]{6,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4})$"
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,11 @@ def infer(texts: pl.Series, kind: str | None = None) -> Reading:
     texts = texts.filter(~texts.str.contains(f"{text.MISSING}|{text.PERHAPS_MISSING}")).str.strip_chars()
     kind = kind or _kind(texts)
     if kind == "number":
-        units = pl.concat(numbers.split(texts, decimal_comma=comma)["unit"] for comma in (False, True)).drop_nulls()
+        units = (
+            texts.clear()
+            if texts.str.contains(numbers.PLAIN).all()
+            else numbers.split(texts, decimal_comma=False)["unit"].drop_nulls()
+        )
         return Reading(kind, unit=units.mode().sort().first() if len(units) else None)  # type: ignore[arg-type]
     if kind in ("date", "time"):
         found = moments.split(texts, day_first=False)
@@ -103,7 +107,7 @@ def _share(flags: pl.Series) -> float:
 
 
 def _kind(texts: pl.Series) -> str:
-    if _share(texts.str.contains(r"\d")) >= MOST and (kind := _numeric_kind(texts)):
+    if _share(texts.str.contains("[0-9]")) >= MOST and (kind := _numeric_kind(texts)):
         return kind
     if _share(texts.str.to_lowercase().is_in(list(text.TRUTHS))) > 0.9:
         return "boolean"
@@ -113,21 +117,29 @@ def _kind(texts: pl.Series) -> str:
 
 
 def _numeric_kind(texts: pl.Series) -> str | None:
+    """Each costly pattern is behind a cheap one, since a table may have hundreds of columns."""
+    if texts.str.contains(numbers.PLAIN).all():
+        return "number"
     if _share(texts.str.contains(PHONE)) >= 1 - MOST:
         return "phone"
-    if texts.str.contains(r"\d[-/:]\s?\d|\d\.\d+\.\d|\d\s*[a-zA-Z]|[a-zA-Z]{3}\W*\d").any():
+    if _share(texts.str.contains(moments.PERHAPS)) >= 1 - MOST:
         for day_first in (False, True):
             found = moments.split(texts, day_first=day_first).filter("valid", ~pl.col("remark"))
             timed, dated = found["seconds"] > 0, found["year"].is_not_null() & found["month"].is_not_null()
             if (timed | dated).sum() >= len(texts) * (1 - MOST) and found.height >= len(texts) * MOST:
                 return "time" if timed.sum() > found.height / 2 else "date"
-    plain, european = (numbers.split(texts, decimal_comma=comma)["number"] for comma in (False, True))
-    return "number" if _share(plain.is_not_null() | european.is_not_null()) >= MOST else None
+    texts, enough = texts.filter(texts.str.contains(numbers.PERHAPS)), len(texts) * MOST
+    if len(texts) < enough:
+        return None
+    readable = numbers.split(texts, decimal_comma=False)["number"].is_not_null()
+    if readable.sum() < enough:
+        readable |= numbers.split(texts, decimal_comma=True)["number"].is_not_null()
+    return "number" if readable.sum() >= enough else None
 
 
 def _are_people(texts: pl.Series) -> bool:
     """Names have no digits, and show initials or come both as `Ada Byron` and as `Byron, Ada`."""
-    names = texts.filter(texts.str.contains(r"^\D*\p{L}[\s,.]+\p{L}\D*$"))
+    names = texts.filter(texts.str.contains(r"^[^0-9]*[^0-9 ,.][ ,.]+[^0-9 ,.][^0-9]*$"))
     if len(names) < len(texts) * MOST or names.is_empty():
         return False
     initials = names.str.contains(r"(?:^|[\s,])\p{Lu}\.(?:$|[\s,;])")

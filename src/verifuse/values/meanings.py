@@ -94,7 +94,7 @@ class Spelled:
         With `complete`, a value that leaves out a detail takes the commonest one among its key's claims that agree
         with it otherwise, so that `9:14` agrees with `Dec 8, 9:14`.
         """
-        row, parsed = self.spelling % self.parsed[0].height, pl.concat(self.parsed)
+        row, parsed = self.spelling % self.parsed[0].height, pl.concat(self.parsed, how="diagonal")
         awkward = parsed["awkward"].to_numpy()[row]
         if len(self.parsed) == 2:
             european, usual = conventions(leanings)
@@ -110,7 +110,11 @@ class Spelled:
             and self.keys is not None
             and any(parsed[name].count() < parsed["core"].count() for name in details)
         ):
-            row[said] = _completed(parsed, details, row[said], self.keys[said])
+            fuller = _completed(parsed, details, row[said], self.keys[said])
+            if self.reading.kind == "date":  # a year alone must not stand for the day that another claim gives
+                filled = parsed.select(pl.sum_horizontal(pl.col(details).is_not_null())).to_series().to_numpy()
+                awkward[said] |= filled[fuller] > filled[row[said]]
+            row[said] = fuller
         meaning = pl.concat_str("core", *(pl.col(name).fill_null("") for name in details), separator="~")
         named = parsed.select("number", meaning=meaning.str.strip_chars_end("~") if details else pl.col("core"))
         values = named.drop_nulls("meaning").sort("number", "meaning", nulls_last=True)

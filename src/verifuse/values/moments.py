@@ -1,5 +1,7 @@
 """Dates and times of day."""
 
+import re
+
 import polars as pl
 
 from verifuse.values.text import TEXT, lower
@@ -20,6 +22,7 @@ MONTHS = (
 )
 MONTH = "|".join(MONTHS)
 WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)(?:day|sday|nesday|rsday|urday|s|rs)?\b"
+NO_REMARK = rf"{WEEKDAY}|\b(?:at|[a-z]{{1,2}}[sde]t)\b"
 CLOCK = (
     r"\b(?:(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))?"
     r"(?:\s*(?<half>[ap])(?:\.?\s?m)?\b\.?|\s*noon)?|(?<whole>[0-9]{1,2})\s*(?<whole_half>[ap])\.?m\b\.?)"
@@ -37,9 +40,20 @@ DATES = (
     r"^\s*(?<y>[12][0-9]{3})(?:[-/]?(?<m>[01][0-9])(?<d>[0-3][0-9])?)?\s*$",
     r"\b(?<a>[0-9]{1,2})/(?<b>[0-9]{1,2})\b",
 )
+PERHAPS = (
+    rf"(?i)[0-9][-/:] ?[0-9]|[0-9]\.[0-9]+\. ?[0-9]|[0-9] ?[ap]\.?m|(?:^|[^a-z])(?:{MONTH}|f[ée]v|ao[uû]|d[ée]c|m[äa]r)"
+)
 PARTS = ("y", "m", "d", "a", "b", "name")
 CENTURY_PIVOT = 69
 """Two-digit years from here on are in the 1900s, as in POSIX."""
+
+
+def _ascii(pattern: str) -> str:
+    """The same pattern for plain digits and letters, which compiles and runs many times as fast."""
+    return pattern.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]")
+
+
+CLOCK, OFFSET, WEEKDAY, NO_REMARK = map(_ascii, (CLOCK, OFFSET, WEEKDAY, NO_REMARK))
 
 
 def split(texts: pl.Series, *, day_first: bool) -> pl.DataFrame:
@@ -105,10 +119,16 @@ def _clocks(texts: pl.Series) -> pl.DataFrame:
     )
 
 
+def _month(name: str) -> int:
+    return next(number for number, names in enumerate(MONTHS, 1) if re.fullmatch(names, name))
+
+
 def _dates(texts: pl.Series, day_first: bool) -> pl.DataFrame:
     blank = {part: pl.lit(None, pl.String) for part in PARTS}
     todo, done = pl.DataFrame({"text": texts}).with_row_index(), []
-    for pattern in DATES:
+    for pattern in map(_ascii, DATES):
+        if not todo["text"].str.contains("[0-9]").any():
+            break
         hit = todo["text"].str.contains(pattern)
         if hit.any():
             parts = (
@@ -117,9 +137,8 @@ def _dates(texts: pl.Series, day_first: bool) -> pl.DataFrame:
             done.append(parts.with_columns(TEXT.str.replace(pattern, " ")))
             todo = todo.filter(~hit)
     found = pl.concat([*done, todo.with_columns(**blank)]).sort("index")
-    named = pl.coalesce(
-        pl.when(pl.col("name").str.contains(f"^(?:{names})$")).then(n) for n, names in enumerate(MONTHS, 1)
-    )
+    numbers = {name: _month(name) for name in found["name"].drop_nulls().unique()}
+    named = pl.col("name").replace_strict(numbers, default=None, return_dtype=pl.Int64)
     y, m, d, a, b = (pl.col(part).cast(pl.Int64) for part in PARTS[:5])
     month, day = pl.coalesce(m, named, b if day_first else a), pl.coalesce(d, a if day_first else b)
     possible = month.is_between(1, 12).fill_null(True) & day.is_between(1, 31).fill_null(True)
@@ -128,6 +147,6 @@ def _dates(texts: pl.Series, day_first: bool) -> pl.DataFrame:
         month=pl.when(possible).then(month),
         day=day,
         weekday=TEXT.str.extract(WEEKDAY),
-        remark=TEXT.str.replace_all(rf"{WEEKDAY}|\b(?:at|[a-z]{{1,2}}[sde]t)\b", "").str.contains(r"\p{L}"),
+        remark=TEXT.str.replace_all(NO_REMARK, "").str.contains(r"\p{L}"),
         valid=possible & ~TEXT.str.contains(r"\d"),
     )

@@ -1,21 +1,23 @@
 """Numbers, with their separators, units and currency signs."""
 
+import re
 from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from verifuse.values.text import TEXT
-
 CURRENCIES = {"$": "usd", "us$": "usd", "€": "eur", "£": "gbp", "¥": "jpy", "₹": "inr"}
 CURRENCY = r"(?i:us\$|[$€£¥₹]|usd|eur|gbp|jpy|inr|chf|cad|aud|cny|sek|nok|dkk|pln|brl|mxn)"
-NUMBER = (
-    rf"^(?<open>\()?(?<sign>[-+−])?\s*(?<before>{CURRENCY})?\s*(?<inner>[-−])?"
-    r"(?<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?<power>[eE][-+]?[0-9]{1,3})?"
-    rf"\s*(?<scale>(?i:thousand|million|billion|trillion|bn)\b)?\s*"
-    rf"(?:(?<after>{CURRENCY})|(?<unit>[\p{{L}}°%\"'][\p{{L}}°/²³]{{0,15}}))?\.?\)?$"
+DIGIT_RUN = "[.,]?[0-9](?:[0-9.,'’ \u00a0\u202f\u2009]*[0-9])?(?:[eE][-+]?[0-9]{1,3})?"
+FRAME = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−])?\s*(?P<before>{CURRENCY})?\s*(?P<inner>[-−])?0"
+    r"\s*(?P<scale>(?i:thousand|million|billion|trillion|bn))?\s*"
+    rf"(?:(?P<after>{CURRENCY})|(?P<unit>[a-zA-Zµμ°%\"'][a-zA-Z°/²³]{{0,15}}))?\.?(?(open)\))(?P<trailing>-)?"
 )
+SURROUNDINGS = pl.Schema({"factor": pl.Float64, "unit": pl.String, "currency": pl.String})
+PLAIN = r"^-?(?:0|[1-9][0-9]{0,7})(?:\.[0-9]{1,6})?$"
+PERHAPS = rf"^[^0-9a-zA-Z]*{CURRENCY}?[^0-9a-zA-Z]*[0-9]"
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
 MONEY_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
 UNIT_SIGNS = {'"': "inch", "'": "foot", "°c": "degC", "c": "degC", "°f": "degF", "f": "degF", "mb": "MB", "ml": "ml"}
@@ -28,38 +30,42 @@ MOST_UNITS = 50
 def parse_number(texts: pl.Series, *, decimal_comma: bool, unit: str | None) -> pl.DataFrame:
     """Amounts in the given unit. One with a leading zero, such as `0071`, is a code and no number."""
     texts = texts.str.strip_chars()
-    point = "," if decimal_comma else r"\."
-    if texts.str.contains(rf"^-?(?:0|[1-9][0-9]{{0,7}})(?:{point}[0-9]{{1,6}})?$").all():
-        number = texts.str.replace(",", ".", literal=True).cast(pl.Float64)
-        return _named(pl.DataFrame({"number": number}), pl.lit(""))
+    if not decimal_comma and (texts.str.contains(PLAIN) | (texts == "")).all():
+        return _named(texts.cast(pl.Float64, strict=False).to_frame("number"), pl.lit(""))
     found = split(texts, decimal_comma=decimal_comma)
     number, left = _convert(found["number"], found["unit"], unit)
     return _named(found.select("number", detail="currency").with_columns(number=number), pl.lit(left).fill_null(""))
 
 
 def split(texts: pl.Series, *, decimal_comma: bool) -> pl.DataFrame:
-    """Each text's `number`, `unit` and `currency`, as written."""
-    point, group = (",", r"[.'’\s]") if decimal_comma else (r"\.", r"[,'’\s]")
-    digits, unit = pl.col("digits"), pl.col("unit").str.strip_chars()
-    valid = digits.str.contains(rf"^(?:0?|[1-9]\d*|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})(?:{point}\d+)?$")
+    """Each text's `number`, `unit` and `currency`, as written. Many amounts share what stands around their digits."""
+    point, group = (",", "[.'’ \u00a0\u202f\u2009]") if decimal_comma else (r"\.", "[,'’ \u00a0\u202f\u2009]")
+    if texts.str.contains("[０-９]").any():
+        texts = texts.str.normalize("NFKC")
+    digits, frames = texts.str.extract(DIGIT_RUN, 0), texts.str.replace(DIGIT_RUN, "0")
+    valid = digits.str.contains(
+        rf"^(?:0?|[1-9][0-9]*|[1-9][0-9]?[0-9]?(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:{point}[0-9]+)?(?:[eE].*)?$"
+    )
     plain = digits.str.replace_all(group, "").str.replace(",", ".", literal=True)
     exact = plain.str.contains(".", literal=True) | (plain.str.strip_chars_end("0").str.len_bytes() <= DIGITS)
-    currency = pl.coalesce("before", "after").str.to_lowercase().replace(CURRENCIES)
-    money_scale = pl.when(currency.is_not_null()).then(
-        unit.str.to_lowercase().replace_strict(MONEY_SCALES, default=None)
-    )
-    scale = pl.coalesce(pl.col("scale").str.to_lowercase().replace_strict(SCALES, default=None), money_scale, 1.0)
-    negative = pl.coalesce("inner", "sign", "open").is_in(["-", "−", "("])
-    amount = pl.concat_str(plain, "power", ignore_nulls=True).cast(pl.Float64, strict=False) * scale
-    return (
-        pl.DataFrame({"text": texts})
-        .select(TEXT.str.strip_chars().str.extract_groups(NUMBER).struct.unnest())
-        .select(
-            number=pl.when(valid & exact & amount.is_finite()).then(pl.when(negative).then(-amount).otherwise(amount)),
-            unit=pl.when(money_scale.is_null()).then(unit),
-            currency=currency,
-        )
-    )
+    distinct = frames.unique()
+    known = pl.DataFrame([_surroundings(frame) for frame in distinct], SURROUNDINGS, orient="row")
+    found = frames.to_frame("frame").join(known.with_columns(frame=distinct), "frame", "left", maintain_order="left")
+    number = plain.cast(pl.Float64, strict=False) * found["factor"]
+    number = number.set(~(valid & exact & number.is_finite()).fill_null(False), None)
+    return found.select("unit", "currency").with_columns(number=number)
+
+
+def _surroundings(frame: str) -> tuple[float | None, str | None, str | None]:
+    """The factor, unit and currency of an amount whose digits are written as 0."""
+    if not (found := FRAME.fullmatch(frame.strip())):
+        return None, None, None
+    currency, unit = (found["before"] or found["after"] or "").lower(), found["unit"]
+    factor = SCALES.get((found["scale"] or "").lower(), 1.0)
+    if currency and unit and unit.lower() in MONEY_SCALES:
+        factor, unit = MONEY_SCALES[unit.lower()], None
+    negative = any(found[sign] in ("-", "−", "(") for sign in ("open", "sign", "inner", "trailing"))
+    return -factor if negative else factor, unit, CURRENCIES.get(currency, currency) or None
 
 
 def _named(amounts: pl.DataFrame, unit: pl.Expr) -> pl.DataFrame:
@@ -86,16 +92,18 @@ def _in_unit(amounts: Any, unit: str, target: str) -> Any:
     have, want = known_unit(unit), known_unit(target)
     if have is None or want is None:
         return amounts if unit.lower().rstrip("s") == target.lower().rstrip("s") else None
-    if have.dimensionality != want.dimensionality or (have == _registry().percent) != (want == _registry().percent):
+    if (have == "percent") != (want == "percent"):
         return None
-    return _registry().Quantity(amounts, have).to(want).magnitude.round(11)
+    try:
+        return _registry().Quantity(amounts, have).to(want).magnitude.round(11)
+    except (TypeError, ValueError, ArithmeticError):  # Pint's own errors derive from these
+        return None
 
 
 @cache
-def known_unit(text: str) -> Any:
+def known_unit(text: str) -> str | None:
     names = (UNIT_SIGNS.get(text.lower()), text.replace("%", "percent"), text.lower())
-    known = (name for name in names if name and _registry().parse_unit_name(name))
-    return next((_registry().Unit(name) for name in known), None)
+    return next((name for name in names if name and _registry().parse_unit_name(name)), None)
 
 
 @cache

@@ -29,7 +29,7 @@ ABBREVIATIONS = {
     "company": "co",
     "limited": "ltd",
 }
-TITLES = r"\b(?:and|with|by|et al|etc|eds?|edited|editors?|authors?|dr|mr|mrs|ms|prof|ph\.? ?d)\b"
+TITLES = r"\b(?:and|with|by|et al|etc|eds|edited|editors?|authors?|dr|mr|mrs|ms|prof|ph\.? ?d)\b|\bed\."
 TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1"), "yes") | dict.fromkeys(("false", "no", "n", "f", "0"), "no")
 
 
@@ -40,7 +40,7 @@ def lower(texts: pl.Series) -> pl.Series:
         texts = texts.clone().scatter(escaped, [html.unescape(text) for text in texts[escaped]])
     texts = texts.str.to_lowercase()
     if (texts.str.len_bytes() != texts.str.len_chars()).any():
-        texts = texts.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
+        texts = texts.str.normalize("NFKD").str.replace_all("([a-zα-ω])[\u0300-\u036f]+", "${1}")
         texts = texts.str.replace_many({"ß": "ss", "ø": "o", "ł": "l", "−": "-", "’": "'", "⁄": "/"})
     return texts.str.strip_chars()
 
@@ -55,7 +55,9 @@ def words(texts: pl.Series) -> pl.Series:
     if len(rough):
         texts = texts.clone().scatter(rough, pl.DataFrame({"text": texts[rough]}).select(smooth).to_series())
     if texts.str.contains_any(list(ABBREVIATIONS)).any():
-        texts = texts.str.replace_many(ABBREVIATIONS)
+        padded = " " + texts.str.replace_all(" ", "  ", literal=True) + " "
+        short = padded.str.replace_many({f" {word} ": f" {short} " for word, short in ABBREVIATIONS.items()})
+        texts = short.str.replace_all("  ", " ", literal=True).str.strip_chars()
     return texts
 
 
@@ -105,14 +107,15 @@ def _run_together(texts: pl.Series) -> pl.Series:
     return ~parts.list.eval(pl.element().str.contains(names)).list.all()
 
 
-def items(texts: pl.Series) -> pl.DataFrame:
-    """Each text's `row` beside each of its list items, as written and as `core`. Commas yield to other separators."""
+def items(texts: pl.Series, *, people: bool = False) -> pl.DataFrame:
+    """Each text's `row` beside each of its list items, as written and as `core`. Commas yield to other separators,
+    and never part people."""
     inner = TEXT.str.replace(r"(?s)^\s*\[(.*)\]\s*$", "${1}")
-    split = pl.when(inner.str.contains(r"[;|\n]")).then(inner.str.extract_all(r"[^;|\n]+"))
+    split = pl.when(inner.str.contains(r"[;|\n]") | people).then(inner.str.extract_all(r"[^;|\n]+"))
     split = split.otherwise(inner.str.extract_all(r'\s*"[^"]*"|[^,]+'))
     rows = pl.DataFrame({"text": texts}).select(item=split).with_row_index("row").explode("item")
     rows = rows.with_columns(pl.col("item").str.strip_chars(" \t\r\"'")).filter(pl.col("item") != "")
-    return rows.with_columns(parse_text(rows["item"]))
+    return rows.with_columns((parse_people if people else parse_text)(rows["item"])["core"])
 
 
 def parse_list(texts: pl.Series) -> pl.DataFrame:

@@ -23,7 +23,8 @@ class Clash(Exception):
 
 
 def settle(counts: pl.DataFrame, ties: Sequence[Tie], *, blank_only: bool) -> pl.DataFrame:
-    """From each band's groups and its `weight` for each `value`, give its `component` and its `settled` value."""
+    """From each band's groups and its `weight` for each `value`, give its `component` and its `settled` value, which is
+    `even` if another weighed as much."""
     names = [f"g{tie.number}" for tie in ties]
     bands = counts.group_by(names).agg(pl.col("rows").sum()).sort(names).with_row_index("band")
     votes = counts.join(bands, on=names, nulls_equal=True).filter(pl.col("value") >= 0)
@@ -51,13 +52,16 @@ def settle(counts: pl.DataFrame, ties: Sequence[Tie], *, blank_only: bool) -> pl
     bands = bands.join(home.with_columns(component=component[home["node"].to_numpy()]), on="band")
     bands = bands.join(_best(ballots, "component"), on="component", how="left")
     settled = pl.when(pl.col("band").is_in(blanked)).then(-1).otherwise(pl.col("settled").fill_null(-1))
-    return bands.select(*names, "component", settled=settled, lenient=pl.lit(blank_only))
+    return bands.select(
+        *names, "component", pl.col("even").fill_null(False), settled=settled, lenient=pl.lit(blank_only)
+    )
 
 
 def _best(votes: pl.DataFrame, by: str) -> pl.DataFrame:
     totals = votes.group_by(by, "value").agg(pl.col("weight").sum().round(6))
     ranked = totals.sort("weight", "value", descending=[True, False])
-    return ranked.unique(by, keep="first").select(by, settled="value")
+    ranked = ranked.with_columns(even=(pl.col("weight") == pl.col("weight").first()).sum().over(by) > 1)
+    return ranked.unique(by, keep="first").select(by, "even", settled="value")
 
 
 def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component: Ints) -> list[int]:

@@ -93,15 +93,19 @@ def _joined(draft: Draft, ties: Sequence[Tie], bands: pl.DataFrame) -> pl.DataFr
 
 def _obey(draft: Draft, ties: Sequence[Tie], bands: pl.DataFrame) -> Draft:
     column = ties[0].right
-    rows = _joined(draft, ties, bands).filter(pl.col("value") != pl.col("settled"), pl.col("weight") < CHECK)
-    rows = rows.filter(~pl.col("lenient") | (pl.col("value") >= 0))
+    rows = _joined(draft, ties, bands).filter(pl.col("weight") < CHECK)
+    even = rows.filter("even")["item"].to_numpy()
+    rows = rows.filter(pl.col("value") != pl.col("settled"), ~pl.col("lenient") | (pl.col("value") >= 0))
     verdict, item = draft.verdicts[column], rows["item"].to_numpy()
     value = np.where(rows["lenient"].to_numpy(), -1, rows["settled"].to_numpy())
     rule = rows.select(pl.coalesce(pl.when(pl.col(f"g{t.number}").is_not_null()).then(t.number) for t in ties))
     reason = np.where(value < 0, Reason.IMPOSSIBLE, Reason.RULE + rule.to_series().to_numpy())
-    chance = verdict.belief.chance(item, value)
-    tie = np.abs(chance - verdict.confidence[item]) < 1e-6
-    verdicts = {**draft.verdicts, column: verdict.overruled(item, value, reason, chance, tie)}
+    verdict = verdict.overruled(item, value, reason, verdict.belief.chance(item, value))
+    halved = np.minimum(verdict.confidence[even], 0.5)
+    verdicts = {
+        **draft.verdicts,
+        column: verdict.overruled(even, verdict.value[even], verdict.reason[even], halved, True),
+    }
     return Draft(draft.decided, verdicts, draft.changes + rows.height)
 
 

@@ -1,5 +1,7 @@
 """Refusing a rule that the sources themselves speak against."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 
@@ -12,9 +14,13 @@ MOST_OVERTURNED = 0.2
 EXAMPLES = 3
 
 
-def refuse_implausible(decided: Partitions[Decided], ties: Ties) -> None:
+def refuse_implausible(decided: Partitions[Decided], ties: Ties, key: Collection[str]) -> None:
     """Stop if a rule would overturn too many of the cells on which two or more sources all agree."""
-    faults = [fault for tie in ties.ties if (fault := _fault(pl.concat(decided.gather(_count, tie, ties)), tie, ties))]
+    faults = [
+        fault
+        for tie in ties.ties
+        if tie.rule.right not in key and (fault := _fault(pl.concat(decided.gather(_count, tie, ties)), tie, ties))
+    ]
     if faults:
         raise VerifuseError("\n".join([*faults, "Remove or narrow the rule, or insist with --force-rules."]))
 

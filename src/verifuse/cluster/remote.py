@@ -1,0 +1,127 @@
+"""`Partitions` as Dask futures. Dask knows how each was made, and makes it again if its worker dies."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, is_dataclass
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
+from uuid import uuid4
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from verifuse.errors import VerifuseError, needs_extra
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+A = ParamSpec("A")
+P = TypeVar("P", covariant=True)
+R = TypeVar("R")
+
+Scheduler: TypeAlias = "str | Client | None"
+
+PATIENCE = 10
+"""Seconds to wait for the scheduler, and again for its first worker."""
+
+
+@dataclass(frozen=True)
+class Held:
+    """A partition that tells Dask its size, so that Dask can move it to disk when memory is short."""
+
+    value: Any
+
+    def __sizeof__(self) -> int:
+        return _size(self.value, set())
+
+
+@dataclass(frozen=True)
+class Step:
+    """A function with its arguments, which Dask would otherwise search for tasks."""
+
+    function: Callable[..., Any]
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+
+    def __call__(self, *parts: Held) -> Held:
+        return Held(self.function(*(part.value for part in parts), *self.args, **self.kwargs))
+
+
+@dataclass(frozen=True)
+class Remote(Generic[P]):
+    client: Any
+    futures: Sequence[Any]
+
+    def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Remote[R]":
+        return Remote(self.client, [self.submit(Step(step, args, kwargs), future) for future in self.futures])
+
+    def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
+        return [held.value for held in self.client.gather(self.derive(step, *args, **kwargs).futures)]
+
+    def numbered(self) -> "Remote[tuple[int, P]]":
+        return Remote(self.client, [self.submit(Step(_numbered, [n], {}), f) for n, f in enumerate(self.futures)])
+
+    def run(self, function: Callable[..., object], *args: object) -> None:
+        """Call a function on some worker, and wait for it."""
+        self.submit(Step(function, args, {})).result()
+
+    def submit(self, step: Step, *futures: Any) -> Any:
+        name = getattr(step.function, "__name__", "step").strip("_")
+        return self.client.submit(step, *futures, key=f"{name}-{uuid4().hex}")
+
+
+@contextmanager
+def connect(scheduler: Scheduler, out: object) -> Iterator[Any]:
+    """A client for an address, for "local", or the one given."""
+    if out is None:
+        raise VerifuseError("A cluster's workers write the results themselves. Give a folder with out=.")
+    with needs_extra("dask", "Working on a cluster"):
+        from distributed import Client, KilledWorker, LocalCluster
+        from distributed.exceptions import WorkerStartTimeoutError
+
+    with ExitStack() as stack:
+        client: Any = scheduler
+        try:
+            if scheduler == "local":
+                quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
+                client = stack.enter_context(LocalCluster(host="127.0.0.1", threads_per_worker=1, **quiet))  # type: ignore[arg-type,no-untyped-call]
+            if not isinstance(client, Client):
+                client = stack.enter_context(Client(client, timeout=PATIENCE, set_as_default=False))  # type: ignore[no-untyped-call]
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except WorkerStartTimeoutError:
+            raise VerifuseError(
+                f"The Dask scheduler {scheduler} has no workers. Start some with 'dask worker'."
+            ) from None
+        except (OSError, ValueError) as error:
+            raise VerifuseError(
+                f"No Dask scheduler answers at {scheduler}. Check the address (such as tcp://HOST:8786), "
+                "or use --scheduler local."
+            ) from error
+        try:
+            yield client
+        except KilledWorker as error:
+            raise VerifuseError(
+                "One step killed every worker that tried it, most likely for lack of memory. "
+                "Split the input into smaller files, or give the workers more."
+            ) from error
+
+
+def _numbered(part: R, number: int) -> tuple[int, R]:
+    return number, part
+
+
+def _size(value: Any, seen: set[int]) -> int:
+    if id(value) in seen:
+        return 0
+    seen.add(id(value))
+    if isinstance(value, pl.DataFrame | pl.Series):
+        return int(value.estimated_size())
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if is_dataclass(value) or sparse.issparse(value):
+        value = vars(value)
+    if isinstance(value, Mapping | list | tuple):
+        return sum(_size(each, seen) for each in (value.values() if isinstance(value, Mapping) else value))
+    return sys.getsizeof(value)

@@ -1,0 +1,102 @@
+"""The results of a run on a cluster. The workers write the large tables; the client never holds them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from verifuse import cluster, runs
+from verifuse.commands.explain import explain
+from verifuse.errors import VerifuseError
+from verifuse.results import Result
+from verifuse.runs.folder import HIDDEN, Draft
+from verifuse.tables import write_csv
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Spread(Result):
+    """Has the tables of the command's usual result. A large one is read from `out` when it is used, or by `scan`."""
+
+    small: Mapping[str, pl.DataFrame | None]
+    large: Sequence[str] = ()
+    out: Path = field(default_factory=Path)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: table for name, table in self.small.items() if table is not None} | super().tables()
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """A large table, without loading it."""
+        return _scan(self.out / HIDDEN / "run", name)
+
+    def explain(self, key: str, column: str | None = None) -> pl.DataFrame:
+        return explain(self.out, key, column)
+
+    def __getattr__(self, name: str) -> pl.DataFrame:
+        if name in vars(self).get("large", ()):
+            return self.scan(name).collect()
+        if name in vars(self).get("small", ()):
+            return self.small[name]  # type: ignore[return-value]
+        raise AttributeError(name)
+
+
+@dataclass(frozen=True)
+class Share:
+    """One partition's rows of each large table, and its evidence."""
+
+    tables: Mapping[str, pl.DataFrame]
+    evidence: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+
+
+def save_spread(
+    result: Spread, shares: "cluster.Remote[Share]", pieces: cluster.Pieces, out: runs.Out | None, formats: runs.Formats
+) -> Spread:
+    """Have the workers write their shares into `out`, which they must see at the same path, and publish the whole."""
+    wanted = {formats} if isinstance(formats, str) else set(formats or ())
+    if out is None or wanted - {"csv", "parquet"}:
+        raise VerifuseError("A cluster writes CSV and Parquet files into a folder. Leave out other formats.")
+    large = shares.gather(_names)[0]
+
+    def write(draft: Draft) -> None:
+        draft.protect(pieces.paths)
+        folder = draft.hidden.resolve()
+        shares.numbered().gather(_write_share, folder)
+        for name in large:
+            for suffix in {"csv"} | wanted:
+                shares.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve())
+
+    notes = [f"{note}." for table in pieces.heads for note in table.notes][:3]
+    result = replace(result, large=large, out=Path(out).expanduser(), summary=[*result.summary, *notes])
+    return runs.save(result, out, sorted(wanted), also=write)
+
+
+def _names(share: Share) -> list[str]:
+    return list(share.tables)
+
+
+def _write_share(numbered: tuple[int, Share], folder: Path) -> None:
+    number, share = numbered
+    if not folder.is_dir():
+        raise VerifuseError(f"A worker cannot see {folder.parents[2]}. Choose a folder that all machines share.")
+    for name, frame in share.tables.items():
+        frame.write_parquet(folder / f"large-{name}-{number:06}.parquet", compression="lz4")
+    for name, frame in share.evidence.items():
+        frame.write_parquet(folder / f"evidence-{number}-{name}.parquet", compression="lz4", statistics=False)
+
+
+def _parts(folder: Path, name: str) -> list[Path]:
+    return sorted(folder.glob(f"large-{name}-*.parquet"))
+
+
+def _scan(folder: Path, name: str) -> pl.LazyFrame:
+    return pl.scan_parquet(_parts(folder, name), glob=False, hive_partitioning=False)
+
+
+def _join(folder: Path, name: str, path: Path) -> None:
+    """The partitions are ranges of keys, so one after the other they are the table of a single machine."""
+    if path.suffix == ".parquet":
+        _scan(folder, name).sink_parquet(path)
+        return
+    with path.open("wb") as file:
+        for number, part in enumerate(_parts(folder, name)):
+            write_csv(pl.read_parquet(part, glob=False, hive_partitioning=False), file, header=not number)

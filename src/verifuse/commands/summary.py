@@ -1,0 +1,69 @@
+"""The few lines that sum up a run on cells."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from verifuse.tables import Note
+from verifuse.trust.partitions import Sums
+
+DOUBTFUL = 0.9
+KINDS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Totals(Sums):
+    rows: int
+    keys: int
+    overruled: int
+    blanked: int
+    cells: int
+    errors: float
+    doubtful: int
+    ties: int
+    checked: int
+
+    @classmethod
+    def of(cls, cells: pl.DataFrame, rows: int, keys: int, rule_changes: pl.DataFrame) -> Self:
+        confidence = pl.col("confidence").filter(pl.col("value").is_not_null())
+        sums = cells.select(
+            cells=confidence.len(),
+            errors=(1 - confidence).sum(),
+            doubtful=(confidence < DOUBTFUL).sum(),
+            ties=pl.col("tie").sum(),
+            checked=(pl.col("reason") == "checked").sum(),
+        )
+        return cls(rows, keys, rule_changes.height, rule_changes["value"].null_count(), *sums.row(0))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def fused(totals: Totals, sources: int) -> Iterator[str]:
+    yield f"Fused {count(totals.rows, 'row')} from {count(sources, 'source')} into {count(totals.keys, 'row')}."
+    if totals.overruled:
+        yield f"Rules changed {count(totals.overruled, 'cell')}."
+
+
+def lines(
+    totals: Totals, kinds: pl.DataFrame, sources: pl.DataFrame, set_aside: pl.DataFrame, questions: pl.DataFrame | None
+) -> Iterator[str]:
+    if totals.blanked:
+        yield f"No value obeys the rules in {count(totals.blanked, 'cell')}, which stay blank; the report lists them."
+    if read := [f"{name} as {kind}" for name, kind in kinds.iter_rows() if kind != "text"]:
+        yield f"Read {', '.join(read[:KINDS_SHOWN])}{', ...' * (len(read) > KINDS_SHOWN)}; --kind overrides."
+    if len(groups := sources["group"].drop_nulls()):
+        yield f"{len(groups):,} sources copy each other, in {count(groups.n_unique(), 'group')}; see sources.csv."
+    if set_aside.height:
+        yield f"Set aside {count(set_aside.height, 'row')}, listed in set_aside.csv. {Note(*set_aside.row(0))}."
+    facts = [f"{totals.doubtful:,} below {DOUBTFUL:.0%} confidence"]
+    facts += [count(totals.ties, "tie")] * bool(totals.ties) + [f"{totals.checked:,} checked"] * bool(totals.checked)
+    errors = f"{totals.errors:,.0f}" if totals.errors >= 10 else f"{totals.errors:.1f}"
+    yield f"Expect about {errors} wrong of {count(totals.cells, 'cell')} ({', '.join(facts)})."
+    if questions is not None and questions.height:
+        yield "Next: fill in questions.csv, and run again with it as --checked."
+    elif totals.doubtful:
+        yield "Next: add --ask 30 for the cells most worth checking, or run verifuse review."
