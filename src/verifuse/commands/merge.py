@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from verifuse import runs
-from verifuse.commands.cells import count
+from verifuse.commands.summary import count
 from verifuse.commands.fuse import Fused, fuse_table
 from verifuse.commands.fusing import Options
 from verifuse.errors import VerifuseError
@@ -55,6 +55,7 @@ def merge(
     together: Sequence[str | Sequence[str]] | None = None,
     time: str | None = None,
     trust: Mapping[str, float] | None = None,
+    method: str = "joint",
     embeddings: str | None = None,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
@@ -81,7 +82,9 @@ def merge(
     headers = name_columns(matched.columns, corrections.column_names(tables, given["columns"], keys))
     resolve = resolver(headers)
     about_values = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust}
-    options, parsed = Options.read(resolve, rules, rule, force_rules=force_rules, ask=ask, **about_values)
+    options, parsed = Options.read(
+        resolve, rules, rule, force_rules=force_rules, method=method, ask=ask, **about_values
+    )
 
     rows = Records(tables, [dict(headers.filter(source=t.name).select("column", "merged").rows()) for t in tables])
     if keys:
@@ -91,7 +94,7 @@ def merge(
 
     doubt = Doubt(aligned.sure, _column_doubt(headers))
     fields = fuse_table(aligned.table, aligned.key, SOURCE, options, parsed, aligned.feedback, resolve, doubt)
-    stored = {"key": keys, "embeddings": embeddings, **options.stored("method", "iterations")}
+    stored = {"key": keys, "embeddings": embeddings, **options.stored("iterations")}
     run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
     fields |= _beyond_cells(fields, matched, headers, aligned, feedback)
     if ask:
