@@ -37,7 +37,8 @@ def published(network: Network, constraints: Constraints, length: int = cycles.L
     beliefs = estimate(without(sheet, spammer | spare_members(links.groups(), answers)))
 
     match, alone = beliefs[:, 1] >= 0.5, beliefs.min(axis=1)
-    error = constrained_error(graph, beliefs[:, 1], strengths, length)
+    # A pair that nobody has answered has no decision yet for a constraint to support.
+    error = np.where(sheet.answers > 0, constrained_error(graph, beliefs[:, 1], strengths, length), alone)
     why = pl.select(pl.format("makes {}% of the violations open to them", pl.Series(100 * rates).round().cast(int)))
     roster = Roster.of(
         network.workers, *baselines.agreement(sheet, beliefs), spammer, links, why.to_series(), violation_rate=rates

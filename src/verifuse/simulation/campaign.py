@@ -34,7 +34,7 @@ class Campaign:
         return replace(self.network, sheet=sheet_of(said, len(self.truth), self.workers, 2), workers=self.workers)
 
     def run(
-        self, method: Method, rng: np.random.Generator, *, budget: int, max_error: float = 0.0
+        self, method: Method, rng: np.random.Generator, *, budget: int, max_error: float = 0.0, batch: float = BATCH
     ) -> Iterator[Settled]:
         """The decisions after each batch, until `budget` answers are spent or no pair above `max_error` can be asked.
 
@@ -46,7 +46,7 @@ class Campaign:
             yield settled
             free = ~asked & ~self._dismissed(settled.workers)[:, None]
             open_ = np.flatnonzero((settled.error > max_error) & free.any(axis=0))
-            count = min(int(np.ceil(BATCH * len(self.truth))), budget - np.count_nonzero(asked), len(open_))
+            count = min(int(np.ceil(batch * len(self.truth))), budget - np.count_nonzero(asked), len(open_))
             if not count:
                 return
             best = open_[np.argsort(-settled.gain[open_], kind="stable")[:count]]
