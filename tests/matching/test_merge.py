@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import verifuse
-from verifuse import VerifuseError
+from verifuse import VerifuseError, runs
 from verifuse.tables import PAIR
 
 
@@ -138,6 +138,20 @@ def test_a_doubtful_link_stays_apart_and_its_answer_settles_it(namesakes):
     shuffled = {name: frame.reverse() for name, frame in namesakes.items()}
     second = verifuse.merge(shuffled, checked=about(first, ("a", 2), ("b", 1), "yes"))
     assert second.table.filter(name="Kim Doubt").height == 2
+
+
+def test_workers_settle_a_doubtful_link(namesakes):
+    first = verifuse.merge(namesakes)
+    said = pl.concat(about(first, ("a", 2), ("b", 1), "yes").with_columns(worker=pl.lit(name)) for name in "xyz")
+    second = verifuse.merge(namesakes, answers=said)
+    assert second.table.height == first.table.height - 1
+    assert second.details["workers"]["worker"].to_list() == ["x", "y", "z"]
+
+
+def test_a_stored_run_can_be_repeated(feeds, tmp_path):
+    first = verifuse.merge(feeds[0], policy={"Salary": "largest"}, ask=3, out=tmp_path / "out")
+    run = runs.load(tmp_path / "out")
+    assert verifuse.merge(**run.inputs, **run.options).cells.equals(first.cells)
 
 
 def test_a_checked_no_parts_a_sure_link(namesakes):

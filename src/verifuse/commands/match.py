@@ -23,6 +23,7 @@ class Matched(Result):
     columns: pl.DataFrame
     """`source`, `column`, `merged` (the name of its group), `confidence`."""
     workers: pl.DataFrame | None = None
+    """As in `reconcile`, if workers answered."""
 
 
 def match(

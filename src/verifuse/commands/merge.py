@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from verifuse import runs
-from verifuse.commands.summary import count
 from verifuse.commands.fuse import Fused, fuse_table
 from verifuse.commands.fusing import Options
+from verifuse.commands.summary import count
 from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import Doubt
 from verifuse.matching import corrections

@@ -98,9 +98,11 @@ class Agreement:
         counts[own] = 0
         pooled = _shrunk(counts.sum(axis=0), self._expected)
         self._match = _shrunk(counts, pooled)
-        # Duplicates would teach themselves that any difference is a slip, so they follow the matches between sources.
-        # Where those mostly differ, they show the sources' conventions and not their slips.
-        self._match[own] = pooled if pooled[EQUAL] > 0.5 else self._expected
+        # Duplicates would teach themselves that any difference is a slip, so they follow the matches between sources,
+        # less what comes from the sources' conventions: more differences than expected, or numbers that are always off.
+        slips = (pooled if self.field.wording or pooled[EQUAL] > 0.5 else self._expected)[:EQUAL]
+        equal = max(pooled[EQUAL], self._expected[EQUAL])
+        self._match[own] = np.r_[slips / slips.sum() * (1 - equal), equal]
 
     def learn_lookalikes(self, resemblance: Floats, blame: Floats) -> None:
         """Learn from the pairs within a source that resemble matches, each with this field's share in telling it apart.

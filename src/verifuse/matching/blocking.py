@@ -26,7 +26,8 @@ def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
     kinds = [words, _combinations(words), *(whole for _, whole in parts)]
     sizes = [np.bincount(kind.indices, minlength=kind.shape[1]) for kind in kinds]
     largest = _largest_affordable(np.concatenate(sizes), max(LEAST_WORK, WORK * size * sources))
-    blocks = _beside([kind[:, (held > 1) & (held <= largest)] for kind, held in zip(kinds, sizes, strict=True)])
+    limits = [largest, max(largest, sources), *[largest] * len(parts)]  # a thing may be in every source
+    blocks = _beside([kind[:, (n > 1) & (n <= limit)] for kind, n, limit in zip(kinds, sizes, limits, strict=True)])
     members = blocks.T.tocsr()
     held = np.diff(members.indptr)
     members.data /= np.repeat(held - 1, held)

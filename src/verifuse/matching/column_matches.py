@@ -10,7 +10,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.matching import groups, kinship, lessons, questions
 from verifuse.matching.bags import Bags
-from verifuse.matching.columns import Columns, likeness
+from verifuse.matching.columns import Columns
 from verifuse.matching.items import Items, Said, places
 from verifuse.network import Evidence, Settled, settle
 from verifuse.network.candidates import read_candidates
@@ -46,16 +46,19 @@ class ColumnMatches:
     def cells_at_stake(self) -> pl.Series:
         """For each question, the cells that its answer could move.
 
-        Two groups that share a source cannot be joined, so there a column would have to be in the wrong group.
+        One answer says little about a column that other pairs hold in its group, or about two groups that share a
+        source and so cannot be joined.
         """
         assert self.questions is not None
         asked = Items(self.columns.select("source", name="column")).numbered(self.questions)
         columns = self.columns.with_columns(sources=pl.col("source").implode().over("group"))
         one, other = columns[asked["one"]], columns[asked["other"]]
-        shared = one["sources"].list.set_intersection(other["sources"]).list.len() > 0
-        doubt = 1 - np.maximum(one["confidence"], other["confidence"])
-        movable = np.where(shared & (one["group"] != other["group"]), doubt, 1)
-        return pl.Series(np.minimum(one["filled"].to_numpy(), other["filled"].to_numpy()) * movable)
+        doubts = 1 - np.array([one["confidence"], other["confidence"]])
+        holding = np.maximum(one["sources"].list.len().to_numpy() - 1, 1) ** 2
+        splits = np.minimum(doubts.max(axis=0) / (1 + 1e-9 - asked["probability"].to_numpy()), 1) / holding
+        joins = np.where(one["sources"].list.set_intersection(other["sources"]).list.len(), doubts.min(axis=0), 1)
+        cells = np.minimum(one["filled"].to_numpy(), other["filled"].to_numpy())
+        return pl.Series(cells * np.where(one["group"] == other["group"], splits, joins))
 
 
 def match_columns(
@@ -65,6 +68,8 @@ def match_columns(
     columns = Columns(tables, embeddings)
     items = Items(columns.frame.select("source", name="column"))
     said, scores = items.said(feedback), _scores(items, candidates)
+    if len(said.left):
+        columns.learn(said.left, said.right, said.yes)
     given = groups.union(len(columns), scores[:2], (said.left, said.right))
     left, right, evidence = _network(columns, said, given, kinship.symmetric(*scores, len(columns)))
     log.info("Deciding %s pairs of columns", f"{len(left):,}")
@@ -109,7 +114,7 @@ def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Bag
 
     def weigh(left: Ints, right: Ints) -> tuple[dict[str, Floats], Floats]:
         evidence, score = columns.evidence(left, right), kinship.at(scored, left, right)
-        alike = likeness(evidence) + MATCHER * score
+        alike = columns.likeness(evidence) + MATCHER * score
         return evidence | {"other matchers": score, "choice": kinship.choice(left, right, alike, source)}, alike
 
     size, source = len(columns), columns.source

@@ -11,6 +11,7 @@ from verifuse.matching.bags import Bags
 from verifuse.matching.groups import union
 from verifuse.tables import Table
 from verifuse.trust.arrays import Bools, Floats, Ints
+from verifuse.trust.logit import Lessons, learn
 
 WEIGHTS = {
     "words": 3.0,
@@ -38,6 +39,8 @@ WEIGHTS = {
 
 DIRECT = ("words", "spelling", "parents", "children", "values", "beginnings", "linked rows")
 """Like neighbours only add to this evidence: two tables' last columns need have nothing in common."""
+KEPT = 0.5
+"""The part of each default weight that stays beside the learned one."""
 RELATED = 0.5
 """Embeddings of two names speak for them above this cosine, and against them below it."""
 PARTNERS = 4
@@ -63,6 +66,7 @@ class Columns:
             schema=["source", "column", "position"],
             orient="row",
         ).hstack(self._contents.summary)
+        self.weights = dict(WEIGHTS)
         self._meanings = None
         if embeddings:
             from verifuse.matching.embeddings import embed
@@ -80,7 +84,7 @@ class Columns:
         found = []
         for block, evidence in self._blocks():
             del evidence["names alone"]  # it makes every pair less sure, but none less worth a question
-            alike = likeness(evidence).round(4)
+            alike = self.likeness(evidence).round(4)
             alike[self.source[block, None] == self.source] = -np.inf
             tables = np.split(alike, np.flatnonzero(np.diff(self.source)) + 1, axis=1)
             left, right = np.nonzero(np.hstack([_leaders(table) for table in tables]))
@@ -96,11 +100,28 @@ class Columns:
                 found.setdefault(name, []).append(values[left[inside] - block[0], right[inside]])
         return {name: np.concatenate(parts).astype(np.float64) for name, parts in found.items()}
 
+    def likeness(self, evidence: dict[str, Floats]) -> Floats:
+        return np.asarray(sum(self.weights[name] * values for name, values in evidence.items()))
+
+    def learn(self, left: Ints, right: Ints, yes: Floats) -> None:
+        """Shift the weights towards the evidence that told these pairs apart, so that the candidates follow.
+
+        Their total stays, since questions are about hard pairs, on which all evidence looks weak.
+        """
+        evidence = self.evidence(left, right)
+        usual, values = np.array([WEIGHTS[name] for name in evidence]), np.column_stack(list(evidence.values()))
+        lessons = Lessons.binary(np.c_[values, np.ones(len(yes))], np.zeros(len(yes)), yes, 1 - yes)
+        learned = learn(lessons, np.r_[usual, 0], np.r_[np.ones(len(usual)), 10]).weights[:-1]
+        learned = np.maximum(learned * np.sign(usual), 0) + KEPT * np.abs(usual)
+        self.weights |= zip(
+            evidence, (learned * np.sign(usual) * np.abs(usual).sum() / learned.sum()).tolist(), strict=True
+        )
+
     def _agreement(self, tables: Sequence[Table]) -> dict[str, Bags]:
         """Two columns promise to line their tables up if they look alike, share values and seldom repeat one."""
         left, right = self.candidates()
         evidence, variety = self.evidence(left, right), np.nan_to_num(self._contents.traits["variety"])
-        alike, shared = likeness(evidence), evidence.get("values", np.zeros(len(left)))
+        alike, shared = self.likeness(evidence), evidence.get("values", np.zeros(len(left)))
         promise = alike * np.sqrt(shared) * np.minimum(variety[left], variety[right]) ** 4
         return rows.agreement(tables, left, right, alike, promise)
 
@@ -118,13 +139,9 @@ class Columns:
             if self._meanings is not None:
                 evidence["meaning"] = self._meanings[block] @ self._meanings.T - RELATED
             if "neighbours" in evidence:
-                direct = likeness({name: evidence[name] for name in DIRECT if name in evidence})
+                direct = sum(WEIGHTS[name] * evidence[name] for name in DIRECT if name in evidence)
                 evidence["neighbours"] *= np.minimum(direct, 1)
             yield block, evidence
-
-
-def likeness(evidence: dict[str, Floats]) -> Floats:
-    return np.asarray(sum(WEIGHTS[name] * values for name, values in evidence.items()))
 
 
 def _leaders(alike: Floats) -> Bools:

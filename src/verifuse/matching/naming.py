@@ -41,7 +41,7 @@ def _clearest(headers: Sequence[str]) -> str:
     counts = Counter(headers)
     return min(
         counts,
-        key=lambda name: (-counts[name], bool(re.search(r"\d$", name)), len(name) < SHORTEST_CLEAR, len(name), name),
+        key=lambda name: (-counts[name], bool(re.search(r"\d$", name)), len(name) < SHORTEST_CLEAR, len(name)),
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from verifuse.errors import VerifuseError
 from verifuse.matching import blocking, groups, questions
 from verifuse.matching.agreement import Pairs
 from verifuse.matching.fields import Field
@@ -21,6 +22,8 @@ from verifuse.trust.arrays import Floats, Ints, sigmoid
 
 log = logging.getLogger(__name__)
 
+MOST_WORK = 100_000_000
+"""Records times sources, which the candidates grow with."""
 MOST_FIELDS = 16
 """Of a wide table, only the shared columns with the most distinct values are compared."""
 OWN_DIFFERENCE = -3.0
@@ -50,6 +53,11 @@ class RecordLinks:
 
 
 def link_records(records: Records, feedback: Feedback, ask: int) -> RecordLinks:
+    if len(records) * len(records.tables) > MOST_WORK:
+        raise VerifuseError(
+            f"{len(records):,} records in {len(records.tables)} files are past the limit for linking, which is "
+            f"{MOST_WORK:,} for the two multiplied. Name a column that they share with --key, or merge them in parts."
+        )
     log.info("Comparing %s records", f"{len(records):,}")
     fields, said = _fields(records), records.items.said(feedback)
     left, right = blocking.candidates(fields, records.source) if fields else (said.left, said.right)

@@ -12,14 +12,15 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.matching.bags import Bags, counted, plain
+from verifuse.matching.bags import Bags, counted, plain, unit
+from verifuse.matching.contents import LONGEST_VALUE
 from verifuse.tables import Table
 from verifuse.trust.arrays import Floats, Ints
 
 ANCHORS, ROWS = 3, 200
 """The column pairs that are tried for lining up two tables, and the rows that are compared."""
-HUBS = 8
-"""Every table is lined up with this many of the largest."""
+TABLE_PAIRS = 100
+"""About this many pairs of tables are lined up: every table with the largest few."""
 SOME, NONE = 0.2, 0.05
 """Agreement that confirms a line-up, and agreement that is as good as none."""
 ALIKE = 4.0
@@ -44,7 +45,9 @@ def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, p
     """Evidence as matrices of columns by columns, given candidates with their likeness and their promise as anchors."""
     widths, sides = [table.frame.width for table in tables], [_Side(table) for table in tables]
     source, starts = np.arange(len(tables)).repeat(widths), np.cumsum([0, *widths])
-    hubs = sorted(range(len(tables)), key=lambda table: -tables[table].frame.height)[:HUBS]
+    hubs = sorted(range(len(tables)), key=lambda table: -tables[table].frame.height)[
+        : max(TABLE_PAIRS // len(tables), 1)
+    ]
     found: dict[str, list[Floats]] = {}
     for one, other in combinations(range(len(tables)), 2):
         if one in hubs or other in hubs:
@@ -55,7 +58,14 @@ def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, p
             for name, block in _compare(sides[one], sides[other], anchors, expected).items():
                 row, column = block.nonzero()
                 found.setdefault(name, []).append(np.c_[block[row, column], row + starts[one], column + starts[other]])
-    return {name: _symmetric(np.vstack(parts), len(source)) for name, parts in found.items()}
+    evidence = {name: _symmetric(np.vstack(parts), len(source)) for name, parts in found.items()}
+    if "linked rows" in evidence:
+        # An id that is its table's own wherever it was compared is so towards the other tables too.
+        own = Bags(
+            ((evidence["own ids"].sum(axis=1) > 0) & ((evidence["linked rows"] > SOME).sum(axis=1) == 0))[:, None]
+        )
+        evidence["own ids"] = evidence["own ids"].maximum(own @ own.T)
+    return evidence
 
 
 def _symmetric(entries: Floats, size: int) -> Bags:
@@ -68,6 +78,8 @@ def _compare(one: _Side, other: _Side, anchors: Ints, expected: Ints) -> dict[st
     own_ids = np.zeros((one.frame.width, other.frame.width))
     best, evidence = SOME, {}
     for a, b in anchors.tolist():
+        if best > 1:
+            break
         linked = one.singles(a).join(other.singles(b), on="value")
         if linked.height < 2:
             continue
@@ -87,33 +99,35 @@ def _compare(one: _Side, other: _Side, anchors: Ints, expected: Ints) -> dict[st
 
 def _lift(one: pl.DataFrame, other: pl.DataFrame) -> tuple[Floats, Floats]:
     """For lined-up rows, how far each two columns' agreement exceeds chance, and how much was seen (both 0 to 1)."""
-    rows, width = one.height, one.width + other.width
-    cells = pl.DataFrame({"text": pl.concat([*one, *other])}).with_row_index("item")
-    tokens = cells.select("item", token=_tokens(plain(pl.col("text").str.slice(0, 200))).list.unique(), weight=1)
-    bags = counted(tokens, cells.height).tocoo()
-    weight = 1 / np.sqrt(np.bincount(bags.row))[bags.row]
-    column, row = np.divmod(bags.row.astype(np.int64), rows)
-    filled = cells["text"].is_not_null().to_numpy().reshape(width, rows).astype(float)
-    rates, counts = [], []
-    for shift in (0, 1):
-        place = (row + shift * (column >= one.width)) % rows * bags.shape[1] + bags.col
-        lined = Bags((weight, (column, np.unique(place, return_inverse=True)[1])), shape=(width, len(place)))
-        counts.append(filled[: one.width] @ np.roll(filled[one.width :], shift, axis=1).T)
-        rates.append((lined[: one.width] @ lined[one.width :].T).toarray() / np.maximum(counts[-1], 1))
-    seen = counts[0] / (counts[0] + 2)
-    lift = np.maximum(rates[0] - rates[1], 0) / (1 + NONE - rates[1]) * seen
-    return lift, seen * (rates[1] < 1 - SOME)
+    cells = pl.concat([*one, *other]).str.slice(0, LONGEST_VALUE).to_frame("text").with_row_index("item")
+    filled = np.split(cells["text"].is_not_null().to_numpy().reshape(-1, one.height).astype(float), [one.width])
+    met = [filled[0] @ np.roll(filled[1], shift, axis=1).T for shift in (0, 1)]
+    lifts, chances = [], []
+    for tokens in _tokens(plain(pl.col("text"))):
+        bags = unit(counted(cells.select("item", token=tokens, weight=1), cells.height).sign())
+        rate, chance = (_shared(bags, one.height, one.width, shift) / np.maximum(met[shift], 1) for shift in (0, 1))
+        lifts.append(np.maximum(rate - chance, 0) / (1 + NONE - chance))
+        chances.append(chance)
+    seen = met[0] / (met[0] + 2)
+    return np.max(lifts, axis=0) * seen, seen * (chances[0] < 1 - SOME)
 
 
-def _tokens(text: pl.Expr) -> pl.Expr:
-    """Words; and for a value's digits, the significant ones (so 1.5 kg meets 1500 g) and their rough size."""
+def _shared(cells: Bags, rows: int, width: int, shift: int) -> Floats:
+    """The likeness of two columns' cells, summed over the rows. The first `width` columns are one table's."""
+    entries = cells.tocoo()
+    column, row = np.divmod(entries.row.astype(np.int64), rows)
+    place = (row + shift * (column >= width)) % rows * cells.shape[1] + entries.col
+    shape = cells.shape[0] // rows, len(place)
+    columns = Bags((entries.data, (column, np.unique(place, return_inverse=True)[1])), shape=shape)
+    return np.asarray((columns[:width] @ columns[width:].T).toarray())
+
+
+def _tokens(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Two views of a value: its words with a number's rough size; and its significant digits, so 1.5 kg is 1500 g."""
     size = text.str.extract(r"^\W*(\d+(?:\.\d+)?)").cast(pl.Float64, strict=False).log1p() * 3
-    return pl.concat_list(
-        text.str.extract_all(r"\p{L}+|[1-9]\d*"),
-        "=" + text.str.replace_all(r"\D", "").str.strip_chars("0").replace("", None),
-        "<" + size.floor().cast(pl.String),
-        ">" + size.round().cast(pl.String),
-    )
+    sizes = "<" + size.floor().cast(pl.String), ">" + size.round().cast(pl.String)
+    digits = text.str.replace_all(r"\D", "").str.strip_chars("0").replace("", None)
+    return pl.concat_list(text.str.extract_all(r"\p{L}+|[1-9]\d*"), *sizes), digits
 
 
 def is_id(column: pl.Series) -> bool:

@@ -55,6 +55,7 @@ supplier, vendor, seller
 customer, buyer, client
 product, item, article
 color, colour
+weight, mass, wt
 """
 
 
