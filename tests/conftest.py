@@ -3,9 +3,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+# An example may be a whole run, so shrinking one could take minutes.
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=60, database=None, phases=[Phase.explicit, Phase.generate]
+)
 settings.load_profile("quick")
 
 

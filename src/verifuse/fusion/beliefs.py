@@ -39,6 +39,11 @@ class Belief(Options):
         option = self.find(item, value)
         return np.exp(np.append(self.score, -np.inf)[option])
 
+    def winners(self) -> tuple[Ints, Floats, Bools]:
+        """Each item's best value (-1 if it has none), its chance, and whether that was a tie."""
+        best, tie = self.best(self.score)
+        return np.append(self.value, -1)[best], np.exp(np.append(self.score, -np.inf)[best]), tie
+
     def odds(self, domain: int) -> Floats:
         """Each option's log-odds against any one value that is not listed, if there are so many values in all."""
         return self.score - (self.rest - np.log(np.maximum(domain - self.sizes, 1)))[self.item]
@@ -80,10 +85,14 @@ class Verdict:
 
     @classmethod
     def of(cls, belief: Belief, column: Column) -> Self:
-        best, tie = belief.best(belief.score)
-        value, confidence = np.append(belief.value, -1)[best], np.exp(np.append(belief.score, -np.inf)[best])
+        value, confidence, tie = belief.winners()
         text = pl.repeat(None, belief.items, dtype=pl.String, eager=True)
         return cls(belief, column.meanings.named(), value, confidence, tie, np.zeros(belief.items, np.int16), text)
+
+    @property
+    def emptied(self) -> Bools:
+        """Blank on purpose, and not just for want of claims."""
+        return (self.value < 0) & (self.reason != Reason.SOURCES)
 
     def overruled(
         self, item: Ints, value: Ints | int, reason: Ints | int, confidence: Floats | float, tie: Bools | bool = False

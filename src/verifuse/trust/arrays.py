@@ -53,6 +53,12 @@ class Choices:
     def sizes(self) -> Ints:
         return np.bincount(self.item, minlength=self.items)
 
+    def options_of(self, items: Ints) -> tuple[Ints, Ints]:
+        """Every option of each of these items: the item's place in `items`, and the option."""
+        sizes = self.sizes[items]
+        row = np.repeat(np.arange(len(items)), sizes)
+        return row, np.arange(len(row)) + (self.sizes.cumsum()[items] - sizes.cumsum())[row]
+
     def total(self, values: Floats) -> Floats:
         return np.bincount(self.item, values, minlength=self.items).astype(np.float64, copy=False)
 

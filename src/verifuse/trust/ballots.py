@@ -19,10 +19,10 @@ class Options(Choices):
 
     def find(self, item: Ints, value: Ints) -> Ints:
         """The option of each item with the given value, or -1."""
-        have = self.item.astype(np.int64) << 32 | self.value
+        have = np.append(self.item.astype(np.int64) << 32 | self.value, np.iinfo(np.int64).max)
         want = item.astype(np.int64) << 32 | value
         at = np.searchsorted(have, want)
-        return np.where((np.append(have, -1)[at] == want) & (value >= 0), at, -1)
+        return np.where((have[at] == want) & (value >= 0), at, -1)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ class Tie:
     conditions: Mapping[int, int]
     constant: int | None
 
+    @property
+    def columns(self) -> set[int]:
+        return {*self.left, self.right}
+
     def groups(self, values: pl.DataFrame) -> pl.Series:
         """Each row's group, from a frame with a column of values (-1 for a blank) named by each left column's number;
         null where the row is outside the rule. With one left column, the group is its value."""
@@ -42,11 +46,17 @@ class Ties:
     ties: Sequence[Tie]
     values: Mapping[int, pl.DataFrame]
     """For each tied column, the `meaning` and `name` of its values."""
+    varied: Mapping[int, bool]
+    """Whether any of them has several spellings."""
     order: Sequence[int]
     """The rules' right columns, each after those that it depends on, as far as cycles allow."""
 
     def into(self, column: int) -> list[Tie]:
         return [tie for tie in self.ties if tie.right == column]
+
+    def domain(self, column: int) -> int:
+        """The number of values that a column could take: those seen, and one more."""
+        return self.values[column].height + 1
 
     def codes(self, column: int, verdict: Verdict) -> Ints:
         """The shared number of each of a partition's values. The last entry, for -1, is -1."""
@@ -66,7 +76,7 @@ class Ties:
 def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Survey) -> Ties:
     rules = sorted(set(rules), key=str)
     number = {name: n for n, name in enumerate(survey.layout.columns)}
-    values, code = {}, {}
+    values, varied, code = {}, {}, {}
     for name in dict.fromkeys(name for rule in rules for name in rule.columns):
         constants = sorted({text for rule in rules for column, text in _constants(rule) if column == name})
         stated = _meanings(constants, survey, number[name])
@@ -74,6 +84,7 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Surv
         counts = known.drop_nulls("meaning").group_by("meaning", "name").agg(pl.col("len").sum())
         ranked = counts.sort("meaning", "len", "name", descending=[False, True, False])
         values[number[name]] = ranked.unique("meaning", keep="first", maintain_order=True).drop("len")
+        varied[number[name]] = ranked.height > values[number[name]].height
         places = values[number[name]]["meaning"].search_sorted(stated["meaning"])
         code |= {(name, text): place for text, place in zip(constants, places, strict=True)}
     ties = [
@@ -88,7 +99,7 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Surv
         for n, rule in enumerate(rules)
     ]
     _refuse_contradictions(ties)
-    return Ties(ties, values, _order(ties))
+    return Ties(ties, values, varied, _order(ties))
 
 
 def _constants(rule: Rule) -> list[tuple[str, str]]:
@@ -121,7 +132,11 @@ def _values(decided: Decided, number: int) -> pl.DataFrame:
         "name": column.meanings.spellings.gather(spelling),
         "len": count,
     }
-    return pl.concat([pl.DataFrame(counted), values.drop_nulls().with_columns(len=pl.lit(0, pl.UInt32))])
+    said = column.said.filter(pl.col("value") >= 0)
+    others = pl.concat(
+        [values, pl.DataFrame({"meaning": values["meaning"].gather(said["value"]), "name": said["text"]})]
+    )
+    return pl.concat([pl.DataFrame(counted), others.drop_nulls().with_columns(len=pl.lit(0, pl.UInt32))])
 
 
 def _refuse_contradictions(ties: Sequence[Tie]) -> None:
