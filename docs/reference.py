@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import typing
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -67,8 +68,9 @@ def _function(function) -> Iterator[str]:
     for paragraph in inspect.getdoc(function).split("\n\n"):
         yield f"```pycon\n{paragraph}\n```" if paragraph.startswith(">>>") else paragraph
     returned = inspect.signature(function).return_annotation
-    if issubclass(returned, Result):
-        yield _fields(returned.__mro__[: returned.__mro__.index(Result)][::-1])
+    for each in typing.get_args(returned) or [returned]:
+        if issubclass(each, Result):
+            yield _fields(each.__mro__[: each.__mro__.index(Result)][::-1])
 
 
 def _fields(classes) -> str:
@@ -80,7 +82,7 @@ def _fields(classes) -> str:
             if isinstance(node, ast.AnnAssign):
                 fields[node.target.id] = below.value.value if isinstance(below, ast.Expr) else ""
     rows = [f"| `{name}` | {_line(text)} |" for name, text in fields.items() if not name.startswith("_")]
-    return "\n".join(["| Field of the result | Holds |", "|---|---|", *rows])
+    return "\n".join([f"| Field of `{classes[-1].__name__}` | Holds |", "|---|---|", *rows])
 
 
 def _line(text: str | None) -> str:

@@ -14,7 +14,7 @@ from timing import environments
 
 HERE = Path(__file__).parent
 VERIFUSE = Path(sys.executable).with_name("verifuse")
-QUICK, REPEATS = 3, 3
+QUICK, REPEATS = 2, 3
 """A job that takes under so many seconds is run so many times, and its median run counts."""
 
 Judge = Callable[[Path], float]

@@ -14,13 +14,13 @@ VALUES, ANSWERS, PAIRS, RECORDS, ROWS = 3_000_000, 1_000_000, 100_000, 100_000, 
 ROUNDS = 100
 """Of Dawid-Skene at equal iterations: the most that either side runs by default."""
 SHAPES = {
-    "100,000 sources": Shape(sources=100_000),
+    "100,000 sources, 3 columns": Shape(sources=100_000, columns=3),
     "3 columns": Shape(columns=3),
     "300 columns": Shape(columns=300),
     "3 distinct values": Shape(distinct=3),
     "nearly all distinct": Shape(distinct=None),
     "times and names in four formats": Shape(distinct=20_000, texts=varied),
-    "a third of the rows on one key": Shape(sources=100_000, crowded=True),
+    "100,000 sources, all on one key": Shape(sources=100_000, columns=3, crowded=True),
     "29 rules": Shape(columns=30, rules=True),
 }
 
@@ -64,17 +64,19 @@ def fuse_large(bench: Bench) -> None:
 
 
 def shapes(bench: Bench) -> None:
-    """3 million values in other shapes, beside the floor."""
+    """A million values in the usual shape (20 sources, 10 columns) and in others, beside the floor."""
+    values = bench.scaled(VALUES // 3, 3000)
+    _beside_floor(bench, jobs.fuse(bench, values), most=5)
     for about, shape in SHAPES.items():
-        _beside_floor(bench, jobs.fuse(bench, bench.scaled(VALUES, 3000), shape, about))
+        _beside_floor(bench, jobs.fuse(bench, values, shape, about))
 
 
 def repair(bench: Bench) -> None:
-    """`repair` and `rules` on a million rows."""
+    """`repair` and `rules` on a million rows, and their functions on a tenth of that."""
     for make in (jobs.repair, jobs.rules):
         job = make(bench, bench.scaled(ROWS))
         ours = bench.command(job)
-        bench.function(job)
+        bench.function(make(bench, bench.scaled(ROWS // 10)))
         bench.figure(f"`{job.name}`, {job.size}: time", ours.wall, " s", most=60)
         bench.figure(f"`{job.name}`, {job.size}: peak memory", ours.peak / 1e9, " GB", most=4)
 
@@ -103,11 +105,11 @@ def reconcile(bench: Bench) -> None:
 
 
 def match(bench: Bench) -> None:
-    """Ten times the columns, ten times the rows, and the network in --schemas beside COMA."""
-    columns, rows = bench.scaled(100, 5), bench.scaled(20_000)
+    """Ten times the columns, ten times the rows, and beside COMA the network in --schemas, or a generated one."""
+    columns, rows = bench.scaled(50, 5), bench.scaled(20_000)
     _growth(bench, jobs.match(bench, columns), jobs.match(bench, 10 * columns))
     _growth(bench, jobs.match(bench, 20, rows), jobs.match(bench, 20, 10 * rows))
-    job = jobs.match(bench, columns // 2)
+    job = jobs.match(bench, columns)
     if bench.schemas:
         real = stored(bench.schemas, bench.scale)
         job = Job(f"{len(real.files)} tables of {bench.schemas.name}", "match", real.files, real.f1)

@@ -70,10 +70,11 @@ def claims(folder: Path, values: int, shape: Shape) -> Claims:
 
 def _rows(count: int, shape: Shape, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The key and the source of each row, source after source. No source describes a key twice."""
-    draws = 2 * count
-    pairs = np.arange(draws) // ROWS_PER_KEY * shape.sources + skewed(shape.sources, draws, rng)
+    everyone = np.arange(min(shape.sources, count // 3))
+    drawn = np.concatenate([everyone, skewed(shape.sources, 2 * count, rng)])
+    pairs = np.arange(len(drawn)) // ROWS_PER_KEY * shape.sources + drawn
     if shape.crowded:
-        pairs = np.concatenate([np.arange(min(shape.sources, count // 3)), pairs])
+        pairs = np.concatenate([everyone, pairs])
     key, source = np.divmod(np.unique(pairs)[:count], shape.sources)
     order = np.argsort(source, kind="stable")
     return key[order], source[order]
