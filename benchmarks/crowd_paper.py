@@ -18,9 +18,9 @@ from verifuse.network import PAIR
 from verifuse.network.assessment import Assessment
 from verifuse.network.candidates import read_candidates
 from verifuse.network.graph import Graph
-from verifuse.network.joint import Constraints
 from verifuse.network.methods import Method
 from verifuse.network.pairs import Network
+from verifuse.network.prior import Constraints
 from verifuse.simulation.campaign import Campaign
 from verifuse.simulation.workers import SPAMMERS, Mix, hire, opinions
 from verifuse.tables import read_all

@@ -62,13 +62,23 @@ def aggregate(
     checked: options.Checked = None,
     method: Annotated[str, Option(metavar="NAME", help="joint, dawid-skene or vote.")] = "joint",
     ask: options.Ask = 0,
+    scheduler: options.Scheduler = None,
     out: options.Out = options.DEFAULT_OUT,
     formats: options.Formats = None,
 ) -> None:
     """Decide plain crowd labels, and find spammers and copiers."""
     import verifuse
 
-    terminal.run(verifuse.aggregate, answers, checked=checked, method=method, ask=ask, out=out, formats=formats)
+    terminal.run(
+        verifuse.aggregate,
+        answers,
+        checked=checked,
+        method=method,
+        ask=ask,
+        scheduler=scheduler,
+        out=out,
+        formats=formats,
+    )
 
 
 @app.command()

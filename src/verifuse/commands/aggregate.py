@@ -1,18 +1,22 @@
 """Deciding plain crowd labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 import polars as pl
 
-from verifuse import runs
+from verifuse import cluster, runs
+from verifuse.commands.spread import Share, Spread, save_spread
 from verifuse.crowd import labels
 from verifuse.crowd.context import shown
-from verifuse.crowd.tasks import best_questions, one_of, refuse_contradictions
+from verifuse.crowd.tasks import best_questions, most_gain, one_of, refuse_contradictions
 from verifuse.errors import VerifuseError
 from verifuse.results import Result, Run
 from verifuse.tables import Inputs, Table, read_feedback
-from verifuse.trust.partitions import Local
+from verifuse.tables.feedback import _as_meant
+from verifuse.tables.names import listed
+from verifuse.trust.partitions import Local, Partitions
 
 METHODS = ("joint", "dawid-skene", "vote")
 
@@ -34,56 +38,100 @@ def aggregate(
     checked: Inputs = None,
     method: str = "joint",
     ask: int = 0,
+    scheduler: cluster.Scheduler = None,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
-) -> Aggregated:
+) -> Aggregated | Spread:
     """Decide each task's label from rows of `task`, `worker` and `label`, and judge the workers.
 
     `checked` has `task` and `label` for what is certain. `method` is "joint", "dawid-skene" or "vote".
+    With a `scheduler` (an address, a Dask client or "local") the workers read, decide and write into `out`.
 
     >>> import polars as pl
     >>> said = pl.DataFrame({"task": ["t1"] * 3, "worker": ["ann", "bo", "cy"], "label": ["cat", "Cat", "dog"]})
     >>> aggregate(said).labels.select("task", "label").rows()
     [('t1', 'Cat')]
     """
-    one_of("method", method, METHODS)
-    said, known = runs.feedback(answers, checked, out)
+    one_of("method", method, METHODS if scheduler is None else METHODS[:1])
+    said, known = runs.feedback(answers if scheduler is None else None, checked, out)
+    run = Run("aggregate", {"method": method, "ask": ask}, {"answers": said, "checked": known})
+    rows = _rows(said, known)
+    if scheduler is None:
+        names = _names(Local([rows]), said)
+        found = labels.joint(Local([rows]), names) if method == "joint" else labels.baseline(rows, names, method)
+        fields, [decided] = _fields(found, names, ask), found.tasks.gather(_share)
+        if ask:
+            context = shown(said, fields["questions"]["task"], names.labels)
+            fields["questions"] = fields["questions"].join(context, on="task", maintain_order="left")
+        fields |= {**decided.tables, "workers": found.roster.workers}
+        return runs.save(Aggregated(run=run, **fields), out, formats)
+
+    with cluster.connect(scheduler, out) as client:
+        pieces = cluster.read_pieces(client, answers)
+        frames = pieces.tables.numbered().derive(_piece_rows, rows)
+        respelled = frames.derive(_respelled, spellings(_names(frames, pieces.heads).classes["label"]))
+        parts = cluster.regroup(respelled, "task", pl.Series.clone)
+        found = labels.joint(parts, names := _names(parts, pieces.heads))
+        result = Spread(run=run, small={"workers": found.roster.workers}, **_fields(found, names, ask))
+        return save_spread(result, cast("cluster.Remote[Share]", found.tasks.derive(_share)), pieces, out, formats)
+
+
+def _rows(said: Sequence[Table], known: Sequence[Table]) -> pl.DataFrame:
+    """Answers, checks, and the tasks of rows with a blank label, so that an unanswered task is listed and asked."""
     feedback = read_feedback(said, known, ["tasks"])
-    if feedback.tasks.is_empty():
-        origin = ", ".join(table.origin for table in said) or "the input"
-        raise VerifuseError(f"There are no answers in {origin}. Give rows with a task, a worker and a label.")
-    rows = pl.concat([feedback.tasks.select("task", "worker", "label"), *map(_waiting, said)], how="diagonal")
-    names = labels.Names.of(parts := Local([rows]))
     refuse_contradictions(feedback.tasks, feedback)
-    found = labels.joint(parts, names) if method == "joint" else labels.baseline(rows, names, method)
-    tasks = pl.concat(found.tasks.gather(pl.DataFrame.clone))
-    errors = float((1 - tasks["confidence"]).sum())
-    result = Aggregated(
-        run=Run("aggregate", {"method": method, "ask": ask}, {"answers": said, "checked": known}),
-        summary=[*_summary(tasks, names, errors), *found.roster.summary()],
-        expected_errors=errors,
-        labels=tasks.drop("gain"),
-        workers=found.roster.workers,
-        questions=_questions(tasks, ask, said, names) if ask else None,
-        details={"copying": found.roster.copying},
-        evidence={"classes": names.classes},
+    blanks = (table.filter(table.frame[table.column("label")].is_null()) for table in said)
+    waiting = (blank.text("task").drop_nulls().to_frame("task") for blank in blanks)
+    return pl.concat([feedback.tasks.select("task", "worker", "label"), *waiting], how="diagonal")
+
+
+def _piece_rows(numbered: tuple[int, Table], given: pl.DataFrame) -> pl.DataFrame:
+    """The first piece also carries the rows that the client read."""
+    number, table = numbered
+    return pl.concat([_rows([table], []), given.clear() if number else given])
+
+
+def spellings(commonest_first: pl.Series) -> dict[str, str]:
+    commonest = {_as_meant(label): label for label in commonest_first.reverse()}
+    return {label: commonest[_as_meant(label)] for label in commonest_first}
+
+
+def _respelled(rows: pl.DataFrame, commonest: Mapping[str, str]) -> pl.DataFrame:
+    return rows.with_columns(pl.col("label").replace(commonest))
+
+
+def _names(parts: Partitions[pl.DataFrame], tables: Sequence[Table]) -> labels.Names:
+    if (names := labels.Names.of(parts)).labels.is_empty():
+        origin = listed(table.origin for table in tables) or "the input"
+        raise VerifuseError(f"There are no answers in {origin}. Give rows with a task, a worker and a label.")
+    return names
+
+
+def _share(tasks: pl.DataFrame) -> Share:
+    return Share({"labels": tasks.drop("gain")})
+
+
+def _totals(tasks: pl.DataFrame) -> pl.DataFrame:
+    sums = pl.col("answers", "tie").sum()
+    return tasks.select(
+        sums, tasks=pl.len(), errors=(1 - pl.col("confidence")).sum(), waiting=pl.col("label").null_count()
     )
-    return runs.save(result, out, formats)
 
 
-def _waiting(table: Table) -> pl.DataFrame:
-    """The tasks of rows with a blank label, so that a task that nobody has answered is listed and asked."""
-    blank = table.filter(table.frame[table.column("label")].is_null())
-    return blank.text("task").drop_nulls().to_frame("task")
-
-
-def _questions(tasks: pl.DataFrame, ask: int, tables: Sequence[Table], names: labels.Names) -> pl.DataFrame:
-    best = best_questions(tasks, ask, ["task"], "task")
-    return best.join(shown(tables, best["task"], names.labels), on="task", maintain_order="left")
-
-
-def _summary(tasks: pl.DataFrame, names: labels.Names, errors: float) -> Iterator[str]:
-    yield f"Tasks: {tasks.height:,}. Answers: {tasks['answers'].sum():,}. Different labels: {len(names.labels):,}."
-    yield f"Expected errors left: {errors:,.1f}. Ties: {tasks['tie'].sum():,}."
-    if waiting := tasks["label"].null_count():
-        yield f"Tasks with no answer yet: {waiting:,}."
+def _fields(found: labels.Labelled, names: labels.Names, ask: int) -> dict[str, Any]:
+    """What a result has beside its tables, from small sums of the partitions."""
+    total = pl.concat(found.tasks.gather(_totals)).cast(pl.Float64).sum().row(0, named=True)
+    summary = [
+        f"Tasks: {total['tasks']:,.0f}. Answers: {total['answers']:,.0f}. Different labels: {len(names.labels):,}.",
+        f"Expected errors left: {total['errors']:,.1f}. Ties: {total['tie']:,.0f}.",
+        *[f"Tasks with no answer yet: {total['waiting']:,.0f}."] * bool(total["waiting"]),
+        *found.roster.summary(),
+    ]
+    best = pl.concat(found.tasks.gather(most_gain, ask, ["task"])) if ask else None
+    return {
+        "summary": summary,
+        "expected_errors": total["errors"],
+        "questions": None if best is None else best_questions(best, ask, ["task"], "task"),
+        "details": {"copying": found.roster.copying},
+        "evidence": {"classes": names.classes},
+    }

@@ -11,9 +11,9 @@ from verifuse.errors import VerifuseError
 from verifuse.matching.mappings import Mappings, read_mappings
 from verifuse.network import Mode, Settled, cycles, ordered
 from verifuse.network.candidates import read_candidates, texts
-from verifuse.network.joint import Constraints
 from verifuse.network.methods import Method
 from verifuse.network.pairs import Network
+from verifuse.network.prior import Constraints
 from verifuse.network.proposals import propose as missing_pairs
 from verifuse.network.published import ERROR_THRESHOLD
 from verifuse.results import Result, Run
@@ -141,5 +141,5 @@ def _summary(settled: Settled, threshold: float | None, broken: pl.DataFrame | N
     if broken is not None:
         yield f"Minimal violations among the matches: {broken['violation'].n_unique():,}."
     yield from settled.roster.summary()
-    if "weights" in settled.details and not matches["answers"].sum() + matches["checked"].sum():
+    if "weights" in settled.details and not (matches["answers"].sum() or matches["checked"].any()):
         yield "Nobody has answered yet, so the weights are defaults. Add --ask N for the questions that teach the most."

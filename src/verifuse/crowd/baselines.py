@@ -6,6 +6,7 @@ from scipy import sparse
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.errors import VerifuseError
 from verifuse.trust.arrays import Floats
+from verifuse.trust.grouped import sum_by
 
 MOST_ROUNDS, SETTLED = 100, 1e-5
 MOST_ENTRIES = 100_000_000
@@ -16,7 +17,7 @@ def vote(sheet: Sheet) -> Floats:
     """Tasks by labels: each label's share of the votes."""
     tasks = len(sheet.checked)
     _refuse_large(tasks, sheet.labels)
-    counts = np.bincount(sheet.task * sheet.labels + sheet.said, sheet.share, tasks * sheet.labels)
+    counts = sum_by(sheet.task * sheet.labels + sheet.said, sheet.share, tasks * sheet.labels)
     counts = counts.reshape(tasks, sheet.labels) + 1e-12
     return _pinned(sheet, counts / counts.sum(axis=1, keepdims=True))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from verifuse.crowd.sheet import FEW_LABELS
 from verifuse.trust.arrays import Floats, Ints, logit, sigmoid
+from verifuse.trust.grouped import group_sum, sum_by
 from verifuse.trust.partitions import Sums
 from verifuse.trust.reliability import population, shrink
 
@@ -57,7 +58,7 @@ class Cells:
         return cls(worker, said, true, voice, row, slip, workers, labels, shrink(uses, uses.sum(), 1 / labels, labels))
 
     def per_worker(self, values: Floats) -> Floats:
-        return np.bincount(self.worker, values, minlength=self.workers)
+        return sum_by(self.worker, values, self.workers)
 
 
 @dataclass(frozen=True)
@@ -87,36 +88,31 @@ class Skill:
 def estimate(cells: Cells, tally: Tally, firmness: float | None = None, rarity: float | None = None) -> Skill:
     """Workers' skill from the expected counts. An answer is never counted as evidence for its own worth."""
     counts, is_right = tally.answers, cells.said == cells.true
-    voice = np.maximum(spread_sum(cells.voice, counts), 1)
+    voice = np.maximum(group_sum(cells.voice, counts), 1)
     # With two labels, all answers add to both their cells. With more, a cell's count comes from a few of them.
     own = counts / voice if cells.labels <= 2 else np.minimum(tally.squares / np.maximum(counts, 1e-12), counts)
     right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
     usual, ease = _crowd(cells, counts, rarity or float(shrink(RARITY * total.sum(), total.sum(), 1, FIRMNESS[1])))
     strength = population(right, total)[1]
-    others = right[cells.worker] - spread_sum(cells.voice, counts * is_right) / voice
+    others = right[cells.worker] - group_sum(cells.voice, counts * is_right) / voice
     accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
     accuracy = sigmoid(logit(accuracy) + ease[cells.true])
     expected = np.where(is_right, accuracy, (1 - accuracy) * _slips(cells, counts, own))
 
     personal = cells.true < cells.labels  # "another label" is no class that a worker could have a bias about
-    seen, row = (counts - own) * personal, (spread_sum(cells.row, counts) - own) * personal
+    seen, row = (counts - own) * personal, (group_sum(cells.row, counts) - own) * personal
     tables = {each: np.log(shrink(seen, row, expected, each)) for each in ([firmness] if firmness else FIRMNESS)}
     firmness = max(tables, key=lambda each: round(float(counts @ tables[each]), 6))
-    hit = shrink(spread_sum(cells.row, counts * is_right), row + own, accuracy, firmness) * personal
+    hit = shrink(group_sum(cells.row, counts * is_right), row + own, accuracy, firmness) * personal
     frequency = shrink(tally.tasks, tally.tasks.sum(), cells.popularity, cells.labels)
     reliability = shrink(right, total, usual, strength)
     return Skill(tables[firmness], hit, frequency, reliability, _informedness(cells, hit, reliability), firmness)
 
 
-def spread_sum(group: Ints, values: Floats) -> Floats:
-    """For each value, the sum over its group."""
-    return np.bincount(group, values)[group]
-
-
 def _crowd(cells: Cells, counts: Floats, rarity: float) -> tuple[float, Floats]:
     """The crowd's accuracy, and for each true label how much more often it is recognised, in log-odds."""
-    right = np.bincount(cells.true, counts * (cells.said == cells.true), minlength=cells.labels + 1)
-    total = np.bincount(cells.true, counts, minlength=cells.labels + 1)
+    right = sum_by(cells.true, counts * (cells.said == cells.true), cells.labels + 1)
+    total = sum_by(cells.true, counts, cells.labels + 1)
     luck = min(float(cells.popularity @ cells.popularity), 0.999)
     accuracy = shrink(right.sum(), total.sum(), luck + USUAL_KNOWLEDGE * (1 - luck), USUAL_WEIGHT)
     knowledge = np.clip((accuracy - luck) / (1 - luck), LEAST_KNOWLEDGE, 0.99)
@@ -131,7 +127,7 @@ def _crowd(cells: Cells, counts: Floats, rarity: float) -> tuple[float, Floats]:
 def _slips(cells: Cells, counts: Floats, own: Floats) -> Floats:
     """For each cell, the share of the crowd's mistakes on its true label that go to the label said."""
     is_wrong = cells.said != cells.true
-    these, every = (spread_sum(group, counts * is_wrong) - own * is_wrong for group in (cells.slip, cells.true))
+    these, every = (group_sum(group, counts * is_wrong) - own * is_wrong for group in (cells.slip, cells.true))
     guess = cells.popularity[cells.said] / np.maximum(1 - np.append(cells.popularity, 0)[cells.true], 1e-9)
     return np.where(cells.true < cells.labels, shrink(these, every, guess, cells.labels), guess)
 

@@ -12,6 +12,7 @@ from verifuse.crowd.confusion import FIRMNESS, RARITY, Cells, Skill, Tally, esti
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.trust.arrays import Floats
 from verifuse.trust.copying import Links
+from verifuse.trust.grouped import sum_by
 from verifuse.trust.partitions import Partitions, added
 
 R = TypeVar("R")
@@ -124,7 +125,7 @@ def _telling(sheet: Sheet) -> Floats:
     if sheet.prior is None:
         return compared.astype(float)
     chance = softmax(sheet.prior)
-    return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))
+    return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))  # type: ignore[no-any-return]
 
 
 def _tally_checked(sheet: Sheet, cells: int) -> Tally:
@@ -133,7 +134,7 @@ def _tally_checked(sheet: Sheet, cells: int) -> Tally:
 
 
 def _counted(sheet: Sheet, beliefs: Floats, cells: int) -> Tally:
-    tasks = np.bincount(sheet.options.ravel(), beliefs.ravel(), minlength=sheet.labels + 1)
+    tasks = sum_by(sheet.options, beliefs, sheet.labels + 1)
     return Tally(sheet.per_cell(beliefs, cells), sheet.per_cell(beliefs**2, cells), tasks[:-1])
 
 

@@ -9,6 +9,7 @@ from verifuse.crowd.confusion import Skill
 from verifuse.crowd.sheet import Sheet
 from verifuse.trust import copying
 from verifuse.trust.arrays import Bools, Floats
+from verifuse.trust.grouped import sum_by
 from verifuse.trust.partitions import Sums
 
 CLEAR_CORRELATION = 0.03
@@ -57,7 +58,7 @@ def agreement(sheet: Sheet, skill: Skill, beliefs: Floats) -> Agreement:
 def voices(sheet: Sheet, skill: Skill) -> Floats:
     """How many workers each task's decision really rests on: ten spammers beside one expert are about one."""
     weight = _say(sheet, skill, power=3)
-    total, squares = (np.bincount(sheet.task, each, len(sheet.checked)) for each in (weight, weight**2 / sheet.weight))
+    total, squares = (sum_by(sheet.task, each, len(sheet.checked)) for each in (weight, weight**2 / sheet.weight))
     return total**2 / np.maximum(squares, 1e-300)
 
 
@@ -97,9 +98,9 @@ def discounted(sheet: Sheet, links: copying.Links) -> Sheet:
 
 def _say(sheet: Sheet, skill: Skill, power: int) -> Floats:
     """A weight for each vote that rises steeply with its worker's distance from chance."""
-    return sheet.weight * ((skill.informedness + 0.01) ** power)[sheet.worker]
+    return sheet.weight * np.power(skill.informedness + 0.01, power)[sheet.worker]  # type: ignore[no-any-return]
 
 
 def _rare_rate(variance: Floats) -> Floats:
     """The smaller rate at which a yes-or-no event has this variance."""
-    return np.maximum(0.5 - np.sqrt(np.maximum(0.25 - variance, 0)), 1e-9)
+    return np.maximum(0.5 - np.sqrt(np.maximum(0.25 - variance, 0)), 1e-9)  # type: ignore[no-any-return]

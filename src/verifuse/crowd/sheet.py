@@ -9,6 +9,7 @@ from scipy import sparse
 
 from verifuse.trust.arrays import Floats, Ints, firsts
 from verifuse.trust.ballots import Ballots
+from verifuse.trust.grouped import sum_by
 
 FEW_LABELS = 10
 """With up to this many labels, every task weighs them all."""
@@ -54,6 +55,7 @@ class Sheet:
         option, votes = ballots.option_of_vote(), ballots.votes
         task, said = ballots.item[option], ballots.value[option]
         voice = votes.indices.astype(np.int64) * labels + said
+        options: Ints
         if labels <= FEW_LABELS:
             options = np.broadcast_to(np.arange(labels), (ballots.items, labels))
             vote = np.full(votes.shape[1] * labels, -1)
@@ -63,7 +65,7 @@ class Sheet:
             options = _shortlists(ballots, labels, checked)
             remark = example = np.arange(len(voice), dtype=np.int32)
         bounds = votes.indptr[np.append(0, np.cumsum(ballots.sizes))]
-        answers = np.bincount(task, votes.data, ballots.items).round().astype(int)
+        answers = sum_by(task, votes.data, ballots.items).round().astype(int)
         keys = voice[example, None] * (labels + 1) + options[task[example]]
         return cls(ballots, labels, checked, options, task, said, remark, example, bounds, answers, votes.data, keys)
 
@@ -82,7 +84,7 @@ class Sheet:
 
     def uses(self) -> Floats:
         """The votes for each label."""
-        return np.bincount(self.said, self.share, self.labels)
+        return sum_by(self.said, self.share, self.labels)
 
     def distinct_keys(self) -> Ints:
         ordered = np.sort(self.cell, axis=None)
@@ -99,14 +101,15 @@ class Sheet:
 
     def per_worker(self, values: Floats) -> Floats:
         """Each worker's sum of their votes' values."""
-        return np.bincount(self.worker, self.share * values, minlength=self.ballots.votes.shape[1])
+        return sum_by(self.worker, self.share * values, self.ballots.votes.shape[1])
 
     def per_cell(self, values: Floats, cells: int) -> Floats:
         """Each cell's sum of the values of the tasks' options."""
-        return np.bincount(self.cell.ravel(), (self.matrix(self.share).T @ values).ravel(), minlength=cells)
+        return sum_by(self.cell, (self.matrix(self.share).T @ values), cells)
 
     def scores(self, heard: Floats, frequency: Floats) -> Floats:
         """Tasks by options: the log-chances of the answers plus the prior. A checked task has one possible option."""
+        scores: Floats
         if self.prior is not None:
             scores = heard + self.prior
         elif self.labels <= FEW_LABELS:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verifuse.crowd.confusion import Cells, Skill, spread_sum
+from verifuse.crowd.confusion import Cells, Skill
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.trust.arrays import Bools, Floats
+from verifuse.trust.grouped import group_sum, sum_by
 from verifuse.trust.partitions import Sums
 
 SPAM_SLOPE = 0.25
@@ -30,8 +31,8 @@ class Outlook(Sums):
 def outlook(sheet: Sheet, skill: Skill, scores: Floats) -> Outlook:
     own = skill.log_chance[sheet.cell].astype(np.float32).T.take(sheet.remark, axis=1) * sheet.weight.astype(np.float32)
     without = softmax((scores.astype(np.float32).T.repeat(np.diff(sheet.bounds), axis=1) - own).T).T
-    sums = np.array([np.bincount(sheet.remark, sheet.share * option, len(sheet.cell)) for option in without])
-    beliefs = np.bincount(sheet.cell.ravel(), sums.T.ravel(), len(skill.hit))
+    sums = np.array([sum_by(sheet.remark, sheet.share * option, len(sheet.cell)) for option in without])
+    beliefs = sum_by(sheet.cell, sums.T, len(skill.hit))
     return Outlook(beliefs, sheet.per_worker(np.einsum("ij,ij->j", without, without)))
 
 
@@ -49,9 +50,9 @@ class Conduct:
 
 def judge(cells: Cells, skill: Skill, sums: Outlook) -> Conduct:
     """Regress each worker's answers on the others' beliefs. Tasks that nobody else settles show nothing."""
-    answers, said = cells.per_worker(sums.beliefs), spread_sum(cells.voice, sums.beliefs)
+    answers, said = cells.per_worker(sums.beliefs), group_sum(cells.voice, sums.beliefs)
     total = np.maximum(answers, 1e-9)[cells.worker]
-    mean = spread_sum(cells.row, sums.beliefs) / total
+    mean = group_sum(cells.row, sums.beliefs) / total
     variation = np.maximum(sums.squares - cells.per_worker(sums.beliefs * mean), 1e-9)
     slope = cells.per_worker((cells.said == cells.true) * (sums.beliefs - said * mean)) / variation
     error = np.sqrt(0.5 / variation)

@@ -13,6 +13,7 @@ from verifuse.crowd.confusion import Skill
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.trust import copying
 from verifuse.trust.arrays import Bools, Floats
+from verifuse.trust.grouped import group_sum
 
 EXPERT = 0.88
 """The reliability that a suspect seems to have."""
@@ -34,8 +35,12 @@ def overlap(sheet: Sheet, even: Skill, experts: Bools) -> copying.Overlap:
 def on_trial(found: copying.Links, suspects: copying.Links) -> copying.Links:
     """The suspects as exact copies, and the links found so far that do not rest on the suspects' being right."""
     found, suspects = found.where(found.strength >= PLAIN), replace(suspects, strength=np.ones(len(suspects.left)))
-    columns = ("left", "right", "strength", "shared", "met")
-    return replace(found, **{name: np.append(getattr(found, name), getattr(suspects, name)) for name in columns})
+    both = (found, suspects)
+    left, right, strength, shared, met = (
+        np.concatenate([getattr(links, name) for links in both])
+        for name in ("left", "right", "strength", "shared", "met")
+    )
+    return copying.Links(left, right, strength, shared, met, found.voters)
 
 
 def lead(sheet: Sheet, before: Skill, trial: Skill, suspects: Bools) -> float:
@@ -47,5 +52,5 @@ def lead(sheet: Sheet, before: Skill, trial: Skill, suspects: Bools) -> float:
 
     theirs = sheet.weight * suspects[sheet.worker]
     worse, better = (likelihood(skill, sheet.weight) - likelihood(skill, theirs) for skill in (before, trial))
-    others = (sheet.weight - theirs) @ (np.bincount(sheet.task, theirs) > 0)[sheet.task]
+    others = (sheet.weight - theirs) @ (group_sum(sheet.task, theirs) > 0)
     return better - worse - HARD_TASKS * float(others)

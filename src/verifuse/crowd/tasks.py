@@ -30,14 +30,18 @@ def without(sheet: Sheet, workers: Bools) -> Sheet:
     return Sheet.of(Ballots.cast(*votes, items=len(sheet.checked), voters=len(workers)), sheet.labels, sheet.checked)
 
 
-def best_questions(tasks: pl.DataFrame, count: int, name: Sequence[str], kind: str) -> pl.DataFrame:
-    """The unchecked tasks with the most `gain`, in the layout of a checked file. `name` is their columns."""
+def most_gain(tasks: pl.DataFrame, count: int, name: Sequence[str]) -> pl.DataFrame:
+    """The unchecked tasks with the most `gain`, best first. `name` is the columns that name a task."""
     if count < 0:
         raise VerifuseError(f"The number of questions cannot be {count}.")
     open_ = tasks.filter(~pl.col("checked")).with_columns(pl.col("gain").round_sig_figs(6))
     by, descending = ["gain", "answers", *name], [True] + [False] * (len(name) + 1)
-    best = open_.bottom_k(count, by=by, reverse=descending).sort(by, descending=descending)
-    return best.select(*name, label=pl.lit(None, pl.String), kind=pl.lit(kind), gain="gain")
+    return open_.bottom_k(count, by=by, reverse=descending).sort(by, descending=descending)
+
+
+def best_questions(tasks: pl.DataFrame, count: int, name: Sequence[str], kind: str) -> pl.DataFrame:
+    """The same in the layout of a checked file."""
+    return most_gain(tasks, count, name).select(*name, label=pl.lit(None, pl.String), kind=pl.lit(kind), gain="gain")
 
 
 def one_of(option: str, value: str, choices: Collection[str]) -> None:

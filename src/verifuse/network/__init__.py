@@ -2,8 +2,8 @@
 
 from verifuse.network.decisions import Settled, settle
 from verifuse.network.evidence import Evidence
-from verifuse.network.joint import Mode
 from verifuse.network.pairs import ordered
+from verifuse.network.prior import Mode
 from verifuse.network.proposals import propose
 from verifuse.tables import PAIR
 

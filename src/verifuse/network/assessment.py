@@ -13,6 +13,7 @@ from verifuse.network.closed_forms import imitation
 from verifuse.network.graph import Graph
 from verifuse.trust.arrays import Floats, Ints
 from verifuse.trust.copying import Links
+from verifuse.trust.grouped import sum_by
 
 FIRST_STRENGTH, FEWEST_ANSWERS = 0.5, 20
 GROUP_PRIOR = 0.3
@@ -59,7 +60,7 @@ class Assessment:
         weight = 1 - self.violations["constraint"].replace_strict(strengths, return_dtype=pl.Float64).to_numpy()
         worker, made = self.violations["worker"].to_numpy(), self.violations["made"].to_numpy()
         workers = self.stance.shape[1]
-        return np.bincount(worker, weight * made, workers) / np.maximum(np.bincount(worker, weight, workers), 1e-12)
+        return sum_by(worker, weight * made, workers) / np.maximum(sum_by(worker, weight, workers), 1e-12)
 
     def imitators(self) -> Links:
         """The pairs of workers who never disagree and share violations. The strength is the bound of equation 13."""

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.network.evidence import Default, Evidence
+from verifuse.network.evidence import Default, Evidence, Terms
 from verifuse.network.graph import Graph
 from verifuse.network.pairs import is_loop, ordered, self_pair
 from verifuse.tables import PAIR, Table
 from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.grouped import sum_by
 
 BASE: Default = (0.0, 1.0)
 SCORE: Default = (3.0, 1.5)
@@ -36,13 +37,13 @@ def read_candidates(tables: Sequence[Table]) -> pl.DataFrame:
 
 def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> Evidence:
     """The evidence on `pairs`, of which some may be no matcher's candidates."""
-    terms = {"any pair": (np.ones(pairs.height), BASE)}
+    terms: Terms = {"any pair": (np.ones(pairs.height), BASE)}
     if candidates.is_empty():
         return Evidence.of(terms)
     rows = candidates.join(pairs.with_row_index("pair"), on=PAIR).sort("matcher", "pair")
     pair, score = rows["pair"].to_numpy(), rows["score"].to_numpy() - 0.5
     count, matchers = np.bincount(pair, minlength=pairs.height), rows["matcher"].n_unique()
-    mean = np.bincount(pair, score, pairs.height) / np.maximum(count, 1)
+    mean = sum_by(pair, score, pairs.height) / np.maximum(count, 1)
     terms |= {
         "score": (mean, SCORE),
         "extreme score": (mean**2, (0.0, 2.0)),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.grouped import group_sum
 
 EDGE = 1e-9
 """Chances are kept this far from 0 and 1, where the formulas would divide by zero."""
@@ -15,8 +16,8 @@ EDGE = 1e-9
 def given_one_to_one(chance: Floats, slot: Ints, strength: float) -> Floats:
     """Equation 16: each pair's chance, given the constraint on the pairs of its slot."""
     chance = chance.clip(EDGE, 1 - EDGE)
-    none = np.exp(np.bincount(slot, np.log1p(-chance)))[slot]
-    at_most_one = none * (1 + np.bincount(slot, chance / (1 - chance))[slot])
+    none = np.exp(group_sum(slot, np.log1p(-chance)))
+    at_most_one = none * (1 + group_sum(slot, chance / (1 - chance)))
     no_other = none / (1 - chance)
     return (
         chance * (no_other + strength * (1 - no_other)) / np.maximum(at_most_one + strength * (1 - at_most_one), 1e-300)

@@ -66,7 +66,8 @@ def _returning(graph: Graph, length: int, from_first: bool) -> Iterator[tuple[In
         step = np.arange(len(path)) + (first - np.cumsum(count) + count)[path]
         return np.column_stack([items[path], end[step]]), np.column_stack([pairs[path], pair[step]])
 
-    items, pairs = np.arange(len(graph.source))[:, None], np.empty((len(graph.source), 0), dtype=int)
+    items: Ints = np.arange(len(graph.source))[:, None]
+    pairs: Ints = items[:, :0]
     for _ in range(length - 1):
         items, pairs = extended(items, pairs, graph.source[items[:, 0]] + 1 if from_first else 0, sources - 1)
         visited = graph.source[items]

@@ -13,8 +13,9 @@ from verifuse.crowd.tasks import best_questions
 from verifuse.errors import VerifuseError
 from verifuse.network import hard
 from verifuse.network.evidence import Default, Evidence
-from verifuse.network.joint import Constraints, Mode, Prior, infer
+from verifuse.network.joint import infer
 from verifuse.network.pairs import Network
+from verifuse.network.prior import Constraints, Mode, Prior
 from verifuse.tables import PAIR, Feedback
 from verifuse.trust.arrays import TIE, Floats, sigmoid
 from verifuse.trust.questions import own_gain
@@ -54,7 +55,7 @@ class Settled:
     @property
     def error(self) -> Floats:
         """Each pair's chance of being decided wrongly."""
-        return np.abs(self.matches["match"].to_numpy() - self.matches["probability"].to_numpy())
+        return (self.matches["match"].cast(pl.Float64) - self.matches["probability"]).abs().to_numpy()
 
     @property
     def expected_errors(self) -> float:
@@ -81,7 +82,7 @@ def settle(
 ) -> Settled:
     """Decide distinct pairs by the joint model. Feedback on other pairs is ignored.
 
-    `defaults` replaces the starting weights of the network's own terms, which `joint.DEFAULTS` lists.
+    `defaults` replaces the starting weights of the network's own terms, which `prior.DEFAULTS` lists.
     """
     settled = joint(Network.of(pairs, feedback), evidence, Constraints(one_to_one, transitive, defaults or {}))
     return replace(settled, questions=settled.best_questions(ask)) if ask else settled

@@ -11,6 +11,7 @@ from verifuse.trust.logit import Posterior, learn
 
 Default = tuple[float, float]
 """A weight before anything is learned, and the standard deviation of its normal prior."""
+Terms = dict[str, tuple[Floats, Default]]
 CERTAIN, LARGEST = 60.0, 25.0
 """The log-odds of a checked pair, and the most that any other gets."""
 ENOUGH = 30_000

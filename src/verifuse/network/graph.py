@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.trust.arrays import Bools, Floats, Ints
+from verifuse.trust.grouped import others
 from verifuse.values import encode
 
 WEDGE_BUDGET = 3_000_000
@@ -70,12 +71,6 @@ class Graph:
         """Items by items, symmetric."""
         where = (self.ends.ravel(), self.ends[::-1].ravel())
         return sparse.csr_array((np.tile(values, 2), where), shape=(len(self.source),) * 2)
-
-
-def others(group: Ints, values: Floats) -> Floats:
-    """For each member, the sum over the other members of its group."""
-    values = np.broadcast_to(values, group.shape)
-    return np.maximum(np.bincount(group.ravel(), values.ravel())[group] - values, 0)
 
 
 def wedges(group: Ints, reach: int) -> tuple[Ints, Ints]:

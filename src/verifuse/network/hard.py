@@ -8,6 +8,7 @@ import numpy as np
 from verifuse.network.evidence import CERTAIN, LARGEST
 from verifuse.network.graph import Graph
 from verifuse.trust.arrays import TIE, Floats, logit
+from verifuse.trust.grouped import group_sum
 
 STEPS = 30
 
@@ -35,7 +36,7 @@ def transitive(graph: Graph, log_odds: Floats, one_each: bool) -> Floats:
     clusters.join_all()
     left, right = clusters.label[graph.ends]
     between = np.unique(np.minimum(left, right) * len(graph.source) + np.maximum(left, right), return_inverse=True)[1]
-    apart = -np.minimum(np.abs(np.bincount(between, log_odds)[between]), np.abs(log_odds))
+    apart = -np.minimum(np.abs(group_sum(between, log_odds)), np.abs(log_odds))
     overruled = np.where(left == right, clusters.joined_on[graph.ends].min(axis=0), apart)
     return np.where((log_odds > TIE) == (left == right), log_odds, np.clip(overruled, -LARGEST, LARGEST))
 
@@ -58,7 +59,8 @@ class _Clusters:
         while self.queue:
             against, a, b = heapq.heappop(self.queue)
             if self.between[a].get(b) == -against and self.sources[a].isdisjoint(self.sources[b]):
-                self._join(*sorted((a, b), key=lambda cluster: -len(self.between[cluster])), -against)
+                kept, gone = sorted((a, b), key=lambda cluster: -len(self.between[cluster]))
+                self._join(kept, gone, -against)
 
     def _join(self, kept: int, gone: int, evidence: float) -> None:
         self.label[self.members[gone]] = kept

@@ -11,8 +11,8 @@ from verifuse.errors import VerifuseError
 from verifuse.network import cycles
 from verifuse.network.candidates import weigh
 from verifuse.network.decisions import Settled, joint
-from verifuse.network.joint import Constraints
 from verifuse.network.pairs import Network
+from verifuse.network.prior import Constraints
 from verifuse.network.published import published
 
 METHODS = ("joint", "published", "dawid-skene", "vote")

@@ -18,8 +18,8 @@ from verifuse.network.assessment import Assessment
 from verifuse.network.closed_forms import given_cycle, given_one_to_one
 from verifuse.network.decisions import Settled
 from verifuse.network.graph import Graph
-from verifuse.network.joint import Constraints
 from verifuse.network.pairs import Network
+from verifuse.network.prior import Constraints
 from verifuse.trust.arrays import Bools, Floats, Ints
 
 SPAM_THRESHOLD, GROUP_THRESHOLD, ERROR_THRESHOLD = 0.6, 0.9, 0.1

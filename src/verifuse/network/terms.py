@@ -10,6 +10,7 @@ from verifuse.crowd.sheet import softmax
 from verifuse.network.evidence import softplus
 from verifuse.network.graph import Graph
 from verifuse.trust.arrays import Floats, sigmoid
+from verifuse.trust.grouped import sum_by
 
 STATES, AFFINITY_STEPS = 3, 20
 """Clusters are told apart by a few states, as countries are by colours: more clusters than states do no harm."""
@@ -34,9 +35,8 @@ def paths(graph: Graph, chance: Floats) -> tuple[Floats, Floats]:
     """For each pair, the expected triangles whose other two pairs both hold, and those where only one does."""
     sides = chance[graph.triangles]
     first, second = np.roll(sides, 1, axis=0), np.roll(sides, 2, axis=0)
-    both, pair = first * second, graph.triangles.ravel()
-    closing, broken = (np.bincount(pair, each.ravel(), graph.pairs) for each in (both, first + second - 2 * both))
-    return closing.astype(float), broken.astype(float)
+    both, one = first * second, first + second - 2 * first * second
+    return sum_by(graph.triangles, both, graph.pairs), sum_by(graph.triangles, one, graph.pairs)
 
 
 def detours(graph: Graph, chance: Floats, closing: Floats) -> Floats:
@@ -64,7 +64,7 @@ def affinity(graph: Graph, heard: Floats, base: float) -> Floats:
     told = start.astype(np.float32)[:, item]
     for _ in range(AFFINITY_STEPS):
         incoming = pull * np.roll(told, pairs, axis=1)
-        field = np.array([np.bincount(item, each) for each in incoming], dtype=np.float32)
+        field = np.array([sum_by(item, each) for each in incoming], dtype=np.float32)
         field = (field - field.mean(axis=1, keepdims=True)).take(item, axis=1) - incoming
         told = (told + softmax(field.T).T - 1 / STATES) / 2
     return (told[:, :pairs] * told[:, pairs:]).sum(axis=0, dtype=float)  # type: ignore[no-any-return]

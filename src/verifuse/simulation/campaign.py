@@ -55,21 +55,21 @@ class Campaign:
 
     def figures(self, settled: Settled) -> dict[str, Any]:
         match, pairs = settled.matches["match"].to_numpy(), len(self.truth)
-        answers, hits = int(settled.matches["answers"].sum()), np.count_nonzero(match & self.truth)
+        answers, hits = int(settled.matches["answers"].sum()), int((match & self.truth).sum())
         return {
             "answers": answers,
             "answers_per_pair": answers / pairs,
             "expected_error": settled.expected_errors / pairs,
             "real_error": float(np.mean(match != self.truth)),
-            "precision": hits / max(np.count_nonzero(match), 1),
-            "recall": hits / max(np.count_nonzero(self.truth), 1),
+            "precision": hits / max(int(match.sum()), 1),
+            "recall": hits / max(int(self.truth.sum()), 1),
         }
 
     def _dismissed(self, judged: pl.DataFrame) -> Bools:
         if judged.is_empty():
             return np.zeros(len(self.workers), dtype=bool)
         spare = spare_members(judged["group"].fill_null(0).to_numpy(), judged["answers"].to_numpy())
-        return judged["spammer"].to_numpy() | spare
+        return (judged["spammer"] | pl.Series(spare)).to_numpy()
 
 
 def _one_free(free: Bools, rng: np.random.Generator) -> Ints:

@@ -41,7 +41,8 @@ def hire(count: int, mix: Mix, rng: np.random.Generator) -> pl.DataFrame:
     place = np.searchsorted(np.cumsum(list(shares.values())), (np.arange(count) + 0.5) / count)
     kind = rng.permutation(np.array([*shares, "normal"])[place])
     ranges = RANGES | {"copier": (0.5, 0.5)} | ({} if mix.accuracy is None else {"normal": (mix.accuracy,) * 2})
-    rates = rng.uniform(*np.array([ranges[each] for each in kind]).T, size=(2, count))
+    low, high = np.array([ranges[each] for each in kind]).T
+    rates = rng.uniform(low, high, size=(2, count))
     uniform = np.flatnonzero(kind == "uniform")
     mirrored = rng.integers(2, size=len(uniform))
     rates[mirrored, uniform] = 1 - rates[mirrored, uniform]
