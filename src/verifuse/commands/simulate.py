@@ -147,7 +147,9 @@ def _plot(progress: pl.DataFrame, error: float) -> str:
         for (name,), steps in progress.group_by("method", maintain_order=True)
         for kind in ("real", "expected")
     }
-    return line_chart(lines, x_label="Cost", y_label="Wrong pairs (%)", title="Errors by cost", target=100 * error)
+    return line_chart(
+        lines, x_label="Cost", y_label="Wrong pairs (%)", title="Wrong pairs as answers are bought", target=100 * error
+    )
 
 
 def _summary(costs: pl.DataFrame, pairs: int, error: float, given: bool, known: bool) -> Iterator[str]:

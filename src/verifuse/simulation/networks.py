@@ -15,7 +15,7 @@ LOOKALIKES = 2
 
 
 def network(sources: int, items: int, rng: np.random.Generator) -> pl.DataFrame:
-    """Candidates with a `score` and whether they are `true`, from a matcher about as good as real ones."""
+    """Candidates with a `score` and whether they are `true`. The truth keeps both constraints."""
     has = rng.random((sources, items)) < PRESENT
     names = np.array([rng.permutation(items) for _ in range(sources)])
     frames = []
