@@ -7,8 +7,11 @@ from xlsxwriter import Workbook
 
 import verifuse
 
-AWKWARD_HEADERS = ["8:00-9:00", "a.b", "unit price", "select", "^a.*$", "*", "key", "value", "source", "row", "c0"]
-AWKWARD_HEADERS += ["column", "confidence", "file", "time", "text", "literal"]
+HEADERS = {
+    "with signs": ["8:00-9:00", "a.b", "unit price", "select"],
+    "like patterns": ["^a.*$", "*"],
+    "like ours": ["key", "value", "source", "row", "c0", "column", "confidence", "file", "time", "text", "literal"],
+}
 
 
 @pytest.mark.parametrize(
@@ -90,20 +93,22 @@ def test_options_find_headers_regardless_of_case(fuse):
     ]
 
 
-@pytest.mark.parametrize("header", AWKWARD_HEADERS)
-def test_any_header_is_kept_and_usable_in_rules(header, tmp_path):
-    claims = pl.DataFrame({"id": ["1", "2", "3"], "zip": "10115", header: ["Berlin", "Bonn", "Berlin"]})
-    rule = f'zip -> "{header}"'
-    fused, repaired = verifuse.fuse(claims, key="id", rule=rule, out=tmp_path), verifuse.repair(claims, rule=rule)
-    expected = {"id": ["1", "2", "3"], "zip": ["10115"] * 3, header: ["Berlin"] * 3}
-    assert fused.table.to_dict(as_series=False) == repaired.table.to_dict(as_series=False) == expected
-    assert verifuse.explain(tmp_path, "2", header)["value"][0] == "Berlin"
+@pytest.mark.parametrize("headers", HEADERS.values(), ids=HEADERS)
+def test_any_header_is_kept_and_usable_in_rules(headers, tmp_path):
+    claims = pl.DataFrame({"id": ["1", "2", "3"], "zip": "10115"} | {name: ["Ulm", name, "Ulm"] for name in headers})
+    rules = [f'zip -> "{name}"' for name in headers]
+    fused, repaired = verifuse.fuse(claims, key="id", rule=rules, out=tmp_path), verifuse.repair(claims, rule=rules)
+    assert fused.table.rows() == repaired.table.rows() == [(key, "10115", *["Ulm"] * len(headers)) for key in "123"]
+    assert verifuse.explain(tmp_path, "2", headers[0])["value"].to_list() == ["Ulm", headers[0]]
+    assert pl.read_csv(tmp_path / "table.csv", has_header=False).row(0) == tuple(claims.columns)
+    # Polars cannot address a column that is named like a pattern, so in a frame such a name has a space after it.
+    assert [name.strip() for name in fused.table.columns] == claims.columns
 
 
 @pytest.mark.parametrize(("key", "source"), [("^k.*$", "*"), ("source", "key"), ("value", "column"), ("c0", "row")])
 def test_any_header_can_be_the_key_or_the_source(key, source):
     claims = pl.DataFrame({key: ["1"] * 3, source: ["a", "b", "c"], "v": ["x", "y", "y"]})
-    assert verifuse.fuse(claims, key=key, source=source).table.to_dicts() == [{key: "1", "v": "y"}]
+    assert verifuse.fuse(claims, key=key, source=source).table.rows() == [("1", "y")]
 
 
 def test_several_key_columns_are_joined_reversibly(fuse):
@@ -117,7 +122,7 @@ def test_several_key_columns_are_joined_reversibly(fuse):
 def test_rows_without_a_key_are_counted_and_listed(write):
     result = verifuse.fuse(write("a.csv", "id,v\n1,x\n,y\n2,z\n"), key="id")
     assert result.table["id"].to_list() == ["1", "2"]
-    assert result.details["set_aside"]["row"].to_list() == [3]
+    assert result.set_aside["row"].to_list() == [3]
     assert "Set aside 1 row" in repr(result)
 
 

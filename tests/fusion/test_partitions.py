@@ -18,13 +18,13 @@ TRUE = MADE.truth.rename({"model": "key"}).unpivot(index="key", variable_name="c
 def fused(claims, partitions, *, rule=(), checked=None, answers=None, **given):
     table = read(claims)
     options, rules = Options.read(table.column, None, rule, **given)
-    layout = options.layout(claims.columns, ["model"], "source", rules)
+    layout = options.layout(table, ["model"], "source", rules)
     rows = arrange(table, layout)
     split = [Rows(rows.frame.filter(pl.col("key").hash() % partitions == n), rows.set_aside) for n in range(partitions)]
     feedback = read_feedback(read_all(answers), read_all(checked), ["cells"])
-    parts, sources, fields = describe(decide(Local(split), layout, options, rules, feedback, table.column))
-    cells = pl.concat(parts.gather(lambda part: part.evidence["cells"])).sort("key", "column")
-    return [cells, sources, *([fields["questions"]] if options.ask else [])]
+    found = describe(decide(Local(split), layout, options, rules, feedback, table.column), rows.set_aside)
+    cells = pl.concat(found.parts.gather(lambda part: part.evidence["cells"])).sort("key", "column")
+    return [cells, found.sources, *([found.questions] if options.ask else [])]
 
 
 @pytest.mark.parametrize(

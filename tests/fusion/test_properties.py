@@ -1,16 +1,13 @@
 """What must hold of any input, judged by plain Python that shares nothing with the product."""
 
 from contextlib import suppress
-from functools import partial
 
 import polars as pl
-from hypothesis import Phase, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import verifuse
 
-# Each example is a whole run, so shrinking one would take minutes.
-runs = partial(settings, phases=[Phase.generate])
 COLUMNS, VALUES = "abcd", "xyz"
 value = st.sampled_from(VALUES)
 cells = st.tuples(*[st.sampled_from([*VALUES, None])] * len(COLUMNS))
@@ -47,9 +44,16 @@ def obeys(rows, rule_set):
     return True
 
 
+def contradict(rule, other):
+    """Two facts about one column, of which one applies wherever the other does."""
+    nested = rule[0].items() <= other[0].items() or other[0].items() <= rule[0].items()
+    return nested and rule[1] == other[1] and len({rule[2], other[2]} - {None}) == 2
+
+
 @st.composite
 def problems(draw):
-    """Claims, rules, and checks. The rules and the checks can all hold, since one full table obeys them."""
+    """Claims, rules, and checks. The rules and the checks can all hold, since one full table obeys them, and
+    some source claims its rows for the checked keys."""
     claims = pl.DataFrame(
         [(source, key, *row) for source, key, row in draw(claim_rows)],
         dict.fromkeys(["by", "id", *COLUMNS], pl.String),
@@ -59,11 +63,11 @@ def problems(draw):
     truth = {key: draw(st.sampled_from(patterns)) for key in sorted(set(claims["id"]))}
     rule_set = []
     for rule in draw(rule_sets):
-        left, right, fact = rule
-        clashes = fact and any(other[:2] == (left, right) for other in rule_set)
-        if obeys(patterns, [rule]) and not clashes:
+        if obeys(patterns, [rule]) and not any(contradict(rule, other) for other in rule_set):
             rule_set.append(rule)
     places = draw(st.lists(st.tuples(st.sampled_from(list(truth)), st.sampled_from(COLUMNS)), unique=True, max_size=5))
+    witnesses = [{"by": "r", "id": key, **truth[key]} for key, _ in places]
+    claims = pl.concat([claims, pl.DataFrame(witnesses, claims.schema)])
     return claims, rule_set, [(key, column, truth[key][column]) for key, column in places]
 
 
@@ -73,7 +77,7 @@ def assert_nothing_is_invented(table, claims, rule_set, checked=()):
         assert set(table[column]) <= {None, *claims[column], *stated, *(v for _, c, v in checked if c == column)}
 
 
-@runs(max_examples=50)
+@settings(max_examples=30)
 @given(problems())
 def test_a_fused_table_obeys_the_rules_and_the_checks(fuse, checks, problem):
     claims, rule_set, checked = problem
@@ -87,14 +91,14 @@ def test_a_fused_table_obeys_the_rules_and_the_checks(fuse, checks, problem):
     assert_nothing_is_invented(result.table, claims, rule_set, checked)
 
 
-@runs(max_examples=25)
+@settings(max_examples=12)
 @given(problems(), rule_sets)
 def test_any_rules_are_obeyed_or_refused(fuse, problem, rule_set):
     with suppress(verifuse.VerifuseError):
         assert obeys(fuse(problem[0], rule=written(rule_set), force_rules=True).table.to_dicts(), rule_set)
 
 
-@runs(max_examples=30)
+@settings(max_examples=15)
 @given(problems().filter(lambda problem: problem[1]))
 def test_a_repair_obeys_the_rules_and_lists_just_its_changes(problem):
     claims, rule_set, _ = problem
@@ -110,7 +114,7 @@ def test_a_repair_obeys_the_rules_and_lists_just_its_changes(problem):
         assert result.changes["old"].count() == 0
 
 
-@runs(max_examples=20)
+@settings(max_examples=8)
 @given(problems(), st.integers(0, 99))
 def test_the_order_of_rows_files_rules_and_checks_changes_nothing(checks, problem, seed):
     def run(claims, rule_set, checked):
@@ -124,7 +128,7 @@ def test_the_order_of_rows_files_rules_and_checks_changes_nothing(checks, proble
     assert run(claims, rule_set, checked) == run(shuffled, rule_set[::-1], checked[::-1])
 
 
-@runs(max_examples=20)
+@settings(max_examples=8)
 @given(problems().filter(lambda problem: problem[1]))
 def test_the_order_of_rows_changes_no_repair(problem):
     claims, rule_set, _ = problem

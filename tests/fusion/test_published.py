@@ -130,10 +130,12 @@ def test_weighted_votes_agree_with_a_plain_implementation(method):
 
 
 @pytest.mark.parametrize("method", WEIGHTS)
-def test_cleaning_afterwards_removes_violations_and_errors(method):
+def test_cleaning_afterwards_mends_right_sides_and_trusts_left_sides(method):
     made = generate(400, 20, per_object=2, error=0.1)
     plain = verifuse.fuse(made.claims, key="model", source="source", method=method)
     clean = verifuse.fuse(made.claims, key="model", source="source", method=f"{method}+clean", rule=RULES)
     assert plain.table.n_unique(["cpu", "cores", "frequency"]) > plain.table["cpu"].n_unique()
     assert clean.table.n_unique(["cpu", "cores", "frequency"]) == clean.table["cpu"].n_unique()
-    assert made.accuracy(clean.cells) > made.accuracy(plain.cells)
+    assert clean.table["cpu"].equals(plain.table["cpu"])
+    placed = plain.table.join(made.truth, on=["model", "cpu"], how="semi")
+    assert clean.table.join(made.truth, on=made.truth.columns).height == placed.height

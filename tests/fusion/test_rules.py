@@ -59,9 +59,12 @@ def test_a_rule_can_make_a_column_unique(fuse):
     assert result.table.rows() == [("1", "x"), ("2", "y")]
 
 
-def test_a_check_that_breaks_a_fact_casts_doubt_on_its_left_side(fuse, checks):
-    result = fuse("by,id,cpu,cores", "a,1,K,8", rule="cpu = K -> cores = 8", checked=checks(("1", "cores", "4")))
-    assert result.table.rows() == [("1", None, "4")]
+def test_a_check_that_breaks_a_fact_moves_its_left_side_or_is_refused(fuse, checks):
+    lines = ["by,id,cpu,cores", "a,1,K,8", "b,1,K,8"]
+    options = {"rule": "cpu = K -> cores = 8", "checked": checks(("1", "cores", "4"))}
+    assert fuse(*lines, "c,1,L,4", **options).table.rows() == [("1", "L", "4")]
+    with pytest.raises(VerifuseError, match="cpu = K -> cores = 8"):
+        fuse(*lines, **options)
 
 
 def test_rules_compare_by_meaning(fuse):

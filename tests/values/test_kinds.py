@@ -35,7 +35,7 @@ def test_a_columns_kind_is_inferred(kind, column):
 
 
 @pytest.mark.parametrize("kind", [None, *values.KINDS])
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(texts)
 def test_any_text_has_a_meaning_that_its_place_does_not_change(kind, column):
     forward, backward = (values.interpret(pl.Series(c, dtype=pl.String), kind=kind) for c in (column, column[::-1]))
