@@ -21,9 +21,11 @@ def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Clai
     columns = []
     for name, column in zip(names, claims.columns, strict=True):
         ways = [_groups(claims, rule, names) for rule in sorted(rules, key=str) if rule.right == name]
-        group = max(ways, key=lambda g: (g >= 0).sum() - g.max(), default=np.full(len(claims.key), -1))
+        group = max(ways, key=lambda g: (g >= 0).sum() - g.max(), default=np.full(len(claims.key), -1, dtype=np.int32))
         rank = np.arange(group.max() + 1) * (np.sqrt(5) - 1) / 2 % 1
-        said = column.said.with_columns(item=group[column.said["item"].to_numpy()]).filter(pl.col("item") >= 0)
+        said = column.said.with_columns(item=group[column.said["item"].to_numpy()].astype(np.int64)).filter(
+            pl.col("item") >= 0
+        )
         columns.append(Column.cast(column.meanings, group, rank, said, claims.voters, _by_rows(claims, column, group)))
     return replace(claims, columns=columns, ungrouped=claims)
 

@@ -1,5 +1,4 @@
-"""What people said about cells. Checks are certain; answers are weighed by the crowd's model, with the sources' verdict
-as its prior. Both then teach."""
+"""What people said about cells. Checks are certain and answers are weighed; both then teach."""
 
 from dataclasses import dataclass, replace
 
@@ -7,17 +6,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.crowd.model import Crowd, heard
 from verifuse.crowd.roster import Roster
-from verifuse.crowd.sheet import FEW_LABELS, Sheet
 from verifuse.fusion import teaching
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.models import Model
+from verifuse.fusion.workers import weigh_answers
 from verifuse.trust.arrays import Choices
-from verifuse.trust.ballots import Ballots
-from verifuse.trust.partitions import Local, Partitions
-from verifuse.values import encode
+from verifuse.trust.partitions import Partitions
 
 EMPTY = -2
 """The value of an answer that says that the cell is empty. The value -1 is any that nobody named."""
@@ -47,7 +43,9 @@ def hear(claims: Partitions[Claims], model: Model, sources: int) -> Hearing:
     options, said = (frame.join(cells, on=CELL, maintain_order="left") for frame in (options, said))
     named = said.group_by("cell", "value").agg(checked=pl.col("worker").is_null().any())
     rivals = _with_typed(options.select("cell", "value", "score"), named)
-    rivals, roster = _weigh_answers(rivals, said.drop_nulls("worker"))
+    rivals, roster = rivals.with_columns(pl.col("checked").fill_null(False), lift=0.0), None
+    if said["worker"].count():
+        rivals, roster = weigh_answers(rivals, said.drop_nulls("worker"))
     score = pl.when(pl.col("checked").any().over("cell")).then(pl.col("checked").cast(float).log())
     rivals = rivals.with_columns(score=score.otherwise(pl.col("score") + pl.col("lift")))
     truth = Choices(rivals["cell"].to_numpy(), cells.height).softmax(rivals["score"].to_numpy())
@@ -123,33 +121,3 @@ def _with_typed(options: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
     return every.with_columns(
         typed=pl.col("score").is_null(), score=pl.max_horizontal(pl.col("score").fill_null(unclaimed + TYPED), "floor")
     )
-
-
-def _weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, Roster | None]:
-    """Add each rival's `lift`. To the crowd's model, the values that workers named are a cell's first labels, and
-    all others are its last."""
-    rivals = rivals.with_columns(pl.col("checked").fill_null(False))
-    if answers.is_empty():
-        return rivals.with_columns(lift=0.0), None
-    named = answers.group_by("cell", "value").len().sort("cell", "len", "value", descending=[False, True, False])
-    named = named.filter(pl.int_range(pl.len()).over("cell") < FEW_LABELS - 1)
-    listed = rivals.join(named, on=["cell", "value"], how="left", maintain_order="left")
-    # The sources' best values keep labels of their own too, or a lone answer would always be the first label.
-    own = pl.col("len").is_not_null() | (pl.col("score").rank("ordinal", descending=True).over("cell") <= 2)
-    place = (own & (pl.col("value") != -1)).cum_sum().over("cell") - 1
-    listed = listed.with_columns(label=pl.when(own & (pl.col("value") != -1) & (place < FEW_LABELS - 1)).then(place))
-    labels = int(listed["label"].max()) + 2  # type: ignore[arg-type]
-    listed = listed.with_columns(pl.col("label").cast(pl.Int64).fill_null(labels - 1))
-    cell, label = listed["cell"].to_numpy(), listed["label"].to_numpy()
-    prior, checked = np.full((cell.max() + 1, labels), 1e-9), np.full(cell.max() + 1, -1)
-    np.add.at(prior, (cell, label), np.exp(listed["score"].to_numpy()))
-    checked[cell[listed["checked"].to_numpy()]] = label[listed["checked"].to_numpy()]
-    votes = answers.join(listed, on=["cell", "value"])
-    names, worker = encode(votes["worker"])
-    ballots = Ballots.cast(
-        votes["cell"].to_numpy(), votes["label"].to_numpy(), worker, items=len(prior), voters=len(names)
-    )
-    sheet = replace(Sheet.of(ballots, labels, checked), prior=np.log(prior))
-    crowd = Crowd.start(Local([sheet]), len(names)).learn().with_copiers().learn()
-    [lift] = crowd.sheets.gather(heard, crowd.skill)
-    return rivals.with_columns(lift=(lift - lift[:, -1:])[cell, label]), Roster.judged(names, crowd)

@@ -15,10 +15,10 @@ from verifuse.fusion.survey import Survey
 from verifuse.tables.names import find_name, listed
 from verifuse.trust.arrays import Floats
 from verifuse.values import Reading
-from verifuse.values.numbers import DIGITS
 from verifuse.values.text import items
 
 NAMES = ("newest", "largest", "smallest", "mean", "union", "priority:SOURCE,...")
+MEAN_DIGITS = 8
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,8 @@ def _means(rows: pl.DataFrame, column: Column, reading: Reading) -> pl.DataFrame
     rows = rows.filter((pl.col("currency") == pl.col("usual")).fill_null(True))
     rows = rows.unique(["item", "source", "value"]).with_columns(pl.col("weight") / pl.len().over("item", "source"))
     mean = (pl.col("number") * pl.col("weight")).sum() / pl.col("weight").sum()
-    rows = rows.with_columns(mean=mean.over("item").round_sig_figs(DIGITS)).unique(["item", "value"])
+    mean = pl.when(mean.abs() < 10**MEAN_DIGITS).then(mean.round_sig_figs(MEAN_DIGITS)).otherwise(mean.round())
+    rows = rows.with_columns(mean=mean.over("item")).unique(["item", "value"])
     near = (pl.col("number") - pl.col("mean")).abs() <= pl.col("mean").abs() / 100
     amount = pl.col("mean").first().cast(pl.String).str.strip_suffix(".0")
     text = pl.concat_str(

@@ -1,0 +1,44 @@
+"""Workers' answers about cells, weighed by the crowd's model with the sources' verdict as its prior."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from verifuse.crowd.model import Crowd, heard
+from verifuse.crowd.roster import Roster
+from verifuse.crowd.sheet import FEW_LABELS, Sheet
+from verifuse.trust.ballots import Ballots
+from verifuse.trust.partitions import Local
+from verifuse.values import encode
+
+COINCIDENCE = np.log(4)
+"""What each further worker adds by typing the same value, which no list offered."""
+
+
+def weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, Roster]:
+    """Set the `lift` of each rival (`cell`, `value`, `score`, `checked`, `typed`): the log-odds that answers add."""
+    listed = _labelled(rivals, answers)
+    cell, label, certain = (listed[name].to_numpy() for name in ("cell", "label", "checked"))
+    prior, checked = np.full((cell.max() + 1, label.max() + 1), 1e-9), np.full(cell.max() + 1, -1)
+    np.add.at(prior, (cell, label), np.exp(listed["score"].to_numpy()))
+    checked[cell[certain]] = label[certain]
+    votes = answers.join(listed, on=["cell", "value"])
+    names, worker = encode(votes["worker"])
+    said = votes["cell"].to_numpy(), votes["label"].to_numpy(), worker
+    sheet = Sheet.of(Ballots.cast(*said, items=len(prior), voters=len(names)), prior.shape[1], checked)
+    crowd = Crowd.start(Local([replace(sheet, prior=np.log(prior))]), len(names)).learn().with_copiers().learn()
+    [lift] = crowd.sheets.gather(heard, crowd.skill)
+    coincidence = COINCIDENCE * listed.select((pl.col("workers").fill_null(1) - 1) * pl.col("typed")).to_series()
+    return rivals.with_columns(lift=coincidence + (lift - lift[:, -1:])[cell, label]), Roster.judged(names, crowd)
+
+
+def _labelled(rivals: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """A cell's labels are the values that workers named and the sources' two best. All others share the last label."""
+    named = answers.group_by("cell", "value").agg(workers=pl.col("worker").n_unique())
+    listed = rivals.join(named, on=["cell", "value"], how="left", maintain_order="left")
+    leading = pl.col("score").round(9).rank("ordinal", descending=True).over("cell") <= 2
+    own = (pl.col("workers").is_not_null() | leading) & (pl.col("value") != -1)
+    place = own.cum_sum().over("cell").cast(pl.Int64) - 1
+    listed = listed.with_columns(label=pl.when(own & (place < FEW_LABELS - 1)).then(place))
+    return listed.with_columns(pl.col("label").fill_null(pl.col("label").max() + 1))
