@@ -41,11 +41,13 @@ def people(folder: Path, rows: int) -> People:
     for (source, headers), dates in zip(HEADERS.items(), DATES, strict=False):
         person = rng.choice(everyone.height, rows, replace=False)
         table = pl.DataFrame(_spoil(column, rng) for column in everyone[person])
+        filled = table.select(~pl.all_horizontal(pl.all().is_null())).to_series()  # an empty row is not a record
+        table, person = table.filter(filled), person[filled.to_numpy()]
         files.append(folder / f"{source}.csv")
         renamed = dict(zip(table.columns, headers, strict=True))
         table.with_columns(pl.col("dob").dt.to_string(dates)).rename(renamed).write_csv(files[-1])
         table.with_row_index("row", 1).with_columns(source=pl.lit(source)).write_csv(aligned(files[-1]))
-        truth.append(pl.DataFrame({"source": source, "row": np.arange(rows) + 1, "person": person}))
+        truth.append(pl.DataFrame({"source": source, "row": np.arange(len(person)) + 1, "person": person}))
     return People(files, pl.concat(truth))
 
 
