@@ -1,0 +1,118 @@
+"""A real scheduler and two worker processes on loopback."""
+
+import logging
+import os
+import signal
+import socket
+
+import polars as pl
+import pytest
+from distributed import Client, LocalCluster
+from polars.testing import assert_frame_equal
+
+import verifuse
+from verifuse.cluster import pieces, remote
+from verifuse.simulation.sources import RULES, generate
+
+OPTIONS = {"key": "model", "source": "source"}
+
+
+@pytest.fixture(scope="module")
+def client():
+    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster, Client(cluster) as c:
+        yield c
+
+
+@pytest.fixture(scope="module")
+def world():
+    return generate(600, 12, error=0.2, copiers=3, seed=1)
+
+
+@pytest.fixture
+def parts(world, tmp_path, monkeypatch):
+    """The claims in no order, as Parquet and CSV files, and small enough partitions that there are several."""
+    monkeypatch.setattr(pieces, "PARTITION_CELLS", 9000)
+    (folder := tmp_path / "claims").mkdir()
+    first, second, third = world.claims.sample(fraction=1, shuffle=True, seed=0).iter_slices(
+        world.claims.height // 3 + 1
+    )
+    first.write_parquet(folder / "a.parquet")
+    second.select(reversed(second.columns)).write_csv(folder / "b.csv")
+    third.write_parquet(folder / "c.parquet")
+    (folder / "_SUCCESS").touch()
+    return folder
+
+
+def test_rules_checks_copying_and_questions_give_the_result_of_one_machine(client, world, parts, tmp_path):
+    checked = world.truth.head(20).select(key="model", column=pl.lit("cpu"), value="cpu")
+    options = {**OPTIONS, "rule": RULES, "checked": checked, "ask": 5}
+    alone = verifuse.fuse(parts, **options, out=tmp_path / "alone")
+    spread = verifuse.fuse(parts, **options, scheduler=client, out=tmp_path / "spread", formats="parquet")
+
+    for name in ("table.csv", "sources.csv", "questions.csv"):
+        assert (tmp_path / "spread" / name).read_text() == (tmp_path / "alone" / name).read_text()
+    assert alone.sources["group"].count() >= 2
+    assert_frame_equal(spread.cells, alone.cells, abs_tol=2e-4)
+    assert_frame_equal(pl.read_parquet(tmp_path / "spread" / "table.parquet"), alone.table)
+    assert spread.summary[:3] == alone.summary[:3]
+    last = alone.table["model"][-1]
+    assert_frame_equal(verifuse.explain(tmp_path / "spread", last), alone.explain(last), abs_tol=2e-3)
+
+
+def test_the_command_takes_a_folder_for_each_source(client, world, cli, tmp_path):
+    shops = world.claims["source"].unique().sort().head(3)
+    for shop in shops:
+        (tmp_path / shop).mkdir()
+        world.claims.filter(source=shop).drop("source").write_csv(tmp_path / shop / "part-0.csv")
+    for out, scheduler in (("alone", []), ("spread", ["--scheduler", client.scheduler.address])):
+        assert cli("fuse", *shops, "--key", "model", *scheduler, "-o", out).returncode == 0
+    for name in ("table.csv", "sources.csv"):
+        assert (tmp_path / "spread" / name).read_text() == (tmp_path / "alone" / name).read_text()
+
+
+def test_labels_equal_those_of_one_machine(client, world, tmp_path):
+    answers = world.claims.select(task="model", worker="source", label="cores")
+    (folder := tmp_path / "answers").mkdir()
+    for number, part in enumerate(answers.sample(fraction=1, shuffle=True, seed=0).iter_slices(1500)):
+        part.write_parquet(folder / f"{number}.parquet")
+    alone = verifuse.aggregate(folder, ask=5)
+    spread = verifuse.aggregate(folder, ask=5, scheduler=client, out=tmp_path / "out")
+    for name in ("labels", "workers", "questions"):
+        assert_frame_equal(getattr(spread, name), getattr(alone, name), abs_tol=2e-4)
+
+
+def test_a_fault_on_a_worker_is_the_usual_message_and_leaves_nothing(client, parts, tmp_path):
+    (parts / "d.csv").write_text("source,cpu\nshop,x\n")
+    with pytest.raises(verifuse.VerifuseError, match=r"d\.csv.*'model'"):
+        verifuse.fuse(parts, **OPTIONS, scheduler=client, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_worker_that_is_killed_midway_changes_nothing(client, parts, tmp_path, caplog):
+    killed = []
+
+    class Killer(logging.Handler):
+        def emit(self, record):
+            if "round 2" in record.getMessage() and not killed:
+                holder = max(held := client.has_what(), key=lambda worker: len(held[worker]))
+                killed.append(client.run(os.getpid)[holder])
+                os.kill(killed[0], signal.SIGKILL)
+
+    caplog.set_level(logging.INFO, "verifuse")
+    logging.getLogger("verifuse").addHandler(killer := Killer())
+    try:
+        spread = verifuse.fuse(parts, **OPTIONS, scheduler=client, out=tmp_path / "out")
+    finally:
+        logging.getLogger("verifuse").removeHandler(killer)
+    assert killed
+    assert_frame_equal(spread.table, verifuse.fuse(parts, **OPTIONS).table)
+
+
+def test_an_unreachable_scheduler_is_named(parts, tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "PATIENCE", 0.5)
+    with socket.socket() as deaf:  # bound but not listening, so that nothing else can be there
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(verifuse.VerifuseError, match=f"No Dask scheduler answers at {address}"):
+            verifuse.fuse(parts, **OPTIONS, scheduler=address, out=tmp_path / "out")
