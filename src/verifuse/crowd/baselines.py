@@ -30,17 +30,18 @@ def dawid_skene(
     _refuse_large(len(voices), sheet.labels)
     if not len(voices):
         return beliefs
-    said = sparse.csr_array((sheet.share, (sheet.task, voice)), shape=(len(beliefs), len(voices)))
+    # Single precision halves the memory traffic, which is all that a round costs.
+    layout = (sheet.share.astype(np.float32), voice.astype(np.int32), sheet.bounds.astype(np.int32))
+    said = sparse.csr_array(layout, shape=(len(beliefs), len(voices)))
     _, starts, worker = np.unique(voices // sheet.labels, return_index=True, return_inverse=True)
-    answered = np.diff(said.indptr) > 0
+    answered, beliefs = (sheet.answers > 0).astype(np.float32), beliefs.astype(np.float32)
     for _ in range(rounds):
         counts = said.T @ beliefs + imagined
-        log_chance = np.log(counts / np.add.reduceat(counts, starts)[worker])
-        before, frequency = beliefs, answered @ beliefs + imagined
-        beliefs = _pinned(sheet, softmax(said @ log_chance + np.log(frequency)))
+        scores = said @ np.log(counts / np.add.reduceat(counts, starts)[worker])
+        before, beliefs = beliefs, _pinned(sheet, softmax(scores, np.log(answered @ beliefs + imagined)))
         if settled and np.abs(beliefs - before).mean() < settled:
             break
-    return beliefs
+    return beliefs.astype(float)
 
 
 def agreement(sheet: Sheet, beliefs: Floats) -> tuple[Floats, Floats]:

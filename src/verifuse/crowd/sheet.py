@@ -123,9 +123,11 @@ class Sheet:
         return scores
 
 
-def softmax(scores: Floats) -> Floats:
-    """Rows of log-chances as chances."""
+def softmax(scores: Floats, plus: Floats | None = None) -> Floats:
+    """Rows of log-chances as chances, after adding one row to all."""
     columns = np.array(scores.T, order="C")  # NumPy is slow along a short last axis
+    if plus is not None:
+        columns += plus[:, None]
     columns -= columns.max(axis=0)
     np.exp(columns, out=columns)
     columns /= columns.sum(axis=0)
