@@ -74,6 +74,20 @@ def test_own_ids_are_all_kept(people):
     assert result.filter(name=people["name"][0]).select("id (a)", "id (b)").rows() == [("1", "300")]
 
 
+def test_each_site_s_own_addresses_are_kept(people):
+    def site(name):
+        return people.select("name", "born", url=pl.format(f"https://{name}.example/{{}}/{{}}", "born", "name"))
+
+    one, other = site("a").with_columns(pl.col("url").str.replace(r"/\d.*/", "/wiki/")), site("b")
+    assert verifuse.merge({"a": one, "b": other}).table.shape == (300, 5)
+
+
+def test_relatives_in_a_source_without_duplicates_stay_apart(people):
+    rows = people.drop("number")
+    relative = rows[:1].with_columns(pl.col("name") + " Junior")
+    assert verifuse.merge([pl.concat([rows, relative]), rows]).table.height == 301
+
+
 def test_files_that_share_only_an_id_are_joined_on_it(people):
     one, other = people.select("name", id="number"), people.select("born", id="number").reverse()
     result = verifuse.merge({"a": one, "b": other}).table

@@ -20,6 +20,9 @@ LEAST_SIGHTINGS = 3
 """Two values are one thing's two names when they stand side by side in this many matches, and in most of theirs."""
 SLIP_MARGIN = 2
 """A difference marks look-alikes where it is this many times as common within a source as among matches."""
+RELATIVES = 0.005
+"""Any source is expected to have this many look-alikes per record under another name, such as a firm's subsidiary.
+So its rows with unequal names are joined only if it has shown many duplicates."""
 ROOMY = 1000
 """Even a few rows suggest that their long values come from this many possible ones."""
 
@@ -119,6 +122,8 @@ class Agreement:
         per_record = 2 * blamed * np.maximum(1 - slips / (seen + 1e-9), 0) / np.maximum(pairs.sizes, 1)[:, None]
         per_record[:, [BLANK, EQUAL]] = 0
         self._lookalikes = ((per_record[:, None] + per_record) / 2).reshape(-1, LEVELS)
+        if self._expected is LEADING_MATCH:
+            self._lookalikes[:: sources + 1, 1:EQUAL] += RELATIVES
 
     def learn_synonyms(self, belief: Floats) -> None:
         """Take as equal the values that sources use for each other, such as `UK` and `United Kingdom`."""

@@ -4,6 +4,7 @@ The rows are found before any column is matched: two columns with values in comm
 up. Columns that then agree row by row, and more than they do when the rows are shifted, are the same.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations
@@ -33,6 +34,7 @@ class _Side:
     def __init__(self, table: Table) -> None:
         self.frame, self.singles = table.frame, cache(self._singles)
         self.is_id = np.array([is_id(column) for column in table.frame])
+        self.sites = np.array([_site(column) for column in table.frame])
 
     def _singles(self, column: int) -> pl.DataFrame:
         """The rows whose value occurs once, by the value's hash."""
@@ -75,26 +77,27 @@ def _symmetric(entries: Floats, size: int) -> Bags:
 
 def _compare(one: _Side, other: _Side, anchors: Ints, expected: Ints) -> dict[str, Floats]:
     """Evidence from the anchor that the other columns confirm best."""
-    own_ids = np.zeros((one.frame.width, other.frame.width))
-    best, evidence = SOME, {}
+    row_numbers = np.zeros((one.frame.width, other.frame.width))
+    best, confirmed = SOME, None
     for a, b in anchors.tolist():
-        if best > 1:
-            break
-        linked = one.singles(a).join(other.singles(b), on="value")
-        if linked.height < 2:
+        if best > 1 or (linked := one.singles(a).join(other.singles(b), on="value")).height < 2:
             continue
         linked = linked.bottom_k(ROWS, by="value").sort("value")
-        lift, compared = _lift(one.frame[linked["row"]], other.frame[linked["row_right"]])
+        lift, seen = _lift(one.frame[linked["row"]], other.frame[linked["row_right"]])
         rest = np.delete(np.delete(lift, a, axis=0), b, axis=1)
         support = float(rest.max(axis=1, initial=0).sum()) if rest.max(initial=0) > SOME else 0.0
         if support > best:
             lift[a, b] = min(support, 1)
-            best, evidence = support, {"linked rows": lift, "never agree": compared * (lift < NONE)}
+            best, confirmed = support, (lift, seen, (a, b))
         elif not support and _counts_rows(one, a) and ((expected[:, 0] != a) & (expected[:, 1] != b)).any():
-            own_ids[a, b] = 1  # each table numbers its rows, and equal numbers mean nothing
-    if evidence:
-        own_ids = np.maximum(own_ids, (evidence["never agree"] > 0) * np.outer(one.is_id, other.is_id))
-    return evidence | {"own ids": own_ids}
+            row_numbers[a, b] = 1  # equal numbers mean nothing if the columns that should agree do not
+    if confirmed is None:
+        return {"own ids": row_numbers}
+    lift, seen, anchor = confirmed
+    two_sites = (one.sites[:, None] != other.sites) & np.outer(one.sites != "", other.sites != "")
+    own_ids = np.outer(one.is_id, other.is_id) & (two_sites | ((lift < NONE) & (seen > 0)))
+    own_ids[anchor] = False
+    return {"linked rows": lift, "never agree": seen * (lift < NONE), "own ids": np.maximum(row_numbers, own_ids)}
 
 
 def _lift(one: pl.DataFrame, other: pl.DataFrame) -> tuple[Floats, Floats]:
@@ -138,6 +141,12 @@ def is_id(column: pl.Series) -> bool:
         and bool(said.str.contains(r"^\d+$|^\S*\d\S*\pL|^\S*\pL\S*\d\S*$|://").all())
         and said.n_unique() == len(said)
     )
+
+
+def _site(column: pl.Series) -> str:
+    """The one site that all of a column's addresses are on, if any. Two sites' addresses agree in a thing's name."""
+    first, last = (re.findall(r"^\w+://[^/]*", str(text)) for text in (column.min(), column.max()))
+    return str(first[0]) if first and first == last else ""
 
 
 def _counts_rows(side: _Side, column: int) -> bool:
