@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, is_dataclass
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -13,6 +13,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.errors import VerifuseError, needs_extra
+from verifuse.trust.partitions import Partitions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -50,7 +51,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Remote(Generic[P]):
+class Remote(Partitions[P]):
     client: Any
     futures: Sequence[Any]
 

@@ -120,7 +120,7 @@ def fuse_table(
 ) -> dict[str, Any]:
     """The fields of `Fused`, all but its run, from one table of all the sources' rows."""
     layout = options.layout(table, key, source, rules)
-    rows = arrange(table, layout, doubt and doubt.rows)
+    rows = arrange(table, layout, doubt.rows if doubt else None)
     found = describe(decide(Local([rows]), layout, options, rules, feedback, resolve, doubt), rows.set_aside)
     [part] = found.parts.gather(lambda part: part)
     tables = {"table": part.table, "cells": part.evidence["cells"], "sources": found.sources}

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from verifuse.constraints import Rule, read_rules
@@ -123,7 +122,7 @@ def decide(
         judgement = baselines.judge(options.method, claims, found, plan)
     shown = [number for number, name in enumerate(layout.columns) if name not in layout.key]
     reasons = [*outcome.REASONS, *(f"rule {rule}" for rule in judgement.rules)]
-    sure = doubt and np.array([[doubt.columns.get((s, c), 1.0) for s in found.sources] for c in layout.columns])
+    sure = doubt.by_column(layout.columns, found.sources) if doubt else None
     notes = [(feedback.where(entry), None, None, "the input has no such cell") for entry in unheard["entry"]]
     wording = outcome.Wording(layout.columns, shown, reasons, sure)
     return Fusion(judgement, found, wording, pl.DataFrame(notes, NOTE_SCHEMA, orient="row"))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from verifuse.errors import VerifuseError
 from verifuse.results import Result
 from verifuse.runs.folder import HIDDEN, Draft
 from verifuse.tables import write_csv
+from verifuse.trust.partitions import Partitions
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -49,21 +51,21 @@ class Share:
 
 
 def save_spread(
-    result: Spread, shares: "cluster.Remote[Share]", pieces: cluster.Pieces, out: runs.Out | None, formats: runs.Formats
+    result: Spread, shares: Partitions[Share], pieces: cluster.Pieces, out: runs.Out | None, formats: runs.Formats
 ) -> Spread:
     """Have the workers write their shares into `out`, which they must see at the same path, and publish the whole."""
     wanted = {formats} if isinstance(formats, str) else set(formats or ())
     if out is None or wanted - {"csv", "parquet"}:
         raise VerifuseError("A cluster writes CSV and Parquet files into a folder. Leave out other formats.")
-    large = shares.gather(_names)[0]
+    remote, large = cast(cluster.Remote[Share], shares), shares.gather(_names)[0]
 
     def write(draft: Draft) -> None:
         draft.protect(pieces.paths)
         folder = draft.hidden.resolve()
-        shares.numbered().gather(_write_share, folder)
+        remote.numbered().gather(_write_share, folder)
         for name in large:
             for suffix in {"csv"} | wanted:
-                shares.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve())
+                remote.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve())
 
     notes = [f"{note}." for table in pieces.heads for note in table.notes][:3]
     result = replace(result, large=large, out=Path(out).expanduser(), summary=[*result.summary, *notes])

@@ -22,7 +22,7 @@ VOTES_PER_SOURCE = 400
 
 
 def minority(column: Column, number: int) -> Floats:
-    """Before anyone is trusted, a value is wrong as far as others disagree. This also exposes copiers who always win."""
+    """Before anyone is trusted, a value is wrong as far as others disagree. This exposes copiers who always win."""
     count = column.ballots.votes.sum(axis=1)
     return np.asarray(1 - count / column.ballots.total(count)[column.ballots.item])
 

@@ -1,4 +1,4 @@
-"""Why each cell has its value: kept in compact, numbered tables, and spelled out for the cells that someone asks about."""
+"""Why each cell has its value: kept in compact, numbered tables, and spelled out on request."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -18,7 +18,8 @@ SHARPNESS = 2
 UNCLAIMED = 0.2
 """There, a value that nobody gave has these odds against one that an average source gave."""
 HEDGE, HEDGE_CHECKS = 0.15, 50
-"""This share of a doubtful model's belief goes to the plain vote, in case it trusts the wrong sources. So many checks halve it."""
+"""This share of a doubtful model's belief goes to the plain vote, in case it trusts the wrong sources.
+So many checks halve it."""
 BOLDNESS = 3
 """Having hedged, a herd may be bolder with the rest: its log-odds grow by this many times the hedge."""
 

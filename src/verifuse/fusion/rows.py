@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from verifuse.tables import Table
+from verifuse.trust.arrays import Floats
 
 NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
 NOTE_SCHEMA = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reason": pl.String})
@@ -32,6 +34,9 @@ class Doubt:
     rows: pl.Series
     columns: Mapping[tuple[str, str], float] = field(default_factory=dict)
     """By source and column; 1 if not given."""
+
+    def by_column(self, columns: Sequence[str], sources: pl.Series) -> Floats:
+        return np.array([[self.columns.get((source, column), 1.0) for source in sources] for column in columns])
 
 
 @dataclass(frozen=True)

@@ -190,7 +190,7 @@ def _collisions(column: Column, chance: Floats) -> Sequence[float]:
 
 
 def _entangled(trust: Trust) -> bool:
-    """Whether most votes come from a web of links that no copying explains: a copied source is linked to all its group."""
+    """Whether most votes come from a web of links. In real copying, one source is linked to all its group."""
     links, votes = trust.links, trust.votes.sum(axis=0)
     group = links.groups()
     partners = np.bincount(np.append(links.left, links.right), minlength=len(group))
@@ -208,7 +208,7 @@ def _herding(claims: Partitions[Claims], trust: Trust) -> tuple[float, float]:
 
 
 def _error_products(claims: Claims, model: Independent, speaks: Bools) -> Floats:
-    """Over the pairs of votes in each cell: the products of residuals, their squared sum, and the products of spreads."""
+    """Over the pairs of votes in each cell: the products of residuals, their square, and the products of spreads."""
     sums = np.zeros(3)
     for number, column in enumerate(claims.columns):
         ballots, rate = column.ballots, model.accuracy[number]

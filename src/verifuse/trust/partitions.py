@@ -1,28 +1,31 @@
 """Inference in rounds: each partition of the items gives small sums, and the sums give new parameters."""
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import reduce
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 A = ParamSpec("A")
 P = TypeVar("P", covariant=True)
 R = TypeVar("R")
 
 
-class Partitions(Protocol[P]):
+class Partitions(ABC, Generic[P]):
     """Data in parts, here or on a cluster. Steps are pure functions, so that a lost part can be made again."""
 
+    @abstractmethod
     def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Partitions[R]":
         """Apply a step to each part, and leave the results where the parts are."""
 
+    @abstractmethod
     def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
         """Apply a step to each part, and fetch the results, which should be small."""
 
 
 @dataclass(frozen=True)
-class Local(Generic[P]):
+class Local(Partitions[P]):
     """Partitions in this process."""
 
     parts: Sequence[P]

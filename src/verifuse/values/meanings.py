@@ -31,7 +31,7 @@ class Meanings:
     spelling: Codes
     """Each row's text, as a row of `spellings`."""
     awkward: Flags
-    """Rows whose text would mislead in a result: it follows the other convention, has a remark, or runs names together."""
+    """Rows whose text would serve a result badly, such as one in the other convention or with a remark."""
 
     @property
     def varied(self) -> bool:

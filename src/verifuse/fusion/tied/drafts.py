@@ -27,7 +27,7 @@ class Draft:
         return pl.DataFrame({str(column): self.verdicts[column].value for column in columns})
 
     def bands(self, ties: Sequence[Tie]) -> pl.DataFrame:
-        """Each row's `item`, group under each rule, `value` and `weight`; rows outside all of the rules are left out."""
+        """Each row's `item`, group under each rule, `value` and `weight`; rows outside all rules are left out."""
         verdict = self.verdicts[ties[0].right]
         rows = pl.DataFrame({f"g{tie.number}": tie.groups(self.values(tie.left)) for tie in ties})
         weight = np.where(verdict.reason == Reason.CHECKED, CHECK, np.maximum(verdict.confidence, 0.01))
