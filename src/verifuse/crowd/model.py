@@ -95,7 +95,7 @@ class Crowd:
 
 def heard(sheet: Sheet, skill: Skill) -> Floats:
     """Tasks by options: the log-chance of the answers."""
-    return sheet.matrix(sheet.weight) @ skill.log_chance[sheet.cell]  # type: ignore[no-any-return]
+    return sheet.matrix(sheet.weight) @ skill.log_chance[sheet.cell]
 
 
 def scores(sheet: Sheet, skill: Skill) -> Floats:
@@ -125,7 +125,7 @@ def _telling(sheet: Sheet) -> Floats:
     if sheet.prior is None:
         return compared.astype(float)
     chance = softmax(sheet.prior)
-    return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))  # type: ignore[no-any-return]
+    return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))
 
 
 def _tally_checked(sheet: Sheet, cells: int) -> Tally:

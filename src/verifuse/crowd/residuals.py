@@ -98,9 +98,9 @@ def discounted(sheet: Sheet, links: copying.Links) -> Sheet:
 
 def _say(sheet: Sheet, skill: Skill, power: int) -> Floats:
     """A weight for each vote that rises steeply with its worker's distance from chance."""
-    return sheet.weight * np.power(skill.informedness + 0.01, power)[sheet.worker]  # type: ignore[no-any-return]
+    return sheet.weight * np.power(skill.informedness + 0.01, power)[sheet.worker]
 
 
 def _rare_rate(variance: Floats) -> Floats:
     """The smaller rate at which a yes-or-no event has this variance."""
-    return np.maximum(0.5 - np.sqrt(np.maximum(0.25 - variance, 0)), 1e-9)  # type: ignore[no-any-return]
+    return np.maximum(0.5 - np.sqrt(np.maximum(0.25 - variance, 0)), 1e-9)

@@ -71,16 +71,16 @@ class Sheet:
 
     @property
     def worker(self) -> Ints:
-        return self.ballots.votes.indices  # type: ignore[no-any-return]
+        return self.ballots.votes.indices
 
     @property
     def share(self) -> Floats:
-        return self.ballots.votes.data  # type: ignore[no-any-return]
+        return self.ballots.votes.data
 
     @property
     def is_right(self) -> Floats:
         """Remarks by options: 1 where the option is the label that was given."""
-        return (self.said[self.example, None] == self.options[self.task[self.example]]).astype(float)  # type: ignore[no-any-return]
+        return (self.said[self.example, None] == self.options[self.task[self.example]]).astype(float)
 
     def uses(self) -> Floats:
         """The votes for each label."""

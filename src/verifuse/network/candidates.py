@@ -73,7 +73,7 @@ def texts(tables: Sequence[Table]) -> pl.DataFrame:
 def _behind(group: Ints, score: Floats) -> Floats:
     best = np.full(group.max() + 1, -np.inf)
     np.maximum.at(best, group.ravel(), np.tile(score, 2))
-    return (best[group] - score).sum(axis=0)  # type: ignore[no-any-return]
+    return (best[group] - score).sum(axis=0)
 
 
 def _candidates(table: Table) -> pl.DataFrame:

@@ -31,11 +31,11 @@ def given_cycle(chance: Floats, strength: float) -> Floats:
     misses = against.sum(axis=1, keepdims=True)
     rest = every / chance
     x, y = rest * (1 + misses - against), every * (1 + misses)
-    return chance * (rest + strength * (1 - x)) / (every + strength * (1 - y))  # type: ignore[no-any-return]
+    return chance * (rest + strength * (1 - x)) / (every + strength * (1 - y))
 
 
 def imitation(violations: Floats, pairs: Floats, prior: float) -> Floats:
     """Equation 13: the least chance that two workers are a group, given disjoint shared violations over some pairs."""
     rest = pairs - violations
     by_chance = np.exp(xlogy(violations, violations) + xlogy(rest, rest) - xlogy(pairs, pairs))
-    return 1 / (1 + (1 - prior) / prior * by_chance)  # type: ignore[no-any-return]
+    return 1 / (1 + (1 - prior) / prior * by_chance)

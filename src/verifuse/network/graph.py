@@ -48,7 +48,7 @@ class Graph:
     @cached_property
     def contested(self) -> Bools:
         """The pairs that one-to-one speaks about: all but duplicates within one of several sources."""
-        return self.pooled | (self.source[self.ends[0]] != self.source[self.ends[1]])  # type: ignore[no-any-return]
+        return self.pooled | (self.source[self.ends[0]] != self.source[self.ends[1]])
 
     @cached_property
     def triangles(self) -> Ints:

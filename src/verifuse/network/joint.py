@@ -62,8 +62,7 @@ def _tempered(graph: Graph, answers: Floats, prior: Floats, crowd: Crowd) -> Flo
     base = TO_BASE * logit(np.clip(sigmoid(prior).mean(), 1e-6, 1 - 1e-6))
     near = others(graph.ends, answers).sum(axis=0) + np.maximum(answers - 1, 0)
     count = np.maximum(count - 1, 0) + NETWORK_VOICES * near / (near + FEW_NEARBY) * (count > 0)
-    tempered: Floats = base + (prior + _said(crowd) - base) / (1 + crowd.hardness * count)
-    return tempered
+    return base + (prior + _said(crowd) - base) / (1 + crowd.hardness * count)
 
 
 def _expecting(sheet: Sheet, log_odds: Floats) -> Sheet:

@@ -20,7 +20,7 @@ PULL = 7.0
 
 def taken(graph: Graph, log_odds: Floats) -> Floats:
     """The chance that a rival holds the pair's left item, plus the same for its right item."""
-    return (1 - np.exp(-graph.rivals(softplus(log_odds)))).sum(axis=0)  # type: ignore[no-any-return]
+    return (1 - np.exp(-graph.rivals(softplus(log_odds)))).sum(axis=0)
 
 
 def contest(graph: Graph, log_odds: Floats, weight: float, pressure: Floats, steps: int) -> Floats:
@@ -49,7 +49,7 @@ def detours(graph: Graph, chance: Floats, closing: Floats) -> Floats:
     arriving = steps @ (steps @ belongs)
     arriving.sort_indices()
     total = arriving[graph.ends.ravel(), graph.source[graph.ends[::-1]].ravel()].reshape(2, -1).sum(axis=0)
-    return np.maximum(total - 2 * closing, 0) * graph.contested  # type: ignore[no-any-return]
+    return np.maximum(total - 2 * closing, 0) * graph.contested
 
 
 def affinity(graph: Graph, heard: Floats, base: float) -> Floats:
@@ -67,4 +67,4 @@ def affinity(graph: Graph, heard: Floats, base: float) -> Floats:
         field = np.array([sum_by(item, each) for each in incoming], dtype=np.float32)
         field = (field - field.mean(axis=1, keepdims=True)).take(item, axis=1) - incoming
         told = (told + softmax(field.T).T - 1 / STATES) / 2
-    return (told[:, :pairs] * told[:, pairs:]).sum(axis=0, dtype=float)  # type: ignore[no-any-return]
+    return (told[:, :pairs] * told[:, pairs:]).sum(axis=0, dtype=float)

@@ -74,4 +74,4 @@ class Campaign:
 
 def _one_free(free: Bools, rng: np.random.Generator) -> Ints:
     """For each column, a row at random among those that are true."""
-    return (rng.random(free.shape, dtype=np.float32) + free).argmax(axis=0)  # type: ignore[no-any-return]
+    return (rng.random(free.shape, dtype=np.float32) + free).argmax(axis=0)
