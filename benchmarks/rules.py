@@ -13,44 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-import polars as pl
+from workloads.orders import PLANTED, orders
 
 import verifuse
 from verifuse.constraints import parse, read_rules
-
-DIRT = 0.02
-PLANTED = [
-    "zip -> city, district",
-    "city -> state",
-    "state -> region",
-    "product -> brand, category, weight",
-    "customer -> name, phone, zip",
-    "product, region -> price",
-    "channel = channel0, category -> discount",
-]
-
-
-def orders(rows: int) -> pl.DataFrame:
-    """Twenty columns that obey the planted rules, but for some cells that hold another row's value."""
-    random = np.random.default_rng(0)
-    sizes = {"customer": rows // 10, "product": 500, "channel": 3, "day": 365, "clerk": 50, "quantity": 20}
-    table = {name: random.integers(size, size=rows) for name, size in sizes.items()} | {"order": np.arange(rows)}
-
-    def follows(left: np.ndarray, size: int) -> np.ndarray:
-        return random.integers(size, size=left.max() + 1)[left]
-
-    for right, left, size in [
-        *[("name", "customer", rows), ("phone", "customer", rows), ("zip", "customer", 2000)],
-        *[("city", "zip", 300), ("district", "zip", 40), ("state", "city", 30), ("region", "state", 4)],
-        *[("brand", "product", 40), ("category", "product", 12), ("weight", "product", 60)],
-    ]:
-        table[right] = follows(table[left], size)
-    table["price"] = follows(table["product"] * 4 + table["region"], 200)
-    table["discount"] = np.where(table["channel"] == 0, follows(table["category"], 9), random.integers(9, size=rows))
-    table["remark"] = random.integers(rows, size=rows)
-    dirty = {name: np.where(random.random(rows) < DIRT, random.permutation(c), c) for name, c in table.items()}
-    return pl.DataFrame(dirty).select(pl.format(name + "{}", pl.col(name)).alias(name) for name in dirty)
 
 
 def implied(wanted: list, given: list) -> float:
@@ -68,8 +34,7 @@ def implied(wanted: list, given: list) -> float:
 
 def generated(rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        file, command = Path(folder, "orders.csv"), Path(sys.executable).with_name("verifuse")
-        orders(rows).write_csv(file)
+        file, command = orders(Path(folder), rows).file, Path(sys.executable).with_name("verifuse")
         start = time.perf_counter()
         listing = subprocess.run([command, "rules", file], capture_output=True, text=True, check=True).stdout
         seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)

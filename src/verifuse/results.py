@@ -26,10 +26,13 @@ class Result:
     """A command's tables and what it has to say. Each field that holds a table is written as `<field>.csv`."""
 
     run: Run
+    """The command with its options and inputs."""
     summary: Sequence[str]
     """A few lines: what was done, how many errors to expect, what to do next."""
     expected_errors: float
+    """How many of the decisions are likely to be wrong, by their confidences."""
     questions: pl.DataFrame | None = None
+    """With `ask`: the questions most worth asking next, best first."""
     details: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """Small tables that the report shows."""
     evidence: Mapping[str, pl.DataFrame] = field(default_factory=dict)

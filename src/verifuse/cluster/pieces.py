@@ -30,9 +30,14 @@ class Pieces:
     sources: int
     paths: Sequence[Path]
 
+    def released(self) -> "Pieces":
+        """Without the tables, which the workers may then forget."""
+        return replace(self, tables=Remote(self.tables.client, []))
+
 
 def read_pieces(client: Any, given: Any) -> Pieces:
     """Each file is read whole by one worker. A folder stands for its files, and they bear its name."""
+    items: list[tuple[str | None, Any]]
     if isinstance(given, Mapping):
         items = [(str(name), item) for name, item in given.items()]
     else:
@@ -57,7 +62,7 @@ def regroup(frames: Remote[pl.DataFrame], column: str, order: Order) -> Remote[p
     """Partitions of about equal size, each a range of the `order` of a column, in that order."""
     samples = pl.concat(frames.gather(_sample, column, order)).sort("order")
     workers = len(frames.client.nthreads())
-    count = max(int(np.ceil(samples["cells"].sum() / PARTITION_CELLS)), workers)
+    count = max(int(np.ceil(float(samples["cells"].sum()) / PARTITION_CELLS)), workers)
     reached = (samples["cells"].cum_sum() * count / (float(samples["cells"].sum()) + 1)).floor()
     bounds = samples["order"].filter(reached.diff() > 0).unique().sort()
     bounds = bounds.filter(bounds > samples["order"].first()) if samples.height else bounds

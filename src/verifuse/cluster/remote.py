@@ -87,7 +87,7 @@ def connect(scheduler: Scheduler, out: object) -> Iterator[Any]:
         try:
             if scheduler == "local":
                 quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
-                client = stack.enter_context(LocalCluster(host="127.0.0.1", threads_per_worker=1, **quiet))  # type: ignore[arg-type,no-untyped-call]
+                client = stack.enter_context(LocalCluster(host="127.0.0.1", threads_per_worker=1, **quiet))  # type: ignore[no-untyped-call]
             if not isinstance(client, Client):
                 client = stack.enter_context(Client(client, timeout=PATIENCE, set_as_default=False))  # type: ignore[no-untyped-call]
             client.wait_for_workers(1, timeout=PATIENCE)

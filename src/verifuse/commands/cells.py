@@ -25,6 +25,7 @@ class Explained(Result):
     """A result whose cells can be explained."""
 
     table: pl.DataFrame
+    """The user's columns under their own names, with all values as text."""
     set_aside: pl.DataFrame | None = None
     """`file`, `sheet`, `row` and `reason` of the rows that could not be used, if there are any."""
 

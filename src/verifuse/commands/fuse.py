@@ -99,6 +99,7 @@ def fuse(
         rows = pieces.tables.derive(_arranged, table, layout)
         set_aside = pl.concat(rows.gather(attrgetter("set_aside")))
         parts = cluster.regroup(rows.derive(attrgetter("frame")), "key", sort_order).derive(Rows, set_aside.clear())
+        pieces = pieces.released()
         del rows
         found = describe(decide(parts, layout, options, parsed, feedback, table.column), set_aside)
         fields = found.fields(*summary.fused(found.totals, found.sources.height))

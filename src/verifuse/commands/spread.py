@@ -21,8 +21,11 @@ class Spread(Result):
     """Has the tables of the command's usual result. A large one is read from `out` when it is used, or by `scan`."""
 
     small: Mapping[str, pl.DataFrame | None]
+    """The tables that are held here, by name."""
     large: Sequence[str] = ()
+    """The names of those that the workers wrote."""
     out: Path = field(default_factory=Path)
+    """The folder with the results."""
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {name: table for name, table in self.small.items() if table is not None} | super().tables()
@@ -32,6 +35,7 @@ class Spread(Result):
         return _scan(self.out / HIDDEN / "run", name)
 
     def explain(self, key: str, column: str | None = None) -> pl.DataFrame:
+        """The evidence on a key or a cell of a fusion."""
         return explain(self.out, key, column)
 
     def __getattr__(self, name: str) -> pl.DataFrame:

@@ -104,12 +104,12 @@ def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
         return lookup(name).filter(pl.col("item").is_in(items)).rename({"column": "number"}, strict=False)
 
     rows = about("rows").collect()
-    claims = pl.concat(
+    written = pl.concat(
         rows.select("item", "source", "file", "sheet", "row", text=f"c{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16))
         for n in cells["number"].unique().to_list() or [0]
     )
     claims = (
-        claims.lazy()
+        written.lazy()
         .drop_nulls("text")
         .join(about("votes"), [*cell, "value", "source"], "left")
         .join(lookup("weights").rename({"column": "number"}), ["number", "source"], "left")

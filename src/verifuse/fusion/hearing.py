@@ -67,7 +67,9 @@ def conflicts(claims: Claims) -> list[list[int]]:
 
 
 def with_answers(belief: Belief, column: Column, answers: pl.DataFrame) -> Verdict:
-    said = _said(column).join(answers, on="entry").select("value", "lift", cell="item").unique(["cell", "value"])
+    if not column.said["worker"].count():
+        return Verdict.of(belief, column)
+    said = _said(column.said).join(answers, on="entry").select("value", "lift", cell="item").unique(["cell", "value"])
     if said.is_empty():
         return Verdict.of(belief, column)
     items = said["cell"].unique().sort().to_numpy()
@@ -85,16 +87,16 @@ def with_answers(belief: Belief, column: Column, answers: pl.DataFrame) -> Verdi
 
 
 def with_checks(verdict: Verdict, column: Column) -> Verdict:
-    checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
-    if checks.is_empty():
+    if not column.said["worker"].has_nulls():
         return verdict
+    checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
     item, value = checks["item"].to_numpy(), checks["value"].to_numpy()
     verdict = replace(verdict, belief=verdict.belief.revised(checks.with_columns(score=0.0)))
     return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(item, checks["text"])
 
 
-def _said(column: Column) -> pl.DataFrame:
-    return column.said.with_columns(pl.col("value").cast(pl.Int32).replace(-1, EMPTY))
+def _said(said: pl.DataFrame) -> pl.DataFrame:
+    return said.with_columns(pl.col("value").cast(pl.Int32).replace(-1, EMPTY))
 
 
 def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame, sparse.csr_array]:
@@ -109,7 +111,11 @@ def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame,
                 pl.DataFrame([np.full(len(found.item), number), found.item, found.value, found.score], schema)
             )
             features.append(found.features)
-    return pl.concat(options), pl.concat(map(_said, claims.columns)), sparse.vstack(features, format="csr")
+    return (
+        pl.concat(options),
+        _said(pl.concat(column.said for column in claims.columns)),
+        sparse.vstack(features, format="csr"),
+    )
 
 
 def _with_typed(options: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:

@@ -62,6 +62,8 @@ def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) 
     for number, text in zip(wording.shown, values, strict=True):
         verdict, ballots = decided.verdicts[number], decided.claims.columns[number].ballots
         item = np.flatnonzero(verdict.reason >= Reason.IMPOSSIBLE)
+        if frames and not len(item):
+            continue
         usual = np.append(ballots.value, -1)[ballots.best(ballots.votes.sum(axis=1))[0][item]] if len(item) else item
         changes = {
             "key": decided.claims.keys.gather(item),

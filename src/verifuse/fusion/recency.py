@@ -12,8 +12,10 @@ SUPERSEDED = 0.05
 
 
 def freshness(item: Ints, source: Ints, value: Ints, time: Floats, *, dated: bool) -> Floats:
-    """Each claim's weight; zero for one that its source has replaced. A claim without a time is the oldest."""
-    claims = pl.DataFrame({"item": item, "source": source, "value": value, "time": np.nan_to_num(time, nan=-np.inf)})
+    """Each row's weight; zero for a claim that its source has replaced. A claim without a time is the oldest."""
+    says = value[: len(item)] >= 0
+    claims = pl.DataFrame({"item": item, "source": source, "value": value[: len(item)], "time": time}).filter(says)
+    claims = claims.with_columns(pl.col("time").fill_nan(-np.inf))
     when, seat = pl.col("time"), ("item", "source")
     claims = claims.with_columns(latest=when.max().over(seat), newest=when.max().over("item"))
     claims = claims.with_columns(current=when == pl.col("latest"))
@@ -22,4 +24,6 @@ def freshness(item: Ints, source: Ints, value: Ints, time: Floats, *, dated: boo
     stale = (when < pl.col("dropped_at").max().over("item", "value")).fill_null(False)
     age = pl.when(when.is_finite() & dated).then(pl.col("newest") - when).otherwise(0)
     weight = pl.when(stale).then(SUPERSEDED).otherwise(1.0) * (0.5 ** (age / HALF_LIFE)).clip(SUPERSEDED)
-    return claims.select(weight * pl.col("current")).to_series().to_numpy()
+    fresh = np.zeros(len(item))
+    fresh[says] = claims.select(weight * pl.col("current")).to_series().to_numpy()
+    return fresh

@@ -136,18 +136,14 @@ def _leanings(parsed: tuple[_Keyed, list[values.Spelled], int]) -> list[Floats]:
 def _cast(parsed: tuple[_Keyed, list[values.Spelled], int], leanings: Sequence[Floats], complete: list[bool]) -> Claims:
     """A rule's left column is not completed from its key's other claims: equal texts there must mean the same."""
     part, spelled, _ = parsed
-    time, columns = None, []
+    time, dated, columns = None, False, []
     if len(spelled) > len(complete):
         times = spelled[-1].meanings(leanings[-1], complete=False)
         time = np.append(times.values["number"].to_numpy(), np.nan)[times.codes]
+        dated = times.kind != "number"
     for number, whole in enumerate(complete):
         meanings = spelled[number].meanings(leanings[number], complete=whole)
         said = part.said.filter(pl.col("column") == number).with_columns(value=meanings.codes[len(part.key) :])
-        fresh = None
-        if time is not None:
-            value = meanings.codes[: len(part.key)]
-            claims = (array[value >= 0] for array in (part.key, part.voters.source, value))
-            fresh = np.zeros(len(value))
-            fresh[value >= 0] = freshness(*claims, time[value >= 0], dated=times.kind != "number")  # type: ignore[call-arg,arg-type]
+        fresh = None if time is None else freshness(part.key, part.voters.source, meanings.codes, time, dated=dated)
         columns.append(Column.cast(meanings, part.key, part.rank, said, part.voters, fresh))
     return Claims(part.rows, part.keys, part.key, part.voters, time, columns)

@@ -13,9 +13,10 @@ import numpy as np
 
 from verifuse.fusion import copiers
 from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.herding import errs_together
 from verifuse.fusion.models import Herd, Independent, Model, believe
 from verifuse.fusion.survey import Survey
-from verifuse.trust.arrays import Bools, Floats, logit, sigmoid
+from verifuse.trust.arrays import Floats, logit, sigmoid
 from verifuse.trust.copying import Links
 from verifuse.trust.partitions import Partitions, Sums, added
 from verifuse.trust.reliability import population, shrink
@@ -37,8 +38,6 @@ COPYING = 0.3
 """Weaker links are not taken for copying by the independent model, nor reported."""
 TWINS = 0.93
 """Sources that side together this closely in disputes all but never differ."""
-HERDING = 0.02
-"""The correlation of errors, among sources that do not copy, above which they are taken to err together."""
 STANDING_POWER, LINK_POWER = 5, 3
 """In a herd, weight rises with this power of accuracy, and only near-copies are discounted."""
 
@@ -47,8 +46,6 @@ STANDING_POWER, LINK_POWER = 5, 3
 class Trust:
     model: Model
     links: Links
-    votes: Floats
-    """Columns by sources."""
 
     def groups(self) -> Links:
         return self.links.where(self.links.strength >= COPYING)
@@ -70,15 +67,12 @@ def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[P
     share = copiers.sample_share(claims, votes.sum(axis=0))
     log.info("Looking for sources that copy")
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
-    apart, trust = _fit_independent(
-        claims.derive(copiers.discount, _near_copies(suspected)), survey, votes, stated, share
-    )
-    correlation, certainty = _herding(apart, trust)
-    if (correlation > HERDING and certainty > 3) or _entangled(trust):
+    apart = claims.derive(copiers.discount, _near_copies(suspected))
+    apart, model, links = _fit_independent(apart, survey, votes, stated, share)
+    if errs_together(apart, model, links, votes.sum(axis=0)):
         return _fit_herd(claims, votes, stated, share)
     twins = suspected.where(suspected.strength > TWINS)
-    camp = bool((trust.links.groups()[twins.left] == 0).any())
-    return apart, replace(trust, model=replace(trust.model, camp=camp))  # type: ignore[type-var]
+    return apart, Trust(replace(model, camp=bool((links.groups()[twins.left] == 0).any())), links)
 
 
 def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Floats]:
@@ -106,12 +100,12 @@ def _fit_alike(claims: Partitions[Claims], survey: Survey, votes: Floats) -> Tru
             added(claims.gather(_tally, model)).right[0].sum(axis=1), votes.sum(axis=1), START, PRIOR_VOTES
         )
         model = replace(model, accuracy=np.broadcast_to(accuracy[:, None], votes.shape))
-    return Trust(model, Links.none(votes.shape[1]), votes)
+    return Trust(model, Links.none(votes.shape[1]))
 
 
 def _fit_independent(
     claims: Partitions[Claims], survey: Survey, votes: Floats, stated: Floats, share: float
-) -> tuple[Partitions[Claims], Trust]:
+) -> tuple[Partitions[Claims], Independent, Links]:
     most = _most_ways(survey)
     usual = np.minimum(most, USUAL_WAYS)
     model = Independent(np.broadcast_to(np.nan_to_num(stated, nan=START), votes.shape), usual)
@@ -128,7 +122,7 @@ def _fit_independent(
         model = Independent(accuracies(tally.right[0], votes, stated)[1], ways)
         if np.average(np.abs(model.accuracy - before.accuracy), weights=votes + 1e-9) < SETTLED:
             break
-    return claims, Trust(model, links, votes)
+    return claims, model, links
 
 
 def _fit_herd(
@@ -153,7 +147,7 @@ def _fit_herd(
         model = Herd(standing / (standing @ total / total.sum())[:, None])
     # Talent is measured once, at the end: fed back, it lets the larger camp in a column confirm itself.
     predicted, accuracy = accuracies(right.mean(axis=0), votes, stated)
-    return claims, Trust(replace(model, talent=np.sqrt(accuracy / predicted)), links, votes)
+    return claims, Trust(replace(model, talent=np.sqrt(accuracy / predicted)), links)
 
 
 def _near_copies(links: Links) -> Links:
@@ -187,35 +181,3 @@ def _collisions(column: Column, chance: Floats) -> Sequence[float]:
     everyone = column.voices
     wrong = chance @ pairs(everyone[ballots.item] - count) + (1 - ballots.total(chance)) @ pairs(everyone)
     return float((1 - chance) @ pairs(count)), float(wrong)
-
-
-def _entangled(trust: Trust) -> bool:
-    """Whether most votes come from a web of links. In real copying, one source is linked to all its group."""
-    links, votes = trust.links, trust.votes.sum(axis=0)
-    group = links.groups()
-    partners = np.bincount(np.append(links.left, links.right), minlength=len(group))
-    led = np.isin(group, group[partners == np.bincount(group)[group] - 1])
-    return bool(votes[(group > 0) & ~led].sum() > votes.sum() / 2)
-
-
-def _herding(claims: Partitions[Claims], trust: Trust) -> tuple[float, float]:
-    """The correlation of errors within cells, and its z-score. One member speaks for each group of near-copies."""
-    group = trust.links.where(trust.links.strength > 2 * COPYING).groups()
-    speaks = group == 0
-    speaks[np.unique(group, return_index=True)[1]] = True
-    products, squares, scale = added(claims.gather(_error_products, trust.model, speaks))
-    return products / max(scale, 1e-9), products / max(np.sqrt(squares), 1e-9)
-
-
-def _error_products(claims: Claims, model: Independent, speaks: Bools) -> Floats:
-    """Over the pairs of votes in each cell: the products of residuals, their square, and the products of spreads."""
-    sums = np.zeros(3)
-    for number, column in enumerate(claims.columns):
-        ballots, rate = column.ballots, model.accuracy[number]
-        wins, spread = 1 - _losers(model, column, number), np.sqrt(rate * (1 - rate))
-        terms = speaks[:, None] * np.stack([np.ones_like(rate), rate, rate**2, spread, spread**2], axis=1)
-        count, expected, expected2, spreads, spreads2 = (ballots.votes @ terms).T
-        products = ballots.total(wins * count - expected) ** 2
-        products -= ballots.total(wins * (count - 2 * expected) + expected2)
-        sums += products.sum(), products @ products, (ballots.total(spreads) ** 2 - ballots.total(spreads2)).sum()
-    return sums

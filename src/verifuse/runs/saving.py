@@ -122,7 +122,7 @@ def _with_changes(result: R, draft: Draft) -> R:
     name = changes.decisions(tables := result.tables())
     if name is None or f"{name}.csv" not in draft.ours:
         return result
-    changed = changes.changed(name, draft.out / f"{name}.csv", tables[name])
+    changed = changes.changed(name, draft.out / f"{name}.csv", tables[name], tables.get("records"))
     if changed.is_empty():
         return _saying(result, f"None of the {name} changed since the last run.")
     write_csv(changed, draft.path("since_last_run.csv"))

@@ -1,5 +1,6 @@
 """What people said: workers' answers and checked facts, about cells, pairs or tasks."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -73,6 +74,7 @@ def yes_or_no(table: Table, name: str, among: pl.Series | None = None) -> pl.Ser
 
 def _as_meant(label: str) -> str:
     """A label without its case and final period. Single letters keep their case, as in reading handwriting."""
+    label = re.sub(r"^(-?[0-9]+)\.0$", r"\1", label)  # pandas writes whole numbers so in a column with blanks
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".") if len(label) > 1 else label
 
 
@@ -82,8 +84,13 @@ def _one_spelling(labels: pl.Series) -> pl.Series:
     if len(set(map(_as_meant, distinct))) == len(distinct):
         return labels
     counted = labels.value_counts().sort("count", "label", descending=[True, False])["label"]
-    commonest = {_as_meant(label): label for label in counted.reverse()}
-    return labels.replace({label: commonest[_as_meant(label)] for label in counted})
+    return labels.replace(spellings(counted))
+
+
+def spellings(commonest_first: pl.Series) -> dict[str, str]:
+    """The commonest spelling of each label."""
+    commonest = {_as_meant(label): label for label in commonest_first.reverse()}
+    return {label: commonest[_as_meant(label)] for label in commonest_first}
 
 
 def _no_rows(kind: str) -> Table:

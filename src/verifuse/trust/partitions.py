@@ -47,4 +47,4 @@ class Sums:
 
 def added(sums: Sequence[R]) -> R:
     add: Callable[[Any, Any], Any] = operator.add
-    return reduce(add, sums)  # type: ignore[no-any-return]
+    return reduce(add, sums)

@@ -20,5 +20,5 @@ def population(right: Floats, total: Floats) -> tuple[float, float]:
     mean = float((weight @ rate + 0.7) / (weight.sum() + 1))
     variance = mean * (1 - mean)
     noise = variance / np.maximum(total, 1)
-    spread = weight @ ((rate - mean) ** 2 - noise) / max(weight.sum(), 1e-9)
+    spread = float(weight @ ((rate - mean) ** 2 - noise)) / max(float(weight.sum()), 1e-9)
     return mean, float(np.clip(variance / max(spread, 1e-9) - 1, WEAKEST_PRIOR, STRONGEST_PRIOR))

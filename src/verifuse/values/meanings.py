@@ -11,6 +11,7 @@ from verifuse.values.kinds import Reading, infer, sample
 
 Codes = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Leanings = NDArray[np.floating[Any]]
 
 
 def encode(texts: pl.Series) -> tuple[pl.Series, Codes]:
@@ -73,7 +74,7 @@ class Spelled:
         parsed = tuple(reading.parse(padded, european=european) for european in conventions)
         return cls(reading, spellings, spelling, sources, keys, parsed, claims)
 
-    def leanings(self, sources: int) -> NDArray[np.float64]:
+    def leanings(self, sources: int) -> Leanings:
         """Sums by source in favour of the European convention: values that only it can read, and agreement."""
         if len(self.parsed) == 1:
             return np.zeros((2, sources))
@@ -88,7 +89,7 @@ class Spelled:
                 agreement[rows.join(clear, on=["key", "number"], how="semi")["index"].to_numpy()] += sign
         return np.stack([np.bincount(self.sources, sums, sources) for sums in (readable, agreement)])
 
-    def meanings(self, leanings: NDArray[np.float64], *, complete: bool = True) -> Meanings:
+    def meanings(self, leanings: Leanings, *, complete: bool = True) -> Meanings:
         """Settle each source's convention and code the meanings.
 
         With `complete`, a value that leaves out a detail takes the commonest one among its key's claims that agree
@@ -131,7 +132,7 @@ class Spelled:
         return weak & claimed & answered[self.keys]
 
 
-def conventions(leanings: NDArray[np.float64]) -> tuple[Flags, bool]:
+def conventions(leanings: Leanings) -> tuple[Flags, bool]:
     """Which sources are European, and whether the column is. A source that gives no sign follows the column."""
     readable, agreement = np.sign(leanings)
     own = np.where(readable != 0, readable, agreement)

@@ -111,8 +111,8 @@ def items(texts: pl.Series, *, people: bool = False) -> pl.DataFrame:
     """Each text's `row` beside each of its list items, as written and as `core`. Commas yield to other separators,
     and never part people."""
     inner = TEXT.str.replace(r"(?s)^\s*\[(.*)\]\s*$", "${1}")
-    split = pl.when(inner.str.contains(r"[;|\n]") | people).then(inner.str.extract_all(r"[^;|\n]+"))
-    split = split.otherwise(inner.str.extract_all(r'\s*"[^"]*"|[^,]+'))
+    parted = pl.when(inner.str.contains(r"[;|\n]") | people).then(inner.str.extract_all(r"[^;|\n]+"))
+    split = parted.otherwise(inner.str.extract_all(r'\s*"[^"]*"|[^,]+'))
     rows = pl.DataFrame({"text": texts}).select(item=split).with_row_index("row").explode("item")
     rows = rows.with_columns(pl.col("item").str.strip_chars(" \t\r\"'")).filter(pl.col("item") != "")
     return rows.with_columns((parse_people if people else parse_text)(rows["item"])["core"])

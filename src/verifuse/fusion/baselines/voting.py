@@ -34,7 +34,7 @@ WEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {"vote": _equal, "crh":
 
 def vote(claims: Claims, method: str, iterations: int) -> tuple[Decided, Floats]:
     """A cell's confidence is its value's share of the weighted vote."""
-    weights = np.ones(claims.voters.count)
+    weights: Floats = np.ones(claims.voters.count)
     counts = np.sum([column.ballots.votes.sum(axis=0) for column in claims.columns], axis=0)
     for _ in range(iterations - 1 if method in ("crh", "catd") else 0):
         loss = np.sum([_loss(column, weights) for column in claims.columns], axis=0)

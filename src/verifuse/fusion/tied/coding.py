@@ -76,7 +76,7 @@ class Ties:
 def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Survey) -> Ties:
     rules = sorted(set(rules), key=str)
     number = {name: n for n, name in enumerate(survey.layout.columns)}
-    values, varied, code = {}, {}, {}
+    values, varied, code = {}, {}, dict[tuple[str, str], int]()
     for name in dict.fromkeys(name for rule in rules for name in rule.columns):
         constants = sorted({text for rule in rules for column, text in _constants(rule) if column == name})
         stated = _meanings(constants, survey, number[name])

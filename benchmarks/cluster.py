@@ -1,0 +1,86 @@
+"""Fuse generated claims on two Dask workers of limited memory, and count the bytes that travel in each step.
+
+python benchmarks/cluster.py [--values 50e6] [--memory 4GB]
+"""
+
+import argparse
+import logging
+import pickle
+import resource
+import tempfile
+import time
+from collections import defaultdict
+from multiprocessing import get_context
+from pathlib import Path
+
+import polars as pl
+from distributed import Client, LocalCluster
+
+import verifuse
+from verifuse.cluster import Remote
+from verifuse.simulation.sources import generate
+
+COLUMNS, SOURCES, PER_OBJECT = 3, 20, 5
+
+
+def write_claims(folder, values):
+    """One world, cut into files of a million rows that each hold a part of most keys."""
+    world = generate(int(values / COLUMNS / PER_OBJECT), SOURCES, per_object=PER_OBJECT, copiers=2, seed=0)
+    for number, part in enumerate(world.claims.sample(fraction=1, shuffle=True, seed=0).iter_slices(1_000_000)):
+        part.write_parquet(folder / "claims" / f"{number:03}.parquet")
+    world.truth.write_parquet(folder / "truth.parquet")
+
+
+def count_traffic():
+    """Record, by step, the pickled size of what the client sends to a partition and gets back from it."""
+    traffic, gather = defaultdict(list), Remote.gather
+
+    def counting(self, step, *args, **kwargs):
+        results = gather(self, step, *args, **kwargs)
+        sent = len(pickle.dumps((args, kwargs))) * len(results)
+        traffic[getattr(step, "__name__", "other")].append((len(results), sent + len(pickle.dumps(results))))
+        return results
+
+    Remote.gather = counting
+    return traffic
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--values", type=float, default=50e6)
+    parser.add_argument("--memory", default="4GB", help="each worker's limit")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        (folder := Path(name)).joinpath("claims").mkdir()
+        writer = get_context("spawn").Process(target=write_claims, args=(folder, options.values))
+        writer.start()  # in a process of its own, so that the client's peak is that of the run
+        writer.join()
+        limits = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": options.memory}
+        quiet = {"dashboard_address": None, "silence_logs": logging.ERROR}
+        with LocalCluster(host="127.0.0.1", **limits, **quiet) as cluster, Client(cluster) as client:
+            traffic, workers, start = count_traffic(), set(client.nthreads()), time.perf_counter()
+            result = verifuse.fuse(
+                folder / "claims", key="model", source="source", scheduler=client, out=folder / "out"
+            )
+            seconds, client_peak = time.perf_counter() - start, peak_megabytes()
+            worker_peak, lost = max(client.run(peak_megabytes).values()), len(workers - set(client.nthreads()))
+        both = result.table.join(pl.read_parquet(folder / "truth.parquet").cast(pl.String), on="model")
+        right = sum((both[column] == both[f"{column}_right"]).mean() for column in result.table.columns[1:]) / COLUMNS
+    partitions, per_round = traffic["_tally"][0]
+    print(
+        "| Values | Partitions | Time | Right cells | Worker's peak | Workers lost | Client's peak | A round | All steps |"
+    )
+    print("|---" * 9 + "|")
+    print(
+        f"| {result.sources['claims'].sum():,} | {partitions} | {seconds:.0f} s | {right:.2%} | {worker_peak:,.0f} MB "
+        f"| {lost} | {client_peak:,.0f} MB | {per_round / 1e3:,.0f} kB "
+        f"| {sum(size for calls in traffic.values() for _, size in calls) / 1e6:,.1f} MB |"
+    )
+
+
+if __name__ == "__main__":
+    main()
