@@ -4,7 +4,9 @@ import polars as pl
 import pytest
 
 import verifuse
+from verifuse.commands.repeat import repeat
 from verifuse.report import cards
+from verifuse.results import Run
 from verifuse.simulation.shops import SHOPS, market
 
 SHOP = pl.DataFrame({"sku": ["1", "2"], "start": ["2024-01-02", "2024-02-03"], "end": ["2024-03-04", "2024-04-05"]})
@@ -85,6 +87,12 @@ def test_a_repair_check_follows_its_row(tmp_path, check):
     others = verifuse.repair(TOWNS.tail(2), rule="zip -> city", out=tmp_path)
     assert others.changes.is_empty()
     assert "rows that have changed" in " ".join(others.summary)
+
+
+@pytest.mark.parametrize("command", ["fuse", "aggregate"])
+def test_a_run_without_its_input_is_not_repeated(command):
+    with pytest.raises(verifuse.VerifuseError, match="on a cluster"):
+        repeat(Run(command, {}, {"answers": [], "checked": []}), None, 0)
 
 
 def test_a_simulation_has_nothing_to_review(tmp_path):

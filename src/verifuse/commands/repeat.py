@@ -5,12 +5,20 @@ from pathlib import Path
 
 import verifuse
 from verifuse import runs
+from verifuse.errors import VerifuseError
 from verifuse.results import Result, Run
 from verifuse.web import rounds
+
+SPREAD = {"fuse": "files", "aggregate": "answers"}
+"""The commands that can run on a cluster, and the input that they then do not store."""
 
 
 def repeat(run: Run, store: Path | None, ask: int) -> Result:
     """Repeat a run, adding the answers that the review app keeps in the folder `store`. Nothing is written."""
+    if run.command in SPREAD and not run.inputs.get(SPREAD[run.command]):
+        raise VerifuseError(
+            "A run on a cluster keeps no copy of its input, which review needs. Use --ask and --checked."
+        )
     answers, checked = runs.feedback(run.inputs.get("answers"), run.inputs.get("checked"), store)
     arguments = {**run.inputs, **run.options, "answers": answers, "checked": checked, "ask": ask, "out": None}
     result: Result = getattr(verifuse, run.command)(**arguments)
