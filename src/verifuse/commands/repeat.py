@@ -16,9 +16,7 @@ SPREAD = {"fuse": "files", "aggregate": "answers"}
 def repeat(run: Run, store: Path | None, ask: int) -> Result:
     """Repeat a run, adding the answers that the review app keeps in the folder `store`. Nothing is written."""
     if run.command in SPREAD and not run.inputs.get(SPREAD[run.command]):
-        raise VerifuseError(
-            "A run on a cluster keeps no copy of its input, which review needs. Use --ask and --checked."
-        )
+        raise VerifuseError("A run on a cluster does not keep its input, which review needs. Use --ask and --checked.")
     answers, checked = runs.feedback(run.inputs.get("answers"), run.inputs.get("checked"), store)
     arguments = {**run.inputs, **run.options, "answers": answers, "checked": checked, "ask": ask, "out": None}
     result: Result = getattr(verifuse, run.command)(**arguments)
