@@ -1,9 +1,9 @@
 """One partition's claims as integer arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,11 @@ from verifuse.fusion.rows import Rows
 from verifuse.fusion.support import lending
 from verifuse.trust.arrays import Floats, Ints
 from verifuse.trust.ballots import Ballots
+from verifuse.trust.copying import Links, independence
+from verifuse.trust.partitions import side_by_side
 from verifuse.values import Meanings
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,11 @@ class Column:
         """The number of independent votes on each item."""
         return self.ballots.total(self.support)
 
-    def discounted(self, independence: Floats) -> Self:
-        column = replace(self, own=self.ballots.weighted(self.ballots.votes.data * independence))
+    def discounted(self, links: Links) -> Self:
+        votes = self.ballots.votes
+        column = replace(
+            self, own=self.ballots.weighted(votes.data * independence(votes, links)) if len(links.left) else votes
+        )
         column.__dict__["loans"] = self.loans
         return column
 
@@ -86,6 +93,10 @@ class Claims:
     columns: Sequence[Column]
     ungrouped: "Claims | None" = None
     """If the items are the groups of rules: the same claims row by row."""
+
+    def each(self, step: Callable[[Column, int], R]) -> list[R]:
+        """Do a step for each column, with its number."""
+        return side_by_side(lambda number: step(self.columns[number], number), len(self.columns), len(self.key))
 
     @cached_property
     def fullness(self) -> Floats:

@@ -1,6 +1,6 @@
 """Finding the sources that share mistakes, and discounting their votes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from verifuse.fusion.claims import Claims, Column
 from verifuse.trust.arrays import TIE, Floats
-from verifuse.trust.copying import CROWDED, Links, Overlap, correlate, independence, overlap
+from verifuse.trust.copying import CROWDED, Links, Overlap, correlate, overlap
 from verifuse.trust.partitions import Partitions, added
 
 Mistakes = Callable[[Column, int], Floats]
@@ -53,7 +53,7 @@ def find_links(claims: Partitions[Claims], mistakes: Mistakes, share: float, cha
 def discount(claims: Claims, links: Links) -> Claims:
     if not len(links.left) and all(column.own is column.ballots.votes for column in claims.columns):
         return claims
-    return replace(claims, columns=[c.discounted(independence(c.ballots.votes, links)) for c in claims.columns])
+    return replace(claims, columns=claims.each(lambda column, _: column.discounted(links)))
 
 
 def _comparisons(claims: Claims) -> float:
@@ -64,18 +64,15 @@ def _comparisons(claims: Claims) -> float:
 def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> tuple[sparse.csr_array, np.ndarray, int]:
     """The root of each sampled vote's wrongness, with all columns stacked, and the item of each row."""
 
-    def sampled() -> Iterator[tuple[sparse.csr_array, np.ndarray]]:
-        start = 0
-        for number, column in enumerate(claims.columns):
-            ballots = column.ballots
-            voters = ballots.total(np.diff(ballots.votes.indptr).astype(float))
-            keep = np.flatnonzero(((column.rank < share) & (voters > 1) & (voters <= CROWDED))[ballots.item])
-            votes = ballots.votes[keep]
-            votes.data = np.sqrt(votes.data * np.repeat(mistakes(column, number)[keep], np.diff(votes.indptr)))
-            yield votes, ballots.item[keep] + start
-            start += ballots.items
+    def sampled(column: Column, number: int) -> tuple[sparse.csr_array, np.ndarray]:
+        ballots = column.ballots
+        voters = ballots.total(np.diff(ballots.votes.indptr).astype(float))
+        keep = np.flatnonzero(((column.rank < share) & (voters > 1) & (voters <= CROWDED))[ballots.item])
+        votes = ballots.votes[keep]
+        votes.data = np.sqrt(votes.data * np.repeat(mistakes(column, number)[keep], np.diff(votes.indptr)))
+        return votes, ballots.item[keep].astype(np.int64) + (number << 32)
 
-    matrices, items = zip(*sampled(), strict=True)
+    matrices, items = zip(*claims.each(sampled), strict=True)
     names, item = np.unique(np.concatenate(items), return_inverse=True)
     return sparse.vstack(matrices, format="csr"), item, len(names)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from verifuse.fusion.claims import Claims
+from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.copiers import losers
 from verifuse.fusion.models import Independent
 from verifuse.trust.arrays import Bools, Floats
@@ -40,13 +40,16 @@ def _correlation(claims: Partitions[Claims], model: Independent, links: Links) -
 
 def _error_products(claims: Claims, model: Independent, speaks: Bools) -> Floats:
     """Over the pairs of votes in each cell: the products of residuals, their square, and the products of spreads."""
-    sums = np.zeros(3)
-    for number, column in enumerate(claims.columns):
+
+    def sums(column: Column, number: int) -> Floats:
         ballots, rate = column.ballots, model.accuracy[number]
         wins, spread = 1 - losers(column, model.views(column, number)[0].score), np.sqrt(rate * (1 - rate))
         terms = speaks[:, None] * np.stack([np.ones_like(rate), rate, rate**2, spread, spread**2], axis=1)
         count, expected, expected2, spreads, spreads2 = (ballots.votes @ terms).T
         products = ballots.total(wins * count - expected) ** 2
         products -= ballots.total(wins * (count - 2 * expected) + expected2)
-        sums += products.sum(), products @ products, (ballots.total(spreads) ** 2 - ballots.total(spreads2)).sum()
-    return sums
+        return np.array(
+            [products.sum(), products @ products, (ballots.total(spreads) ** 2 - ballots.total(spreads2)).sum()]
+        )
+
+    return added(claims.each(sums))

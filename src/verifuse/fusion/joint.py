@@ -11,8 +11,8 @@ from verifuse.constraints import Rule
 from verifuse.crowd.roster import Roster
 from verifuse.errors import VerifuseError
 from verifuse.fusion import asking, grouping, hearing, policies, teaching, weighing
-from verifuse.fusion.beliefs import Reason
-from verifuse.fusion.claims import Claims
+from verifuse.fusion.beliefs import Reason, Verdict
+from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.models import Model
 from verifuse.fusion.survey import Survey
@@ -67,7 +67,7 @@ def judge(claims: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
     rules: Sequence[Rule] = ()
     if plan.rules:
         ties = code_rules(plan.rules, decided, survey)
-        if not plan.force_rules:
+        if layout.key and not plan.force_rules:
             refuse_implausible(decided, ties, layout.key)
         decided, rules = enforce(propagate(decided, ties), ties), [tie.rule for tie in ties.ties]
     questions = None
@@ -97,8 +97,9 @@ def _decide(
     together: Sequence[Sequence[int]],
 ) -> Decided:
     """Each column on its own, before the rules."""
-    claims, verdicts = voting.ungrouped or voting, []
-    for number, column in enumerate(claims.columns):
+    claims = voting.ungrouped or voting
+
+    def decide(column: Column, number: int) -> Verdict:
         belief = teaching.taught(voting, number, model, heard.lesson)
         if voting.ungrouped:
             belief = grouping.own_share(column, voting.columns[number], belief)
@@ -107,8 +108,9 @@ def _decide(
             verdict = policies.apply(chosen[number], claims, number, verdict, model, survey.readings[number])
         if survey.layout.columns[number] in survey.layout.key:
             verdict = verdict.overruled(np.arange(belief.items), verdict.value, Reason.CHECKED, 1.0)
-        verdicts.append(hearing.with_checks(verdict, column))
-    decided = Decided(claims, voting, verdicts)
+        return hearing.with_checks(verdict, column)
+
+    decided = Decided(claims, voting, claims.each(decide))
     for group in together:
         decided = decided.revised(policies.from_one_record(group, claims, decided.verdicts))
     return decided

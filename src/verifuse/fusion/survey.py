@@ -14,7 +14,7 @@ from verifuse.fusion.claims import Claims, Column, Voters
 from verifuse.fusion.recency import freshness
 from verifuse.fusion.rows import Layout, Rows, fold, locate, sort_order, unified, usage, variants
 from verifuse.trust.arrays import Floats, Ints
-from verifuse.trust.partitions import Partitions, added
+from verifuse.trust.partitions import Partitions, added, side_by_side
 from verifuse.values.meanings import conventions
 
 log = logging.getLogger(__name__)
@@ -43,6 +43,9 @@ class _Keyed:
     rank: Floats
     voters: Voters
     said: pl.DataFrame
+
+    def about(self, column: int) -> pl.DataFrame:
+        return self.said.filter(column=column) if self.said.height else self.said
 
 
 def survey(
@@ -97,8 +100,13 @@ def _code_keys(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str
 
 
 def _samples(part: _Keyed, fields: Sequence[str]) -> list[pl.DataFrame]:
-    rank = pl.Series(part.rank[part.key])
-    return [values.sample(pl.DataFrame({"text": part.rows.frame[name], "rank": rank})) for name in fields]
+    """Only the keys of lowest rank are looked at, unless a column is too sparse for that."""
+    rank = part.rank[part.key]
+    enough = min(2 * values.SAMPLE, len(rank) - 1)
+    rows = part.rows.frame.select(fields).with_columns(rank=rank)
+    low = rows.filter(rank <= np.partition(rank, enough)[enough])
+    chosen = (low if low[name].count() >= values.SAMPLE else rows for name in fields)
+    return [values.sample(some.select("rank", text=name)) for some, name in zip(chosen, fields, strict=True)]
 
 
 def _heard(part: _Keyed) -> pl.Series:
@@ -113,20 +121,20 @@ def _parse(
     A value is read beside its key's other claims or, where rows have no key, beside the rows that agree on its `peers`.
     """
     writer, people = (part.voters.source, part.voters.count) if by_source else (np.zeros_like(part.key), 1)
-    spelled = []
-    for number, (name, reading) in enumerate(readings.items()):
-        texts, writers, keys = part.rows.frame[name], writer, part.key
+
+    def parse(number: int) -> values.Spelled:
+        name, said = list(readings)[number], part.about(number)
+        keys, asked = part.key, said["item"].to_numpy()
         if name in peers:
-            group = part.rows.frame.select(pl.concat_str(peers[name], separator="\0").fill_null("\1" + pl.col("key")))
-            keys = values.encode(group.to_series())[1]
-        if (said := part.said.filter(pl.col("column") == number)).height:
-            texts = pl.concat([texts, said["text"]])
-            writers, keys = (
-                np.append(writer, [people] * said.height),
-                np.append(keys, keys[said["item"].to_numpy()] if name in peers else said["item"].to_numpy()),
-            )
-        spelled.append(values.Spelled.parse(texts, reading, writers, keys, len(part.key)))
-    return part, spelled, people + 1
+            group = pl.concat_str(peers[name], separator="\0").fill_null("\1" + pl.col("key"))
+            keys = values.encode(part.rows.frame.select(group).to_series())[1]
+            asked = keys[asked]
+        if said.is_empty():
+            return values.Spelled.parse(part.rows.frame[name], readings[name], writer, keys, len(keys))
+        texts, writers = pl.concat([part.rows.frame[name], said["text"]]), np.append(writer, [people] * len(asked))
+        return values.Spelled.parse(texts, readings[name], writers, np.append(keys, asked), len(keys))
+
+    return part, side_by_side(parse, len(readings), len(part.key)), people + 1
 
 
 def _leanings(parsed: tuple[_Keyed, list[values.Spelled], int]) -> list[Floats]:
@@ -136,14 +144,16 @@ def _leanings(parsed: tuple[_Keyed, list[values.Spelled], int]) -> list[Floats]:
 def _cast(parsed: tuple[_Keyed, list[values.Spelled], int], leanings: Sequence[Floats], complete: list[bool]) -> Claims:
     """A rule's left column is not completed from its key's other claims: equal texts there must mean the same."""
     part, spelled, _ = parsed
-    time, dated, columns = None, False, []
+    time, dated = None, False
     if len(spelled) > len(complete):
         times = spelled[-1].meanings(leanings[-1], complete=False)
         time = np.append(times.values["number"].to_numpy(), np.nan)[times.codes]
         dated = times.kind != "number"
-    for number, whole in enumerate(complete):
-        meanings = spelled[number].meanings(leanings[number], complete=whole)
-        said = part.said.filter(pl.col("column") == number).with_columns(value=meanings.codes[len(part.key) :])
+
+    def cast(number: int) -> Column:
+        meanings = spelled[number].meanings(leanings[number], complete=complete[number])
+        said = part.about(number).hstack([pl.Series("value", meanings.codes[len(part.key) :])])
         fresh = None if time is None else freshness(part.key, part.voters.source, meanings.codes, time, dated=dated)
-        columns.append(Column.cast(meanings, part.key, part.rank, said, part.voters, fresh))
-    return Claims(part.rows, part.keys, part.key, part.voters, time, columns)
+        return Column.cast(meanings, part.key, part.rank, said, part.voters, fresh)
+
+    return Claims(part.rows, part.keys, part.key, part.voters, time, side_by_side(cast, len(complete), len(part.key)))

@@ -164,11 +164,12 @@ def _losers(model: Model, column: Column, number: int) -> Floats:
 
 
 def _tally(claims: Claims, model: Model) -> Tally:
-    right, collisions = [], []
-    for number, column in enumerate(claims.columns):
+    def tally(column: Column, number: int) -> tuple[list[Floats], Sequence[float]]:
         chances = [np.exp(view.score) for view in model.views(column, number)]
-        right.append([column.ballots.votes.T @ chance for chance in chances])
-        collisions.append(_collisions(column, chances[0]) if isinstance(model, Independent) else (0, 0))
+        collisions = _collisions(column, chances[0]) if isinstance(model, Independent) else (0, 0)
+        return [column.ballots.votes.T @ chance for chance in chances], collisions
+
+    right, collisions = zip(*claims.each(tally), strict=True)
     return Tally(np.array(right).swapaxes(0, 1), np.array(collisions))
 
 

@@ -1,6 +1,7 @@
 """Finding voters who copy: they depart from the truth together, more often than chance explains."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -56,6 +57,7 @@ class Links:
         left, right, strength, shared, met = (column[keep] for column in columns)
         return Links(left, right, strength, shared, met, self.voters)
 
+    @cached_property
     def matrix(self) -> sparse.csr_array:
         half = sparse.csr_array((self.strength, (self.left, self.right)), shape=(self.voters, self.voters))
         return half + half.T
@@ -89,10 +91,16 @@ def independence(votes: sparse.csr_array, links: Links) -> Floats:
     """How much of each stored vote is the voter's own: n exact copies that agree count as one voter together."""
     if not len(links.left) or not votes.nnz:
         return np.ones(votes.nnz)
-    option = np.repeat(np.arange(votes.shape[0]), np.diff(votes.indptr))
-    echoes = votes @ links.matrix()
-    echoes.sort_indices()
-    return 1 / (1 + np.asarray(echoes[option, votes.indices.copy()]))
+    ties = links.matrix
+    linked = np.flatnonzero((np.diff(ties.indptr) > 0)[votes.indices])
+    option = np.repeat(np.arange(votes.shape[0], dtype=np.int32), np.diff(votes.indptr))[linked]
+    together = np.bincount(option, minlength=votes.shape[0]) > 1
+    linked, row = linked[together[option]], (together.cumsum() - 1)[option[together[option]]]
+    own = np.ones(votes.nnz)
+    if len(linked):
+        echoes = votes[together] @ ties
+        own[linked] = 1 / (1 + echoes[row, votes.indices[linked]])
+    return own
 
 
 def _with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:

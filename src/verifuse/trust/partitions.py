@@ -1,8 +1,10 @@
 """Inference in rounds: each partition of the items gives small sums, and the sums give new parameters."""
 
 import operator
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from functools import reduce
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
@@ -10,6 +12,10 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 A = ParamSpec("A")
 P = TypeVar("P", covariant=True)
 R = TypeVar("R")
+
+LONG = 20_000
+THREADS = 4
+"""More would add little speed, and each holds a column's working memory."""
 
 
 class Partitions(ABC, Generic[P]):
@@ -35,6 +41,14 @@ class Local(Partitions[P]):
 
     def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
         return [step(part, *args, **kwargs) for part in self.parts]
+
+
+def side_by_side(step: Callable[[int], R], count: int, rows: int) -> list[R]:
+    """Do a step for each of a partition's columns. NumPy and Polars release the lock, so long ones get threads."""
+    if rows < LONG:
+        return list(map(step, range(count)))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, THREADS)) as pool:
+        return list(pool.map(step, range(count)))
 
 
 @dataclass(frozen=True)

@@ -35,13 +35,13 @@ class Reading:
         """
         parsed = self._parser(texts, european)
         core = parsed["core"]
-        odd = core.is_null()
+        odd = core.is_null() & (texts != "")
         if odd.any():
             core = core.clone().scatter(odd.arg_true(), "'" + text.parse_text(texts.filter(odd))["core"])
         no = pl.repeat(False, len(texts), eager=True)
         weak, awkward = (parsed.get_column(name, default=no) for name in ("weak", "awkward"))
         if self.kind == "exact":
-            missing = core == ""
+            missing = core.fill_null("") == ""
         else:
             missing = texts.str.contains(text.MISSING) & ~((texts == "NA") & self.codes)
             weak = weak | texts.str.contains(text.PERHAPS_MISSING)

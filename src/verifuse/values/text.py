@@ -49,11 +49,8 @@ def words(texts: pl.Series) -> pl.Series:
     """Lower-case words with one space between them. Signs stay where they tell values apart: 1.5, -3, A-, C++."""
     texts = lower(texts)
     rough = texts.str.contains(r"[^a-z0-9 ]|  ").arg_true()
-    spaced = TEXT.str.replace_many({"&": " and ", "'": ""}).str.extract_all(WORD).list.join(" ")
-    spaced = spaced.str.replace_all("  ", " ", literal=True).str.strip_chars()
-    smooth = pl.when(TEXT.str.contains(r"\S@\S|://") | (spaced == "")).then(TEXT).otherwise(spaced)
     if len(rough):
-        texts = texts.clone().scatter(rough, pl.DataFrame({"text": texts[rough]}).select(smooth).to_series())
+        texts = texts.clone().scatter(rough, _unpunctuated(texts[rough]))
     if texts.str.contains_any(list(ABBREVIATIONS)).any():
         padded = " " + texts.str.replace_all(" ", "  ", literal=True) + " "
         short = padded.str.replace_many({f" {word} ": f" {short} " for word, short in ABBREVIATIONS.items()})
@@ -61,11 +58,18 @@ def words(texts: pl.Series) -> pl.Series:
     return texts
 
 
+def _unpunctuated(texts: pl.Series) -> pl.Series:
+    """An address, and a text of nothing but signs, stay as they are."""
+    spaced = texts.str.replace_many({"&": " and ", "'": ""}).str.extract_all(WORD).list.join(" ")
+    spaced = spaced.str.replace_all("  ", " ", literal=True).str.strip_chars()
+    return texts.zip_with(texts.str.contains("[^ ]@[^ ]|://") | (spaced == ""), spaced)
+
+
 def parse_text(texts: pl.Series) -> pl.DataFrame:
     """Spaces count only between digits, so `Kirin 935` is `Kirin935` but `1 23` is not `12 3`."""
     core = words(texts)
     if core.str.contains(" ", literal=True).any():
-        core = core.str.replace_all(r"(\d) \b(\d)", "${1}_${2}").str.replace_all(" ", "", literal=True)
+        core = core.str.replace_all("([0-9]) ([0-9])", "${1}_${2}").str.replace_all(" ", "", literal=True)
     return pl.DataFrame({"core": core})
 
 

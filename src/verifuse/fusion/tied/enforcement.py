@@ -12,14 +12,14 @@ import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.fusion.beliefs import Belief, Reason
+from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.tied.bands import CHECK, Clash, settle
 from verifuse.fusion.tied.coding import Tie, Ties
 from verifuse.fusion.tied.drafts import Draft, finish
 from verifuse.fusion.tied.propagation import Evidence
 from verifuse.trust.arrays import TIE, Ints
-from verifuse.trust.partitions import Partitions
+from verifuse.trust.partitions import Partitions, side_by_side
 
 PASSES = 4
 """Cycles of rules get this many passes to settle. After that, cells that still break a rule are only blanked."""
@@ -45,8 +45,9 @@ def enforce(evidence: Partitions[Evidence], ties: Ties) -> Partitions[Decided]:
 
 def _draft(evidence: Evidence, ties: Ties) -> Draft:
     """Each cell's most probable value, given the rules. What a person or a policy set is left to `_obey`."""
-    verdicts = {}
-    for column, values in ties.values.items():
+
+    def draft(place: int) -> Verdict:
+        column, values = list(ties.values.items())[place]
         alone, odds = evidence.decided.verdicts[column], evidence.about(column, ties)
         joint, before = Belief.at_odds(odds, odds.odds, ties.domain(column)), ties.codes(column, alone)[alone.value]
         verdict = replace(alone, belief=joint, values=values, value=before)
@@ -54,8 +55,10 @@ def _draft(evidence: Evidence, ties: Ties) -> Draft:
         likely = (before >= 0) | (chance > 0.5)  # or a blank stays blank
         item = np.flatnonzero((alone.reason < Reason.POLICY) & ~alone.emptied & likely & bool(evidence.messages))
         reason = np.where(value == before, alone.reason, Reason.RULE + _loudest(evidence, column, value))
-        verdicts[column] = verdict.overruled(item, value[item], reason[item], chance[item], tie[item])
-    return Draft(evidence.decided, verdicts)
+        return verdict.overruled(item, value[item], reason[item], chance[item], tie[item])
+
+    verdicts = side_by_side(draft, len(ties.values), len(evidence.decided.claims.keys))
+    return Draft(evidence.decided, dict(zip(ties.values, verdicts, strict=True)))
 
 
 def _loudest(evidence: Evidence, column: int, value: Ints) -> Ints:

@@ -21,7 +21,7 @@ from verifuse.trust.partitions import Partitions
 
 log = logging.getLogger(__name__)
 
-ROUNDS = 3
+ROUNDS = 2
 SURE, FACT, CHECK = 30.0, 60.0, 120.0
 """The log-odds at which claims stop counting, those of a rule's constant, and those of a check."""
 PINNED = 10.0
