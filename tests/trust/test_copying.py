@@ -28,7 +28,7 @@ def test_links_are_the_correlations_of_residuals(residuals):
 
 def test_the_sums_of_parts_are_those_of_the_whole(residuals):
     whole, parts = correlate(sums(residuals)), correlate(sums(residuals[:700]) + sums(residuals[700:]))
-    assert parts.matrix().toarray() == pytest.approx(whole.matrix().toarray())
+    assert parts.matrix.toarray() == pytest.approx(whole.matrix.toarray())
 
 
 def test_voters_who_never_met_take_no_room():
