@@ -80,7 +80,7 @@ def _claimants(objects: int, sources: int, per_object: float, rng: np.random.Gen
 
 def _with_mistakes(values: Ints, error: Floats, sizes: Ints, rng: np.random.Generator) -> Ints:
     wrong = rng.random(values.shape) < error[:, None]
-    return np.asarray((values + wrong * rng.integers(1, sizes, size=values.shape)) % sizes)
+    return (values + wrong * rng.integers(1, sizes, size=values.shape)) % sizes
 
 
 def _phones(model: Ints, values: Ints) -> pl.DataFrame:
