@@ -197,6 +197,11 @@ def test_corrected_columns_and_records_are_followed(feeds, write, cli, tmp_path)
     assert result.table.height == 300 + 150
 
 
+def test_records_give_their_place_in_the_file(write):
+    files = [write("a.csv", "name,age\nAnn,3\n,\nBob,4\n"), write("b.csv", "name,age\nBob,4\n")]
+    assert verifuse.merge(files).records.select("row", "file_row").rows() == [(1, 2), (2, 4), (1, 2)]
+
+
 def test_corrections_that_cannot_be_followed_are_refused(table):
     files = {"a": table("x|y", "1|2"), "b": table("x", "1")}
     with pytest.raises(VerifuseError, match="row 2: 'x' and 'y' of 'a' would both become 'z'"):

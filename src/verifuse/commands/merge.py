@@ -33,7 +33,7 @@ class Merged(Fused):
     columns: pl.DataFrame
     """`source`, `column`, `merged` (the output column), `confidence`."""
     records: pl.DataFrame
-    """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`."""
+    """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`, and `file_row` as in the file."""
     links: pl.DataFrame | None = None
     """The pairs of records that were in doubt, with `match` and `probability`."""
 

@@ -39,7 +39,9 @@ class Alignment:
             items = fused["rows"].select(*PLACE, "item").unique(PLACE)
             found = self.table.places.join(items, PLACE, "left", nulls_equal=True, maintain_order="left")
             rows = rows.with_columns(fused["keys"]["key"].gather(found["item"]))
-        return rows.select("source", "row", "record", "key", "confidence")
+        places = self.table.places.select("sheet", file_row="row")
+        places = places if places["sheet"].count() else places.drop("sheet")
+        return rows.select("source", "row", "record", "key", "confidence").hstack(places)
 
 
 def by_key(records: Records, key: Sequence[str], feedback: Feedback) -> Alignment:

@@ -10,11 +10,11 @@ from verifuse.matching.bags import Bags
 from verifuse.matching.fields import Field
 from verifuse.trust.arrays import Floats, Ints
 
-RAREST = 4
+RAREST = 5
 """A record's rarest tokens are also taken two at a time, since `Smith` and `1980` may be rare only together."""
 LEAST_WORK, WORK = 2_000_000, 4.0
 """The largest blocks are dropped until they hold this many pairs: the first, or the second per record and source."""
-LEAST_KEPT, KEPT = 120_000, 0.5
+LEAST_KEPT, KEPT = 250_000, 0.4
 """The same for the pairs that are kept."""
 
 
@@ -34,8 +34,19 @@ def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
     shared = (blocks @ members).tocoo()
     upper = np.flatnonzero(shared.row < shared.col)
     left, right, weight = shared.row[upper].astype(np.int64), shared.col[upper].astype(np.int64), shared.data[upper]
-    best = _strongest(left, right, weight, source, max(LEAST_KEPT, int(KEPT * size * sources)))
-    return np.divmod(np.sort(left[best] * size + right[best]), size)
+    if len(weight) > (count := max(LEAST_KEPT, int(KEPT * size * sources))):
+        # One common value in both says little; the square lets several count.
+        weight = weight + sum(_equal(field, left, right) for field in fields) ** 2
+        best = _strongest(left, right, weight, source, count)
+        left, right = left[best], right[best]
+    return np.divmod(np.sort(left * size + right), size)
+
+
+def _equal(field: Field, left: Ints, right: Ints) -> Floats:
+    """From 0 to 1, how rare the value is that each pair has in common. Values too common to be blocks count here."""
+    rarity = np.r_[1 - np.log(np.maximum(field.counts, 1)) / np.log(len(field.codes)), 0].astype(np.float32)
+    codes = field.codes[left]
+    return np.where(codes == field.codes[right], rarity[codes], np.float32(0))
 
 
 def _beside(parts: Sequence[Bags]) -> Bags:
@@ -76,8 +87,6 @@ def _largest_affordable(sizes: Ints, work: float) -> int:
 
 def _strongest(left: Ints, right: Ints, weight: Floats, source: Ints, count: int) -> Ints:
     """The pairs that share the most, compared with the best pair of each end in the other's source."""
-    if len(weight) <= count:
-        return np.arange(len(weight))
     sources = int(source.max()) + 1
     slots = left * sources + source[right], right * sources + source[left]
     best = np.zeros(len(source) * sources, dtype=weight.dtype)

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from verifuse.matching.bags import Bags, counted, plain, unit
 from verifuse.matching.contents import LONGEST_VALUE
+from verifuse.matching.fields import UNIQUE
 from verifuse.tables import Table
 from verifuse.trust.arrays import Floats, Ints
 
@@ -134,12 +135,12 @@ def _tokens(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 
 
 def is_id(column: pl.Series) -> bool:
-    """Codes or addresses that never repeat."""
+    """Codes or addresses that hardly repeat."""
     said = column.drop_nulls()
     return (
         len(said) > 1
         and bool(said.str.contains(r"^\d+$|^\S*\d\S*\pL|^\S*\pL\S*\d\S*$|://").all())
-        and said.n_unique() == len(said)
+        and said.n_unique() > UNIQUE * len(said)
     )
 
 
