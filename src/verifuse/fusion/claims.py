@@ -11,7 +11,7 @@ from scipy import sparse
 
 from verifuse.fusion.rows import Rows
 from verifuse.fusion.support import lending
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.arrays import Bools, Floats, Ints
 from verifuse.trust.ballots import Ballots
 from verifuse.trust.copying import Links, independence
 from verifuse.trust.partitions import side_by_side
@@ -64,6 +64,11 @@ class Column:
     def voices(self) -> Floats:
         """The number of independent votes on each item."""
         return self.ballots.total(self.support)
+
+    @cached_property
+    def compared(self) -> Bools:
+        """The options of items with several votes. A lone claim says nothing about its source."""
+        return (self.ballots.total(np.diff(self.ballots.votes.indptr).astype(float)) > 1)[self.ballots.item]
 
     def discounted(self, links: Links) -> Self:
         votes = self.ballots.votes

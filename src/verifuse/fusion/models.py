@@ -16,7 +16,7 @@ LEAST_WEIGHT = 0.05
 SHARPNESS = 2
 """Among sources that err together, the odds of two values are the ratio of their support to this power."""
 UNCLAIMED = 0.2
-"""There, a value that nobody gave has these odds against one that an average source gave."""
+"""There, a value that nobody gave has at most these odds against one that a single source gave."""
 HEDGE, HEDGE_CHECKS = 0.15, 50
 """This share of a doubtful model's belief goes to the plain vote, in case it trusts the wrong sources.
 So many checks halve it."""
@@ -67,15 +67,20 @@ class Herd:
     """Views by sources: each source's weight, 1 on average."""
     talent: Floats | None = None
     """Columns by sources: how much better a source is in a column than it is overall."""
+    usual: Floats | None = None
+    """Each column's accuracy. Where sources mostly agree, a lone claim is likelier right."""
 
     def weights(self, number: int) -> Floats:
         return np.asarray(self._by_view(number).mean(axis=0))
 
     def views(self, column: Column, number: int) -> Sequence[Belief]:
-        return [_by_shares(column, column.own @ weights) for weights in self._by_view(number)]
+        return [_by_shares(column, column.own @ weights, self._unclaimed(number)) for weights in self._by_view(number)]
 
     def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
         return _hedged(belief, column, checks, BOLDNESS)
+
+    def _unclaimed(self, number: int) -> float:
+        return UNCLAIMED if self.usual is None else min(1 / self.usual[number] - 1, UNCLAIMED)
 
     def _by_view(self, number: int) -> Floats:
         return self.standing if self.talent is None else self.standing * self.talent[number]
@@ -98,8 +103,8 @@ def _mixed(beliefs: Sequence[Belief], shares: Sequence[float]) -> Belief:
     return Belief.of(beliefs[0], score, rest)
 
 
-def _by_shares(column: Column, support: Floats) -> Belief:
+def _by_shares(column: Column, support: Floats, unclaimed: float) -> Belief:
     """Weights divide a cell's votes among its values. Only their number says how likely all are to be wrong."""
     ballots = column.ballots
     support = support * (column.voices / (ballots.total(support) + 1e-30))[ballots.item]
-    return Belief.of(ballots, SHARPNESS * np.log(with_loans(support, column.loans) + 1e-30), np.log(UNCLAIMED))
+    return Belief.of(ballots, SHARPNESS * np.log(with_loans(support, column.loans) + 1e-30), np.log(unclaimed))

@@ -69,7 +69,7 @@ def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[P
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
     apart = claims.derive(copiers.discount, _near_copies(suspected))
     apart, model, links = _fit_independent(apart, survey, votes, stated, share)
-    if errs_together(apart, model, links, votes.sum(axis=0)):
+    if votes.any() and errs_together(apart, model, links, votes.sum(axis=0)):
         return _fit_herd(claims, votes, stated, share)
     twins = suspected.where(suspected.strength > TWINS)
     return apart, Trust(replace(model, camp=bool((links.groups()[twins.left] == 0).any())), links)
@@ -77,7 +77,7 @@ def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[P
 
 def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Floats]:
     """Columns by sources: what a source's overall record predicts for each column, and its accuracy there."""
-    usual = shrink(right.sum(axis=1), votes.sum(axis=1), START, PRIOR_VOTES).clip(0.01, 0.999)
+    usual = _by_column(right, votes)
     hits, total = right.sum(axis=0), votes.sum(axis=0)
     mean, strength = population(hits, total)
     overall = shrink(hits, total, mean, strength)
@@ -85,6 +85,11 @@ def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Fl
     lift = logit(overall) - logit(shrink(usual @ votes, total, mean, strength))
     predicted = sigmoid(logit(usual)[:, None] + lift)
     return predicted, shrink(right, votes, predicted, PRIOR_VOTES).clip(1e-4, 1 - 1e-4)
+
+
+def _by_column(right: Floats, votes: Floats) -> Floats:
+    overall = shrink(right.sum(), votes.sum(), START, PRIOR_VOTES)
+    return shrink(right.sum(axis=1), votes.sum(axis=1), overall, PRIOR_VOTES).clip(0.01, 0.999)
 
 
 def _most_ways(survey: Survey) -> Floats:
@@ -96,9 +101,7 @@ def _fit_alike(claims: Partitions[Claims], survey: Survey, votes: Floats) -> Tru
     """The rows of one table are equally reliable: one that is at odds with its group may just be in the wrong group."""
     model = Independent(np.broadcast_to(START, votes.shape), np.minimum(_most_ways(survey), USUAL_WAYS))
     for _ in range(2):
-        accuracy = shrink(
-            added(claims.gather(_tally, model)).right[0].sum(axis=1), votes.sum(axis=1), START, PRIOR_VOTES
-        )
+        accuracy = _by_column(added(claims.gather(_tally, model)).right[0], votes)
         model = replace(model, accuracy=np.broadcast_to(accuracy[:, None], votes.shape))
     return Trust(model, Links.none(votes.shape[1]))
 
@@ -147,7 +150,9 @@ def _fit_herd(
         model = Herd(standing / (standing @ total / total.sum())[:, None])
     # Talent is measured once, at the end: fed back, it lets the larger camp in a column confirm itself.
     predicted, accuracy = accuracies(right.mean(axis=0), votes, stated)
-    return claims, Trust(replace(model, talent=np.sqrt(accuracy / predicted)), links)
+    return claims, Trust(
+        Herd(model.standing, np.sqrt(accuracy / predicted), _by_column(right.mean(axis=0), votes)), links
+    )
 
 
 def _near_copies(links: Links) -> Links:
@@ -156,7 +161,7 @@ def _near_copies(links: Links) -> Links:
 
 
 def _votes(claims: Claims) -> Floats:
-    return np.stack([column.ballots.votes.sum(axis=0) for column in claims.columns])
+    return np.stack([column.ballots.votes.T @ column.compared.astype(float) for column in claims.columns])
 
 
 def _losers(model: Model, column: Column, number: int) -> Floats:
@@ -167,7 +172,7 @@ def _tally(claims: Claims, model: Model) -> Tally:
     def tally(column: Column, number: int) -> tuple[list[Floats], Sequence[float]]:
         chances = [np.exp(view.score) for view in model.views(column, number)]
         collisions = _collisions(column, chances[0]) if isinstance(model, Independent) else (0, 0)
-        return [column.ballots.votes.T @ chance for chance in chances], collisions
+        return [column.ballots.votes.T @ (chance * column.compared) for chance in chances], collisions
 
     right, collisions = zip(*claims.each(tally), strict=True)
     return Tally(np.array(right).swapaxes(0, 1), np.array(collisions))

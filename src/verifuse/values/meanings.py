@@ -101,7 +101,7 @@ class Spelled:
             european, usual = conventions(leanings)
             differs = (self.parsed[0]["number"] != self.parsed[1]["number"]).fill_null(False).to_numpy()
             awkward |= differs[row] & (european[self.sources] != usual)
-            row = row + european[self.sources] * self.parsed[0].height
+            row = row + self._as_claimed(european[self.sources]) * self.parsed[0].height
         said = parsed["core"].is_not_null().to_numpy()[row]
         if self.keys is not None:
             said &= ~self._outranked(parsed["weak"].to_numpy()[row], said)
@@ -124,6 +124,20 @@ class Spelled:
         codes = np.where(said, code[row], -1)
         return Meanings(self.reading.kind, codes, values, self.spellings, self.spelling, awkward)
 
+    def _as_claimed(self, european: Flags) -> Flags:
+        """A person who repeats a claim's text means what its source meant."""
+        if self.keys is None or self.claims == len(european):
+            return european
+        rows = pl.DataFrame({"key": self.keys, "spelling": self.spelling, "european": european})
+        claims, said = rows.head(self.claims), rows.slice(self.claims)
+        meant = (
+            claims.join(said, ["key", "spelling"], "semi")
+            .group_by("key", "spelling")
+            .agg(meant=pl.col("european").mean() > 0.5)
+        )
+        said = said.join(meant, ["key", "spelling"], "left", maintain_order="left")
+        return np.append(european[: self.claims], said["meant"].fill_null(said["european"]).to_numpy())
+
     def _outranked(self, weak: Flags, said: Flags) -> Flags:
         if self.keys is None or not weak.any():
             return np.zeros_like(weak)
@@ -133,10 +147,13 @@ class Spelled:
 
 
 def conventions(leanings: Leanings) -> tuple[Flags, bool]:
-    """Which sources are European, and whether the column is. A source that gives no sign follows the column."""
+    """Which sources are European, and whether the column is. A source that gives no sign follows the column.
+
+    The last source stands for the people who check and answer, and has no say in the column's convention.
+    """
     readable, agreement = np.sign(leanings)
     own = np.where(readable != 0, readable, agreement)
-    usual = bool(own.sum() > 0)
+    usual = bool(own[:-1].sum() > 0)
     return np.where(own != 0, own > 0, usual), usual
 
 
@@ -162,4 +179,4 @@ def interpret(texts: pl.Series, sources: Codes | None = None, kind: str | None =
     reading = infer(sample(pl.DataFrame({"text": distinct, "rank": distinct.hash()}))["text"], kind)
     sources = np.zeros(len(texts), dtype=np.int32) if sources is None else sources
     spelled = Spelled.parse(texts, reading, sources, None, len(texts))
-    return spelled.meanings(spelled.leanings(int(sources.max(initial=0)) + 1))
+    return spelled.meanings(spelled.leanings(int(sources.max(initial=0)) + 2))

@@ -111,8 +111,8 @@ def _meanings(constants: Sequence[str], survey: Survey, number: int) -> pl.DataF
     found = texts
     if constants:
         spelled = Spelled.parse(texts, survey.readings[number], np.zeros(len(texts), int), None, len(texts))
-        usual = np.array([[0], [1 if survey.european[number] else -1]])
-        found = spelled.meanings(spelled.leanings(1) * [[1], [0]] + usual).texts()
+        usual = np.array([[0, 0], [1 if survey.european[number] else -1, 0]])
+        found = spelled.meanings(spelled.leanings(2) * [[1], [0]] + usual).texts()
     if found.has_nulls():
         raise VerifuseError(
             f"A rule gives {survey.layout.columns[number]!r} the value {texts.filter(found.is_null())[0]!r}, which "
