@@ -35,6 +35,11 @@ def test_a_cell_that_nothing_speaks_against_is_left_alone(repair):
     assert changes(result) == []
 
 
+def test_a_blank_between_two_groups_is_no_reason_to_change_either(repair):
+    result = repair("zip,code,city", "1,p,Ulm", "2,q,Hof", "1,q,", rule=["zip -> city", "code -> city"])
+    assert result.changes.drop_nulls("old").rows() == []
+
+
 def test_a_left_hand_cell_is_mended_when_the_rest_of_its_row_speaks_against_it(repair):
     lines = [*["89073,Ulm,BW,0731"] * 6, *["53111,Bonn,NW,0228"] * 6, "89073,Bonn,NW,0228"]
     result = repair("zip,city,state,code", *lines, rule="zip -> city, state, code")
