@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,6 +15,7 @@ import pytest
 
 from verifuse import VerifuseError, runs
 from verifuse.results import Result, Run
+from verifuse.runs import answers
 from verifuse.tables import read, read_feedback
 
 
@@ -32,7 +34,7 @@ def result(label="cat", inputs=(), ask=True, command="aggregate"):
         expected_errors=0.5,
         labels=pl.DataFrame({"task": ["0071", "b"], "label": [label, "dog"], "confidence": [0.5, 0.99], "tie": False}),
         questions=pl.DataFrame({"task": ["0071"], "label": [None], "kind": "task", "gain": 0.5}) if ask else None,
-        evidence={"votes": pl.DataFrame({"label": [label]})},
+        evidence={"classes": pl.DataFrame({"label": [label, "dog"]})},
     )
 
 
@@ -41,7 +43,7 @@ def contents(out):
 
 
 def labels_everywhere(out):
-    return {runs.load(out).options["label"], runs.evidence(out, "votes").item(), read(out / "labels.csv").frame[0, 1]}
+    return {runs.load(out).options["label"], runs.evidence(out, "classes")[0, 0], read(out / "labels.csv").frame[0, 1]}
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def test_a_stored_run_keeps_its_inputs_and_has_a_version(out, write):
         [*read(path).notes],
     )
     (out / ".verifuse/run/run.json").write_text('{"version": 99}')
-    with pytest.raises(VerifuseError, match="format 99"):
+    with pytest.raises(VerifuseError, match=r"format 99.*Upgrade"):
         runs.load(out)
     runs.save(result("cow"), out)
     assert labels_everywhere(out) == {"cow"}
@@ -180,3 +182,15 @@ def test_questions_go_to_label_studio_and_come_back(out, write):
     answer = {"completed_by": 1, "result": [{"from_name": control.get("name"), "value": {"choices": [picked]}}]}
     export = write("export.json", json.dumps([task | {"id": 5, "annotations": [answer]}]))
     assert read_feedback([read(export)], []).tasks.drop("entry").rows() == [("0071", "cat", "1")]
+
+
+def test_a_tilde_means_the_home_folder_for_reading_as_for_writing(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    runs.save(result(), "~/out", "parquet")
+    with closing(answers.connect(tmp_path / "out")) as store, store:
+        store.execute("INSERT INTO people (id, token, name) VALUES (1, 'token', 'Owner')")
+        store.execute("INSERT INTO turns VALUES (1, 'q', '{}', 0, 1, ?)", [json.dumps({"task": "b", "label": "cow"})])
+    assert [table.text("label").to_list() for table in runs.feedback(None, None, "~/out")[1]] == [["cow"]]
+    assert runs.load("~/out").options == {"label": "cat"}
+    runs.save(result("cow"), "~/out")
+    assert pl.read_parquet(tmp_path / "out/labels.parquet")["label"][0] == "cow"

@@ -77,7 +77,7 @@ def test_a_malformed_request_is_refused(app, worker, body):
 
 
 def test_size_and_rate_are_limited_for_one_worker_alone(app, visit, worker, monkeypatch):
-    assert worker.send("/answer", value="x" * guard.MOST_BYTES).status_code == 413
+    assert worker.send("/answer", value="x" * guard.MAX_BYTES).status_code == 413
     other = visit(app.worker_link).join("Bo")
     monkeypatch.setattr(guard, "BURST", 3)
     monkeypatch.setattr(guard, "RATE", 0)

@@ -50,11 +50,11 @@ def fuse(
         checked=checked,
         answers=answers,
         ask=ask,
-        kind=options.named(kind, "--kind"),
-        policy=options.named(policy, "--policy"),
+        kind=options.by_name(kind, "--kind"),
+        policy=options.by_name(policy, "--policy"),
         together=together,
         time=time,
-        trust=options.named(trust, "--trust", float),
+        trust=options.by_name(trust, "--trust", float),
         method=method,
         iterations=iterations,
         scheduler=scheduler,
@@ -87,8 +87,8 @@ def repair(
         checked=checked,
         answers=answers,
         ask=ask,
-        kind=options.named(kind, "--kind"),
-        trust=options.named(trust, "--trust", float),
+        kind=options.by_name(kind, "--kind"),
+        trust=options.by_name(trust, "--trust", float),
         out=out,
         formats=formats,
     )
@@ -101,14 +101,13 @@ def explain(
     column: Annotated[str | None, typer.Argument(help="Without it, all columns.")] = None,
 ) -> None:
     """Show why a cell has its value."""
-    show_evidence(verifuse.explain(out, key, column))
+    _show_evidence(verifuse.explain(out, key, column))
 
 
-def show_evidence(evidence: "pl.DataFrame") -> None:
-    from rich.console import Console
+def _show_evidence(evidence: "pl.DataFrame") -> None:
     from rich.table import Table
 
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = terminal.console()
     if evidence.is_empty():
         console.print("No source says anything about this.")
     for (key, column), cell in evidence.group_by("key", "column", maintain_order=True):

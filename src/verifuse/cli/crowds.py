@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import verifuse
 from verifuse.cli import options, terminal
 
 app = typer.Typer()
@@ -36,8 +37,6 @@ def reconcile(
     formats: options.Formats = None,
 ) -> None:
     """Decide which pairs match, from matchers' scores and workers' answers."""
-    import verifuse
-
     terminal.run(
         verifuse.reconcile,
         candidates,
@@ -67,8 +66,6 @@ def aggregate(
     formats: options.Formats = None,
 ) -> None:
     """Decide plain crowd labels, and find spammers and copiers."""
-    import verifuse
-
     terminal.run(
         verifuse.aggregate,
         answers,
@@ -107,8 +104,6 @@ def simulate(
     formats: options.Formats = None,
 ) -> None:
     """Find what a network would cost at an error rate with a crowd, before anyone is paid."""
-    import verifuse
-
     terminal.run(
         verifuse.simulate,
         candidates,

@@ -22,13 +22,11 @@ ROWS_SHOWN = 4
 @app.command()
 def demo(out: options.Out = Path("demo")) -> None:
     """Generate a few messy shop feeds, merge them and show the result."""
-    from rich.console import Console
-
     from verifuse.commands import demo
 
     with terminal.progress():
         shown = demo.demo(out.expanduser())
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = terminal.console()
     console.print(f"{len(shown.feeds)} invented shops with no shared key, in {shown.feeds[0].parent}", style="bold")
     console.print(*(feed.name for feed in shown.feeds), sep="  ")
     console.print("\nMerged", style="bold")

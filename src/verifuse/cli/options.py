@@ -45,7 +45,7 @@ CellMethod = Annotated[
 ]
 
 
-def named(given: list[str] | None, option: str, convert: Callable[[str], Any] = str) -> dict[str, Any]:
+def by_name(given: list[str] | None, option: str, convert: Callable[[str], Any] = str) -> dict[str, Any]:
     """A repeated NAME=VALUE option as a mapping."""
     values = {}
     for text in given or ():

@@ -33,7 +33,7 @@ def review(
     if export:
         from verifuse.web.export import write
 
-        print(*(f"Wrote {path}." for path in write(out, export)), sep="\n")
+        print(*(f"Wrote {path}." for path in write(out.expanduser(), export.expanduser())), sep="\n")
         return
     from verifuse.commands.review import review
 

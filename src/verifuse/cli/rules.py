@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import verifuse
 from verifuse.cli import options, terminal
 
 app = typer.Typer()
@@ -25,15 +26,13 @@ def rules(
     formats: options.Formats = None,
 ) -> None:
     """Suggest rules that nearly hold. Given rules, list their violations, and exit with 1 if there are any."""
-    import verifuse
-
     with terminal.progress():
         result = verifuse.rules(
             files,
             rules=rules,
             rule=rule,
             tolerance=tolerance,
-            kind=options.named(kind, "--kind"),
+            kind=options.by_name(kind, "--kind"),
             out=out,
             formats=formats,
         )

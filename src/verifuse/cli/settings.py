@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from verifuse.errors import VerifuseError
 
@@ -21,7 +22,8 @@ def apply(context: typer.Context, settings: Settings = None) -> None:
     file = settings or FILE
     if settings is None and not file.is_file():
         return
-    commands = {name: _parameters(command) for name, command in context.command.commands.items()}  # type: ignore[attr-defined]
+    assert isinstance(context.command, TyperGroup)
+    commands = {name: _parameters(command) for name, command in context.command.commands.items()}
     given = {_name(name): value for name, value in _read(file).items()}
     tables = {name: value for name, value in given.items() if name in commands and isinstance(value, dict)}
     shared = {name: value for name, value in given.items() if name not in tables}

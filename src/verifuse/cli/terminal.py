@@ -5,22 +5,27 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from verifuse.results import Result
 
-R = TypeVar("R", bound="Result")
 
-
-def run(command: Callable[..., R], *files: Any, out: Path | None, **options: Any) -> R:
+def run(command: Callable[..., "Result"], *files: Any, out: Path, **options: Any) -> None:
     """Call a library function, showing its progress and then its summary."""
     with progress():
         result = command(*files, out=out, **options)
     print(*result.summary, sep="\n")
-    if out:
-        print(f"Results are in {out}; start with {out / 'report.html'}.")
-    return result
+    print(f"Results are in {out}; start with {out / 'report.html'}.")
+
+
+def console() -> "Console":
+    """One that prints users' text as it is."""
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from operator import getitem
+from operator import getitem, itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from verifuse.cluster.remote import Remote, Step
 from verifuse.errors import VerifuseError
-from verifuse.tables import Table, read
+from verifuse.tables import Table, as_inputs, read
 from verifuse.tables.address import Address, named
 
 PARTITION_CELLS = 3_000_000
@@ -24,10 +24,13 @@ Order = Callable[[pl.Series], pl.Series]
 
 @dataclass(frozen=True)
 class Pieces:
+    """The input files, each read by some worker."""
+
     tables: Remote[Table]
     heads: Sequence[Table]
     """Each file's first row, for its headers."""
     sources: int
+    """How many inputs were named; a folder is one."""
     paths: Sequence[Path]
 
     def released(self) -> "Pieces":
@@ -41,8 +44,7 @@ def read_pieces(client: Any, given: Any) -> Pieces:
     if isinstance(given, Mapping):
         items = [(str(name), item) for name, item in given.items()]
     else:
-        listed = given if isinstance(given, list | tuple) else [given]
-        items = [named(item) if isinstance(item, str) else (None, item) for item in listed]
+        items = [named(item) if isinstance(item, str) else (None, item) for item in as_inputs(given)]
     if not all(isinstance(item, str | os.PathLike) for _, item in items):
         raise VerifuseError("A cluster's workers read files. Write the frames to Parquet, and give their paths.")
     addresses = [Address.parse(item) for _, item in items]
@@ -50,11 +52,9 @@ def read_pieces(client: Any, given: Any) -> Pieces:
     if twice := [name for name in names if names.count(name) > 1]:
         raise VerifuseError(f"Two inputs would both be the source {twice[0]!r}. Name them, as in NAME=FILE.")
     files = [(name, file) for name, address in zip(names, addresses, strict=True) for file in address.files()]
-    nothing: Remote[Table] = Remote(client, [])
-    steps = (
-        Step(_read, [name, file.resolved().text, file.target], {}) for name, file in sorted(files, key=lambda f: f[0])
-    )
-    tables: Remote[Table] = Remote(client, [nothing.submit(step) for step in steps])
+    files.sort(key=itemgetter(0))
+    steps = (Step(_read, [name, file.resolved().text, file.target]) for name, file in files)
+    tables: Remote[Table] = Remote(client, [step.submit(client) for step in steps])
     return Pieces(tables, tables.gather(_head), len(names), [file.path.resolve() for _, file in files])
 
 
@@ -68,7 +68,7 @@ def regroup(frames: Remote[pl.DataFrame], column: str, order: Order) -> Remote[p
     bounds = bounds.filter(bounds > samples["order"].first()) if samples.height else bounds
     split = frames.derive(_split, column, order, bounds)
     ranges = (split.derive(getitem, number).futures for number in range(len(bounds) + 1))
-    return Remote(frames.client, [frames.submit(Step(_joined, [], {}), *parts) for parts in ranges])
+    return Remote(frames.client, [Step(_joined).submit(frames.client, *parts) for parts in ranges])
 
 
 def _read(name: str, address: str, called: str) -> Table:
@@ -78,7 +78,8 @@ def _read(name: str, address: str, called: str) -> Table:
 
 
 def _head(table: Table) -> Table:
-    return replace(table, frame=table.frame[[0] * bool(table.frame.height)], places=table.places.head(1))
+    """A copy of the first row, since a slice would keep the whole frame in memory."""
+    return replace(table, frame=table.frame[[0] if table.frame.height else []], places=table.places.head(1))
 
 
 def _sample(frame: pl.DataFrame, column: str, order: Order) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 from uuid import uuid4
 
@@ -43,11 +43,15 @@ class Step:
     """A function with its arguments, which Dask would otherwise search for tasks."""
 
     function: Callable[..., Any]
-    args: Sequence[Any]
-    kwargs: Mapping[str, Any]
+    args: Sequence[Any] = ()
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
 
     def __call__(self, *parts: Held) -> Held:
         return Held(self.function(*(part.value for part in parts), *self.args, **self.kwargs))
+
+    def submit(self, client: Any, *futures: Any) -> Any:
+        name = getattr(self.function, "__name__", "step").strip("_")
+        return client.submit(self, *futures, key=f"{name}-{uuid4().hex}")
 
 
 @dataclass(frozen=True)
@@ -56,21 +60,17 @@ class Remote(Partitions[P]):
     futures: Sequence[Any]
 
     def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Remote[R]":
-        return Remote(self.client, [self.submit(Step(step, args, kwargs), future) for future in self.futures])
+        return Remote(self.client, [Step(step, args, kwargs).submit(self.client, future) for future in self.futures])
 
     def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
         return [held.value for held in self.client.gather(self.derive(step, *args, **kwargs).futures)]
 
     def numbered(self) -> "Remote[tuple[int, P]]":
-        return Remote(self.client, [self.submit(Step(_numbered, [n], {}), f) for n, f in enumerate(self.futures)])
+        return Remote(self.client, [Step(_numbered, [n]).submit(self.client, f) for n, f in enumerate(self.futures)])
 
     def run(self, function: Callable[..., object], *args: object) -> None:
         """Call a function on some worker, and wait for it."""
-        self.submit(Step(function, args, {})).result()
-
-    def submit(self, step: Step, *futures: Any) -> Any:
-        name = getattr(step.function, "__name__", "step").strip("_")
-        return self.client.submit(step, *futures, key=f"{name}-{uuid4().hex}")
+        Step(function, args).submit(self.client).result()
 
 
 @contextmanager

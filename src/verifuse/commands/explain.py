@@ -21,11 +21,7 @@ def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:
     def lookup(part: str, name: str) -> pl.LazyFrame:
         return runs.evidence(out, part + name).lazy()
 
-    parts = runs.partitions(out)
-    holders = (
-        part
-        for part in parts
-        if locate(pl.Series([str(key).strip()]), runs.evidence(out, f"{part}keys")["key"]).count()
-    )
+    parts, wanted = runs.partitions(out), pl.Series([str(key).strip()])
+    holders = (part for part in parts if locate(wanted, runs.evidence(out, f"{part}keys")["key"]).count())
     found = partial(lookup, next(holders, parts[0]))
     return trace(found, cells_named(found, str(key), column))

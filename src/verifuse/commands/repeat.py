@@ -19,8 +19,7 @@ def repeat(run: Run, store: Path | None, ask: int) -> Result:
         raise VerifuseError("A run on a cluster does not keep its input, which review needs. Use --ask and --checked.")
     answers, checked = runs.feedback(run.inputs.get("answers"), run.inputs.get("checked"), store)
     arguments = {**run.inputs, **run.options, "answers": answers, "checked": checked, "ask": ask, "out": None}
-    result: Result = getattr(verifuse, run.command)(**arguments)
-    return result
+    return getattr(verifuse, run.command)(**arguments)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from pathlib import Path
 
 from verifuse import runs
 from verifuse.errors import VerifuseError
@@ -14,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def review(
-    out: str | Path,
+    out: runs.Out,
     *,
     target: float | None = None,
     budget: int | None = None,
@@ -31,7 +30,7 @@ def review(
             print(app.owner_link, app.worker_link)
             app.wait()
     """
-    folder = Path(out).resolve()
+    folder = runs.as_path(out).resolve()
     command = runs.load(out).command
     if command not in REVIEWABLE:
         raise VerifuseError(f"{out} holds a run of {command}, which asks no questions. Review {', '.join(REVIEWABLE)}.")

@@ -10,19 +10,18 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.constraints import Rule, read_rules
-from verifuse.constraints.checking import Column, check, named, violations
+from verifuse.constraints.checking import Column, as_rule, check, violations
 from verifuse.constraints.discovery import discover
 from verifuse.errors import VerifuseError
+from verifuse.phrases import count
 from verifuse.results import Result, Run
-from verifuse.tables import Note, Sources, Table, read_sources, stack
+from verifuse.tables import PLACE_SCHEMA, Note, Sources, Table, read_sources, stack
 
 log = logging.getLogger(__name__)
 
 EXAMPLES = 3
 RULES = {"rule": pl.String, "support": pl.Int64, "violations": pl.Int64, "evidence": pl.Float64}
-VIOLATIONS = {"rule": pl.String, "file": pl.String, "sheet": pl.String, "row": pl.UInt32} | dict.fromkeys(
-    ("left", "found", "expected"), pl.String
-)
+VIOLATIONS = {"rule": pl.String(), **PLACE_SCHEMA, **dict.fromkeys(("left", "found", "expected"), pl.String())}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -32,9 +31,9 @@ class Rules(Result):
     violations: pl.DataFrame
     """`rule`, `file`, `sheet`, `row`, `left`, `found`, `expected`. For a suggestion, only a few counter-examples."""
 
-    def listing(self, examples: int = EXAMPLES) -> str:
+    def listing(self) -> str:
         """The rules as a rules file, each with its support and some violations in comments."""
-        shown = self.violations.group_by("rule").head(examples).partition_by("rule", as_dict=True)
+        shown = self.violations.group_by("rule").head(EXAMPLES).partition_by("rule", as_dict=True)
         lines = []
         for rule, support, broken, _ in self.rules.iter_rows():
             lines.append(f"{rule}  # {support - broken:,} of {support:,} rows agree")
@@ -70,7 +69,8 @@ def rules(
     given = read_rules(rules, rule, table.column)
     if testing and not given:
         raise VerifuseError(f"{rules or '--rule'} holds no rule to test. Write one, as in: zip -> city")
-    columns = _columns(table, tables, {table.column(name): each for name, each in (kind or {}).items()}, given, testing)
+    kinds = {table.column(name): each for name, each in (kind or {}).items()}
+    columns = _columns(table, tables, kinds, given)
     found = dict.fromkeys(given) if testing else _suggest(columns, tolerance)
     scored, faults = _test(found, columns, table, None if testing else EXAMPLES)
     options = {"rule": list(map(str, given)), "tolerance": tolerance, "kind": dict(kind or {})}
@@ -87,10 +87,10 @@ def rules(
 
 
 def _columns(
-    table: Table, tables: Sequence[Table], kinds: Mapping[str, str], given: Sequence[Rule], testing: bool
+    table: Table, tables: Sequence[Table], kinds: Mapping[str, str], given: Sequence[Rule]
 ) -> dict[str, Column]:
     """The columns that are needed, sorted so that their order in the files changes nothing."""
-    names = {name for rule in given for name in rule.columns} if testing else table.frame.columns
+    names = {name for rule in given for name in rule.columns} or table.frame.columns
     sources = np.repeat(np.arange(len(tables)), [each.frame.height for each in tables])
     log.info("Comparing the values of %d columns", len(names))
     return {name: Column.of(table.frame[name], sources, kinds.get(name), given) for name in sorted(names)}
@@ -99,7 +99,7 @@ def _columns(
 def _suggest(columns: dict[str, Column], tolerance: float) -> Mapping[Rule, float | None]:
     log.info("Looking for rules")
     found = discover(np.stack([column.codes for column in columns.values()]), tolerance)
-    return {named(candidate, columns): round(evidence, 1) for candidate, evidence in found.items()}
+    return {as_rule(candidate, columns): round(evidence, 1) for candidate, evidence in found.items()}
 
 
 def _test(
@@ -109,9 +109,9 @@ def _test(
     log.info("Testing %d rules", len(found))
     rows, faults = [], [pl.DataFrame(schema=VIOLATIONS)]
     for rule, evidence in found.items():
-        verdict = check(rule, columns)
-        rows.append((str(rule), verdict.support, len(verdict.rows), evidence))
-        first = replace(verdict, rows=verdict.rows[:most], expected=verdict.expected[:most])
+        findings = check(rule, columns)
+        rows.append((str(rule), findings.support, len(findings.rows), evidence))
+        first = replace(findings, rows=findings.rows[:most], expected=findings.expected[:most])
         faults.append(violations(rule, first, columns, table.places))
     return pl.DataFrame(rows, schema=RULES, orient="row"), pl.concat(faults)
 
@@ -123,7 +123,7 @@ def _examples(faults: pl.DataFrame) -> Iterator[str]:
 
 
 def _summary(scored: pl.DataFrame, table: Table, testing: bool) -> Iterator[str]:
-    rows = f"{table.frame.height:,} rows"
+    rows = count(table.frame.height, "row")
     if testing:
         broken = scored.filter(pl.col("violations") > 0)
         yield f"Rules tested on {rows}: {scored.height:,}. Broken: {broken.height:,}."

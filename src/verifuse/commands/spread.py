@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import polars as pl
 
 from verifuse import cluster, runs
+from verifuse.arguments import as_texts
 from verifuse.commands.explain import explain
 from verifuse.errors import VerifuseError
 from verifuse.results import Result
-from verifuse.runs.folder import HIDDEN, Draft
+from verifuse.runs.folder import Draft
+from verifuse.runs.saving import NOTES_SHOWN
+from verifuse.runs.stored import run_folder, write_evidence
 from verifuse.tables import write_csv
 from verifuse.trust.partitions import Partitions
 
@@ -32,17 +35,17 @@ class Spread(Result):
 
     def scan(self, name: str) -> pl.LazyFrame:
         """A large table, without loading it."""
-        return _scan(self.out / HIDDEN / "run", name)
+        return _scan(run_folder(self.out), name)
 
     def explain(self, key: str, column: str | None = None) -> pl.DataFrame:
         """The evidence on a key or a cell of a fusion."""
         return explain(self.out, key, column)
 
-    def __getattr__(self, name: str) -> pl.DataFrame:
+    def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("large", ()):
             return self.scan(name).collect()
         if name in vars(self).get("small", ()):
-            return self.small[name]  # type: ignore[return-value]
+            return self.small[name]
         raise AttributeError(name)
 
 
@@ -58,7 +61,7 @@ def save_spread(
     result: Spread, shares: Partitions[Share], pieces: cluster.Pieces, out: runs.Out | None, formats: runs.Formats
 ) -> Spread:
     """Have the workers write their shares into `out`, which they must see at the same path, and publish the whole."""
-    wanted = {formats} if isinstance(formats, str) else set(formats or ())
+    wanted = set(as_texts(formats))
     if out is None or wanted - {"csv", "parquet"}:
         raise VerifuseError("A cluster writes CSV and Parquet files into a folder. Leave out other formats.")
     remote, large = cast(cluster.Remote[Share], shares), shares.gather(_names)[0]
@@ -71,8 +74,8 @@ def save_spread(
             for suffix in {"csv"} | wanted:
                 remote.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve())
 
-    notes = [f"{note}." for table in pieces.heads for note in table.notes][:3]
-    result = replace(result, large=large, out=Path(out).expanduser(), summary=[*result.summary, *notes])
+    notes = [f"{note}." for table in pieces.heads for note in table.notes][:NOTES_SHOWN]
+    result = replace(result, large=large, out=runs.as_path(out), summary=[*result.summary, *notes])
     return runs.save(result, out, sorted(wanted), also=write)
 
 
@@ -87,7 +90,7 @@ def _write_share(numbered: tuple[int, Share], folder: Path) -> None:
     for name, frame in share.tables.items():
         frame.write_parquet(folder / f"large-{name}-{number:06}.parquet", compression="lz4")
     for name, frame in share.evidence.items():
-        frame.write_parquet(folder / f"evidence-{number}-{name}.parquet", compression="lz4", statistics=False)
+        write_evidence(frame, folder, f"{number}-{name}")
 
 
 def _parts(folder: Path, name: str) -> list[Path]:

@@ -9,19 +9,20 @@ import polars as pl
 
 from verifuse import values
 from verifuse.constraints.discovery import Candidate
-from verifuse.constraints.groups import Codes, Groups, combine
+from verifuse.constraints.groups import Groups, combine
 from verifuse.constraints.rule import Rule
+from verifuse.trust.arrays import Ints
 
 
 @dataclass(frozen=True)
 class Column:
     texts: pl.Series
-    codes: Codes
+    codes: Ints
     """Each row's meaning; -1 where it says nothing."""
     constants: dict[str, int]
 
     @classmethod
-    def of(cls, texts: pl.Series, sources: Codes, kind: str | None, rules: Sequence[Rule]) -> Self:
+    def of(cls, texts: pl.Series, sources: Ints, kind: str | None, rules: Sequence[Rule]) -> Self:
         """The rules' constants are read along with the column, as one more source's."""
         stated = {rule.constant if rule.right == texts.name else rule.conditions.get(texts.name) for rule in rules}
         constants = sorted(filter(None, stated))
@@ -29,7 +30,7 @@ class Column:
         codes = values.interpret(pl.concat([texts, pl.Series(constants, dtype=pl.String)]), sources, kind).codes
         return cls(texts, codes[: len(texts)], dict(zip(constants, codes[len(texts) :].tolist(), strict=True)))
 
-    def spelled(self, codes: Codes) -> pl.Series:
+    def spelled(self, codes: Ints) -> pl.Series:
         """The commonest spelling of each of these meanings; null for -1."""
         rows = np.isin(self.codes, codes[codes >= 0])
         used = pl.DataFrame({"code": self.codes[rows], "text": self.texts.filter(rows).str.strip_chars()})
@@ -39,15 +40,15 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Findings:
     support: int
     """The rows that could have broken the rule."""
-    rows: Codes
+    rows: Ints
     """Those that do. Where a group has no commonest value, all its rows."""
-    expected: Codes
+    expected: Ints
 
 
-def check(rule: Rule, columns: dict[str, Column]) -> Verdict:
+def check(rule: Rule, columns: dict[str, Column]) -> Findings:
     """A blank breaks no rule, on either side."""
     left, right = combine([columns[name].codes for name in rule.left]), columns[rule.right].codes
     for name, constant in rule.conditions.items():
@@ -59,23 +60,23 @@ def check(rule: Rule, columns: dict[str, Column]) -> Verdict:
     else:
         support, expected = int(covered.sum()), np.full(len(left), columns[rule.right].constants[rule.constant])
     rows = np.flatnonzero(covered & (expected != right))
-    return Verdict(support, rows, expected[rows])
+    return Findings(support, rows, expected[rows])
 
 
-def violations(rule: Rule, verdict: Verdict, columns: dict[str, Column], places: pl.DataFrame) -> pl.DataFrame:
+def violations(rule: Rule, findings: Findings, columns: dict[str, Column], places: pl.DataFrame) -> pl.DataFrame:
     """For each row at fault: its place, its values on the `left`, and the value `found` and `expected` on the right."""
     right = columns[rule.right]
-    left = pl.DataFrame([columns[name].texts.gather(verdict.rows) for name in rule.left])
-    return places[verdict.rows].select(
+    left = pl.DataFrame([columns[name].texts.gather(findings.rows) for name in rule.left])
+    return places[findings.rows].select(
         pl.lit(str(rule)).alias("rule"),
         pl.all(),
         left=left.select(pl.concat_str(pl.all(), separator=", ")).to_series(),
-        found=right.texts.gather(verdict.rows),
-        expected=right.spelled(verdict.expected) if rule.constant is None else pl.lit(rule.constant),
+        found=right.texts.gather(findings.rows),
+        expected=right.spelled(findings.expected) if rule.constant is None else pl.lit(rule.constant),
     )
 
 
-def named(candidate: Candidate, columns: dict[str, Column]) -> Rule:
+def as_rule(candidate: Candidate, columns: dict[str, Column]) -> Rule:
     """A discovered rule in the table's own words. The constants that it needs are added to the columns."""
     names = list(columns)
     left, right = tuple(names[n] for n in candidate.left), names[candidate.right]

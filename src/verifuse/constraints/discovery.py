@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verifuse.constraints.groups import Codes, Groups, combine
+from verifuse.constraints.groups import Groups, combine
+from verifuse.trust.arrays import Ints
 
 SAMPLE_ROWS = 30_000
 SAMPLE_CELLS, FEWEST_ROWS = 20_000_000, 2_000  # rows times pairs of columns, so that wide tables take no longer
@@ -31,7 +32,7 @@ class Candidate(NamedTuple):
     condition: int | None = None
 
 
-def discover(codes: Codes, tolerance: float) -> dict[Candidate, float]:
+def discover(codes: Ints, tolerance: float) -> dict[Candidate, float]:
     """The rules of a (columns, rows) array with their evidence, best first. None follows from better ones."""
     # Coded afresh, the sample's values are few enough for two columns to combine by plain arithmetic.
     recoded = [np.unique(np.append(column, -1), return_inverse=True) for column in _sample(codes)]
@@ -45,10 +46,10 @@ def discover(codes: Codes, tolerance: float) -> dict[Candidate, float]:
     return rules
 
 
-def _sample(codes: Codes) -> Codes:
+def _sample(codes: Ints) -> Ints:
     """Evenly spaced rows of an order that depends on their content alone."""
     columns, rows = codes.shape
-    scrambled = np.zeros(rows, dtype=np.uint64)
+    scrambled = np.zeros(rows, dtype=np.uint64)  # a hash of each row
     for column in codes:
         scrambled = (scrambled ^ (scrambled >> 29) ^ column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
     wanted = min(rows, SAMPLE_ROWS, max(FEWEST_ROWS, SAMPLE_CELLS // columns**2))
@@ -56,7 +57,7 @@ def _sample(codes: Codes) -> Codes:
 
 
 class _Search:
-    def __init__(self, codes: Codes, tolerance: float) -> None:
+    def __init__(self, codes: Ints, tolerance: float) -> None:
         self.codes, self.tolerance = codes, tolerance
         self.counts = [np.bincount(column[column >= 0]) for column in codes]
         self.varied = [n for n, counts in enumerate(self.counts) if np.count_nonzero(counts) > 1 and counts.max() > 1]
@@ -104,7 +105,7 @@ class _Search:
                     if (first, value) not in facts and self.holds(rule) and self.needs(rule, alone[second]):
                         yield rule
 
-    def clean_conditions(self, column: int, values: Codes, groups: Groups) -> Iterator[int]:
+    def clean_conditions(self, column: int, values: Ints, groups: Groups) -> Iterator[int]:
         """The frequent values of a column whose groups have few exceptions. `values` has each group's.
 
         Among many subsets some will just pass the tolerance, so a condition is allowed half of it.
@@ -120,7 +121,7 @@ class _Search:
                 if 2 * exceptions[n] <= self.tolerance * comparisons[n] and comparisons[n]
             )
 
-    def sides(self, rule: Candidate) -> tuple[Codes, Codes]:
+    def sides(self, rule: Candidate) -> tuple[Ints, Ints]:
         left = combine([self.codes[n] for n in rule.left])
         if rule.condition is not None:
             left[self.codes[rule.left[0]] != rule.condition] = -1
@@ -175,7 +176,7 @@ class _Search:
         return min(found)
 
 
-def _evidence(groups: Groups, background: Codes) -> float:
+def _evidence(groups: Groups, background: Ints) -> float:
     """The log likelihood ratio of "rows copy their group's value" against "rows draw from the background"."""
     counts = np.bincount(background[background >= 0], minlength=int(groups.usual.max(initial=0)) + 1)
     if not groups.comparisons or counts.max() == counts.sum():

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Codes = NDArray[np.integer[Any]]
+from verifuse.trust.arrays import Bools, Ints
+
 LARGEST_CODE = 1 << 31
 
 
-def combine(columns: Sequence[Codes]) -> Codes:
+def combine(columns: Sequence[Ints]) -> Ints:
     """One code for each combination of values, or -1 where one of them is blank."""
     combined = columns[0].astype(np.int64)
     for column in columns[1:]:
@@ -27,21 +27,23 @@ def combine(columns: Sequence[Codes]) -> Codes:
 class Groups:
     """The rows with equal left sides, in the order of those. Rows with a blank are in no group."""
 
-    left: Codes
-    size: Codes
-    usual: Codes
+    left: Ints
+    size: Ints
+    usual: Ints
     """The commonest value on the right."""
-    agreeing: Codes
+    agreeing: Ints
     """How many rows have it."""
-    tied: NDArray[np.bool_]
+    tied: Bools
 
     @classmethod
-    def of(cls, left: Codes, right: Codes) -> Self:
+    def of(cls, left: Ints, right: Ints) -> Self:
         values = int(right.max(initial=0)) + 1
         pairs = (left.astype(np.int64) * values + right)[(left >= 0) & (right >= 0)]
         pairs, counts = np.unique(pairs, return_counts=True)
         lefts, rights = np.divmod(pairs, values)
         starts = np.flatnonzero(np.diff(lefts, prepend=-1))
+        # With the count as the high digit, one maximum finds the commonest value. Of equals, adding the value
+        # finds the last and subtracting it the first, so the two differ only in a tie.
         ranked = counts * values
         agreeing, usual = np.divmod(np.maximum.reduceat(ranked + rights, starts), values)
         tied = -np.maximum.reduceat(ranked - rights, starts) % values != usual
@@ -65,7 +67,7 @@ class Groups:
     def error(self) -> float:
         return self.exceptions / self.comparisons if self.comparisons else 1.0
 
-    def expected(self, left: Codes) -> Codes:
+    def expected(self, left: Ints) -> Ints:
         """For each row, the usual value of its group; -1 if that is tied."""
         if not len(self.left):
             return np.full(len(left), -1)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from verifuse.arguments import as_texts
 from verifuse.constraints.rule import Rule
 from verifuse.errors import VerifuseError
 from verifuse.tables import read_text
@@ -45,7 +46,7 @@ def read_rules(
         if len(rules) + len(faults) > MAX_RULES:
             raise VerifuseError(f"{place}: there are more rules than the limit of {MAX_RULES:,}. Is this a rules file?")
     if len(faults) > 1:
-        rest = [f"... and {len(faults) - FAULTS_SHOWN:,} more."] * (len(faults) > FAULTS_SHOWN)
+        rest = [f"... and {len(faults) - FAULTS_SHOWN:,} more."] if len(faults) > FAULTS_SHOWN else []
         faults = [f"{len(faults):,} rules cannot be used.", *faults[:FAULTS_SHOWN], *rest]
     if faults:
         raise VerifuseError("\n".join(faults))
@@ -68,7 +69,7 @@ def parse(line: str, place: str = "", resolve_column: Callable[[str], str] = str
     if len(set(names)) < len(names):
         raise VerifuseError(f"The column {max(names, key=names.count)!r} appears twice. Name it once in a rule.")
     conditions = {name: constant for name, constant in left if constant is not None}
-    return [Rule(tuple(dict(left)), name, conditions, constant, line.strip(), place) for name, constant in right]
+    return [Rule(tuple(dict(left)), name, conditions, constant, place) for name, constant in right]
 
 
 def _lines(file: str | os.PathLike[str] | None, texts: str | Sequence[str] | None) -> Iterator[tuple[str, str]]:
@@ -77,7 +78,7 @@ def _lines(file: str | os.PathLike[str] | None, texts: str | Sequence[str] | Non
             raise VerifuseError(f"{file} is empty. Write one rule a line, as in: zip -> city")
         for number, line in enumerate(re.split(r"\r\n|\r|\n", content), 1):
             yield f"{file}, line {number}", line
-    for text in [texts] if isinstance(texts, str) else texts or ():
+    for text in as_texts(texts):
         for line in re.split(r"[\r\n]", str(text)):
             yield "--rule", line
 

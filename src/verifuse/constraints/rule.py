@@ -15,9 +15,8 @@ class Rule:
     """The constants that some of the `left` columns must have."""
     constant: str | None = None
     """The value of `right`, if the rule states it."""
-    text: str = field(default="", compare=False)
-    """The line as it was written, which may hold several rules."""
     place: str = field(default="", compare=False)
+    """Where it was written, for a message."""
 
     @property
     def columns(self) -> tuple[str, ...]:

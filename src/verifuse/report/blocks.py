@@ -87,11 +87,6 @@ def heading(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def amount(value: float) -> str:
-    """An expected count: a decimal matters only while it is small."""
-    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}"
-
-
 def least(frame: pl.DataFrame, *by: str | pl.Expr) -> pl.DataFrame:
     """The rows that a table would begin with if sorted, without sorting a million."""
     return frame.bottom_k(MOST_ROWS, by=by).sort(by)

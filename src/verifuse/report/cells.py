@@ -3,6 +3,7 @@
 import polars as pl
 from markupsafe import Markup
 
+from verifuse.phrases import amount
 from verifuse.report import blocks, charts
 from verifuse.report.blocks import Section
 from verifuse.report.page import tag
@@ -15,7 +16,7 @@ SHADES = 8
 def errors_by_column(cells: pl.DataFrame) -> Markup:
     errors = cells.group_by("column").agg(errors=(1 - pl.col("confidence")).sum().round(6))
     worst = errors.sort("errors", "column", descending=[True, False]).head(blocks.MOST_BARS).rows()
-    drawn = blocks.bars(worst, blocks.amount)
+    drawn = blocks.bars(worst, amount)
     return blocks.titled("Expected errors by column", drawn, blocks.first_of(len(worst), errors.height, "columns"))
 
 

@@ -42,12 +42,11 @@ def line_chart(
     y_label: str,
     title: str = "",
     target: float | None = None,
-    from_zero: bool = True,
 ) -> Markup:
     """One line of (x, y) points for each name. `target` is a dashed level. Points that are not finite are skipped."""
     lines = {name: [(x, y) for x, y in points if math.isfinite(x + y)] for name, points in series.items()}
     xs = [x for points in lines.values() for x, _ in points]
-    ys = [y for points in lines.values() for _, y in points] + [0] * from_zero + ([] if target is None else [target])
+    ys = [0, target or 0, *(y for points in lines.values() for _, y in points)]
     parts, top = _heading(title, list(lines))
     plot = _Plot(_ticks(xs), _ticks(ys), top)
     parts += plot.axes(x_label, y_label)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 from markupsafe import Markup
 
+from verifuse.phrases import amount
 from verifuse.report import blocks, cells, charts, pairs, people
 from verifuse.report.blocks import Section
 from verifuse.report.captions import captioned
 from verifuse.results import Result
+from verifuse.tables import NOTE_SCHEMA
 
-NOTE = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reason": pl.String})
 PREVIEW_ROWS = 100
 # Tables that need no more than a title and a sentence.
 PLAIN = {
@@ -24,41 +25,41 @@ PLAIN = {
 
 def sections(result: Result) -> Iterator[Section]:
     """Each table is shown once: a section takes those that it draws, and the rest are listed as they are."""
-    left = {name: frame for name, frame in {**result.details, **result.tables()}.items() if not frame.is_empty()}
-    set_aside = left.pop("set_aside", pl.DataFrame())
+    unshown = {name: frame for name, frame in {**result.details, **result.tables()}.items() if not frame.is_empty()}
+    set_aside = unshown.pop("set_aside", pl.DataFrame())
     for name, text in result.files.items():
         if name.endswith(".svg"):
             yield Section(blocks.heading(name.removesuffix(".svg")), "", [blocks.titled("", Markup(text))])
-    yield from _decisions(left)
-    if "doubts" in left:
-        yield cells.doubts(captioned(left.pop("doubts"), result))
-    yield from _trust(left)
-    yield from _matching(left, result)
-    if (table := left.pop("table", None)) is not None:
+    yield from _decisions(unshown)
+    if "doubts" in unshown:
+        yield cells.doubts(captioned(unshown.pop("doubts"), result))
+    yield from _trust(unshown)
+    yield from _matching(unshown, result)
+    if (table := unshown.pop("table", None)) is not None:
         yield Section(
             "The table", "", [blocks.table(table.head(PREVIEW_ROWS), names=table.columns, total=table.height)]
         )
-    for name in filter(left.__contains__, PLAIN | left):
+    for name in (name for name in PLAIN | unshown if name in unshown):
         title, lead = PLAIN.get(name, (blocks.heading(name), ""))
-        yield Section(title, lead, [blocks.table(left[name])])
+        yield Section(title, lead, [blocks.table(unshown[name])])
     if any(result.run.inputs.values()):
         yield _inputs(result, set_aside)
 
 
-def _decisions(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
-    if "cells" in left:
-        decided = left.pop("cells")
+def _decisions(unshown: dict[str, pl.DataFrame]) -> Iterator[Section]:
+    if "cells" in unshown:
+        decided = unshown.pop("cells")
         yield _confidence(decided["confidence"], "Cells", cells.errors_by_column(decided))
-    elif "changes" in left:
-        yield cells.repairs(left.pop("changes"))
-    elif "labels" in left:
-        labels = left.pop("labels")
+    elif "changes" in unshown:
+        yield cells.repairs(unshown.pop("changes"))
+    elif "labels" in unshown:
+        labels = unshown.pop("labels")
         yield _confidence(labels["confidence"], "Tasks", blocks.commonest(labels["label"], "Tasks by label"))
         least_sure = blocks.least(labels, "confidence", "task")
         yield Section("Labels", "The most doubtful come first.", [blocks.table(least_sure, total=labels.height)])
-    elif "matches" in left:
+    elif "matches" in unshown:
         yield _confidence(
-            left["matches"].select(pairs.certainty()).to_series(), "Pairs", pairs.verdicts(left["matches"])
+            unshown["matches"].select(pairs.CONFIDENCE).to_series(), "Pairs", pairs.by_decision(unshown["matches"])
         )
 
 
@@ -68,31 +69,31 @@ def _confidence(confidence: pl.Series, what: str, *others: Markup) -> Section:
     return Section("Confidence", lead, [blocks.beside(spread, *others)])
 
 
-def _trust(left: dict[str, pl.DataFrame]) -> Iterator[Section]:
+def _trust(unshown: dict[str, pl.DataFrame]) -> Iterator[Section]:
     nothing = pl.DataFrame()
-    if (sources := left.pop("sources", None)) is not None:
-        yield cells.sources(sources, left.pop("reliability", nothing))
-        yield from people.copying(sources, "source", left.pop("copying", nothing))
-    if (workers := left.pop("workers", None)) is not None:
+    if (sources := unshown.pop("sources", None)) is not None:
+        yield cells.sources(sources, unshown.pop("reliability", nothing))
+        yield from people.copying(sources, "source", unshown.pop("copying", nothing))
+    if (workers := unshown.pop("workers", None)) is not None:
         yield people.workers(workers)
-        yield from people.copying(workers, "worker", left.pop("copying_workers", left.pop("copying", nothing)))
+        yield from people.copying(workers, "worker", unshown.pop("copying_workers", unshown.pop("copying", nothing)))
 
 
-def _matching(left: dict[str, pl.DataFrame], result: Result) -> Iterator[Section]:
-    if "columns" in left:
-        yield pairs.columns(left.pop("columns"))
+def _matching(unshown: dict[str, pl.DataFrame], result: Result) -> Iterator[Section]:
+    if "columns" in unshown:
+        yield pairs.columns(unshown.pop("columns"))
     for name in ("matches", "column_matches"):
-        if name in left:
-            yield pairs.matches(left.pop(name), blocks.heading(name))
-    if "records" in left:
-        yield pairs.records(left.pop("records"), left.pop("links", pl.DataFrame()), result)
+        if name in unshown:
+            yield pairs.matches(unshown.pop(name), blocks.heading(name))
+    if "records" in unshown:
+        yield pairs.records(unshown.pop("records"), unshown.pop("links", pl.DataFrame()), result)
 
 
 def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
     tables = [(role, table) for role, tables in result.run.inputs.items() for table in tables]
     rows = [(table.name, table.origin, role, *table.frame.shape) for role, table in tables]
     read = pl.DataFrame(rows, schema=["name", "from", "read_as", "rows", "columns"], orient="row")
-    notes = pl.DataFrame([note for _, table in tables for note in table.notes], schema=NOTE, orient="row")
+    notes = pl.DataFrame([note for _, table in tables for note in table.notes], schema=NOTE_SCHEMA, orient="row")
     aside = pl.concat([notes, set_aside], how="diagonal_relaxed").unique(maintain_order=True)
     lead = "" if aside.height else "Nothing was set aside."
     return Section("What was read", lead, [blocks.table(read), blocks.table(aside, title="Set aside")])
@@ -108,4 +109,4 @@ def headline(result: Result) -> dict[str, str]:
         figures["Repairs"] = f"{tables['changes'].height:,}"
     if "matches" in tables:
         figures |= {"Pairs": f"{tables['matches'].height:,}", "Matches": f"{tables['matches']['match'].sum():,}"}
-    return figures | {"Expected errors": blocks.amount(result.expected_errors)} if figures else {}
+    return figures | {"Expected errors": amount(result.expected_errors)} if figures else {}

@@ -11,9 +11,13 @@ from verifuse.report import blocks
 from verifuse.report.charts import ALERT, COLOURS, INK, MUTED, picture
 from verifuse.report.page import tag
 from verifuse.tables import PAIR
+from verifuse.tables.feedback import ends
+from verifuse.trust.arrays import components
 
 Item = tuple[str, str]
+"""A source and a name."""
 Link = tuple[Item, Item, bool, float]
+"""Two items, whether they match, and the probability of that."""
 
 MOST_GROUPS, MOST_ITEMS = 12, 10
 MOST_REFUSALS = 3  # one wrong match can cause dozens, which would hide it
@@ -44,15 +48,12 @@ def draw(matches: pl.DataFrame) -> Markup:
 
 def _within_groups(matches: pl.DataFrame) -> pl.DataFrame:
     """The pairs whose ends (`a`, `b`) are connected by matches, with the number of their group."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
 
     pairs = matches.with_columns(pl.col("left_source", "right_source").fill_null(""))
-    ends = pl.concat(pairs.select(source=f"{side}_source", item=side) for side in ("left", "right"))
-    codes = ends.select(pl.concat_str("source", "item", separator="\0").rank("dense") - 1).to_series().to_numpy()
+    codes = ends(pairs).select(pl.concat_str("source", "item", separator="\0").rank("dense") - 1).to_series().to_numpy()
     a, b = np.split(codes, 2)
-    joined, size = pairs["match"].to_numpy(), int(codes.max()) + 1
-    _, group = connected_components(coo_array((joined[joined], (a[joined], b[joined])), (size, size)), directed=False)
+    joined = pairs["match"].to_numpy()
+    group = components(a[joined], b[joined], int(codes.max()) + 1)
     return pairs.with_columns(a=a, b=b, group=group[a]).filter(group[a] == group[b])
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 from markupsafe import Markup
 
+from verifuse.phrases import count
 from verifuse.report import blocks, network
 from verifuse.report.blocks import Section
 from verifuse.report.captions import captioned
@@ -10,15 +11,12 @@ from verifuse.results import Result
 from verifuse.tables import PAIR
 
 SURE = 0.9
-
-
-def certainty() -> pl.Expr:
-    """The chance that the decision on a pair is right."""
-    return pl.when("match").then("probability").otherwise(1 - pl.col("probability")).alias("confidence")
+CONFIDENCE = pl.when("match").then("probability").otherwise(1 - pl.col("probability")).alias("confidence")
+"""The chance that the decision on a pair is right."""
 
 
 def doubtful(pairs: pl.DataFrame) -> pl.DataFrame:
-    return blocks.least(pairs, certainty(), *PAIR).with_columns(pl.col(PAIR).replace("", None))
+    return blocks.least(pairs, CONFIDENCE, *PAIR).with_columns(pl.col(PAIR).replace("", None))
 
 
 def matches(pairs: pl.DataFrame, title: str) -> Section:
@@ -32,8 +30,8 @@ def matches(pairs: pl.DataFrame, title: str) -> Section:
     )
 
 
-def verdicts(pairs: pl.DataFrame) -> Markup:
-    match, sure = pl.col("match"), certainty() >= SURE
+def by_decision(pairs: pl.DataFrame) -> Markup:
+    match, sure = pl.col("match"), CONFIDENCE >= SURE
     kinds = {"Surely match": match & sure, "Probably match": match & ~sure}
     kinds |= {"Probably differ": ~match & ~sure, "Surely differ": ~match & sure}
     counts = pairs.select(kind.sum().alias(name) for name, kind in kinds.items()).row(0, named=True)
@@ -59,7 +57,7 @@ def columns(frame: pl.DataFrame) -> Section:
 
 def records(frame: pl.DataFrame, links: pl.DataFrame, result: Result) -> Section:
     sizes = frame.group_by("key").agg(size=pl.len()).group_by("size").len().sort("size")
-    rows = [(f"{size:,} record{'s' * (size > 1)}", count) for size, count in sizes.head(blocks.MOST_BARS).iter_rows()]
+    rows = [(count(size, "record"), keys) for size, keys in sizes.head(blocks.MOST_BARS).iter_rows()]
     parts = [blocks.titled("Rows by the number of records behind them", blocks.bars(rows))]
     if not links.is_empty():
         parts.append(

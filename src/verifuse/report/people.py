@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from verifuse.phrases import count
 from verifuse.report import blocks, charts
 from verifuse.report.blocks import Section
 from verifuse.report.page import tag
@@ -40,7 +41,7 @@ def copying(frame: pl.DataFrame, who: str, pairs: pl.DataFrame) -> Iterator[Sect
         tag(
             "div",
             [
-                tag("h4", f"Group {group}: {size:,} {who}s"),
+                tag("h4", f"Group {group}: {count(size, who)}"),
                 *(tag("span", n, class_="chip") for n in names[:MOST_MEMBERS]),
             ],
         )

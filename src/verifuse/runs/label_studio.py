@@ -32,7 +32,7 @@ def label_studio_files(result: Result) -> dict[str, str]:
     cards = deal(result).values()
     return {
         "label-studio.json": json.dumps([{"data": _data(card)} for card in cards], indent=1, ensure_ascii=False),
-        "label-studio.xml": CONFIG.format(typing=TYPING * any(card.get("open") for card in cards)),
+        "label-studio.xml": CONFIG.format(typing=TYPING if any(card.get("open") for card in cards) else ""),
     }
 
 

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
 
 from verifuse import report
+from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
 from verifuse.results import Result
 from verifuse.runs import changes, stored
@@ -55,7 +55,7 @@ def save(
         if out is not None:
             log.info("Writing to %s", out)
             inputs = {table.path for tables in result.run.inputs.values() for table in tables if table.path}
-            draft = stack.enter_context(publishing(Path(out).expanduser(), result.run.command, inputs))
+            draft = stack.enter_context(publishing(stored.as_path(out), result.run.command, inputs))
             if replacing not in (None, stored.stamp(out)):
                 raise VerifuseError(f"Another run has been saved in {out} meanwhile, and is kept.")
             if also:
@@ -75,12 +75,12 @@ def _saying(result: R, *lines: str) -> R:
 def _notes(result: Result) -> list[str]:
     """What the reader decided is always said, so that a misread is never silent."""
     notes = [note for tables in result.run.inputs.values() for table in tables for note in table.notes]
-    rest = [f"{len(notes) - NOTES_SHOWN:,} more such notes are in the report."] * (len(notes) > NOTES_SHOWN)
+    rest = [f"{len(notes) - NOTES_SHOWN:,} more such notes are in the report."] if len(notes) > NOTES_SHOWN else []
     return [*(f"{note}." for note in notes[:NOTES_SHOWN]), *rest]
 
 
 def _split(formats: str | Sequence[str]) -> tuple[list[str], list[Address]]:
-    addresses = [Address.parse(text) for text in ([formats] if isinstance(formats, str) else formats)]
+    addresses = [Address.parse(text) for text in as_texts(formats)]
     names = sorted({address.target.lower() for address in addresses if not address.is_database})
     if not set(names) <= set(FORMATS):
         # Not quoted, since a mistyped URL may hold a password.

@@ -22,9 +22,20 @@ REVIEW = "the answers given in review"
 """The origin of the tables from the answer store. They are read anew for each run, since answers can be taken back."""
 
 
+def as_path(out: Out) -> Path:
+    """No shell expands a `~` that comes from Python or from a settings file."""
+    return Path(out).expanduser()
+
+
+def run_folder(out: Out) -> Path:
+    """Where the run is stored."""
+    recover(as_path(out))
+    return as_path(out) / HIDDEN / "run"
+
+
 def writers(result: Result, formats: Sequence[str], folder: Path) -> list[Callable[[], object]]:
     """The jobs that store a run in a folder."""
-    frames = {f"evidence-{name}": frame for name, frame in result.evidence.items()}
+    frames: dict[str, pl.DataFrame] = {}
     inputs: dict[str, list[dict[str, Any]]] = {}
     for parameter, tables in result.run.inputs.items():
         inputs[parameter] = []
@@ -34,11 +45,15 @@ def writers(result: Result, formats: Sequence[str], folder: Path) -> list[Callab
             inputs[parameter].append({"name": table.name, "origin": table.origin, "path": path, "notes": table.notes})
     run = {"command": result.run.command, "options": dict(result.run.options), "formats": formats, "inputs": inputs}
     text = json.dumps({"version": VERSION, **run}, indent=1)
-    jobs: list[Callable[[], object]] = [partial((folder / "run.json").write_text, text)]
-    return jobs + [
-        partial(frame.write_parquet, folder / f"{name}.parquet", compression="lz4", statistics=False)
-        for name, frame in frames.items()
+    return [
+        partial((folder / "run.json").write_text, text),
+        *(partial(write_evidence, frame, folder, name) for name, frame in result.evidence.items()),
+        *(partial(_write_frame, frame, folder, stem) for stem, frame in frames.items()),
     ]
+
+
+def write_evidence(frame: pl.DataFrame, folder: Path, name: str) -> None:
+    _write_frame(frame, folder, f"evidence-{name}")
 
 
 def load(out: Out) -> Run:
@@ -64,21 +79,21 @@ def earlier_formats(result: Result, out: Out) -> list[str]:
 def evidence(out: Out, name: str) -> pl.DataFrame:
     """One of the tables in the stored result's `evidence`. A cluster's partition number n keeps its own as `n-NAME`."""
     command = _description(out)["command"]
-    if not (_folder(out) / f"evidence-{name}.parquet").exists():
+    if not (run_folder(out) / f"evidence-{name}.parquet").exists():
         raise VerifuseError(f"{out} holds a run of '{command}', which keeps no {name}.")
     return _frame(out, f"evidence-{name}")
 
 
 def partitions(out: Out) -> list[str]:
     """What precedes the names of each partition's evidence."""
-    numbers = sorted(int(path.name.split("-")[1]) for path in _folder(out).glob("evidence-*-keys.parquet"))
+    numbers = sorted(int(path.name.split("-")[1]) for path in run_folder(out).glob("evidence-*-keys.parquet"))
     return [f"{number}-" for number in numbers] or [""]
 
 
 def stamp(out: Out) -> tuple[int, int] | None:
     """Something that changes with every save, or None where nothing was saved."""
     try:
-        status = (_folder(out) / "run.json").stat()
+        status = (run_folder(out) / "run.json").stat()
     except OSError:
         return None
     return status.st_ino, status.st_mtime_ns
@@ -91,19 +106,14 @@ def feedback(answers: Inputs, checked: Inputs, out: Out | None) -> tuple[list[Ta
         return given
     said, known = (
         [table for table in tables if table.origin != REVIEW] + ([Table.of(frame, REVIEW)] if frame.height else [])
-        for tables, frame in zip(given, store.stored(Path(out)), strict=True)
+        for tables, frame in zip(given, store.stored(as_path(out)), strict=True)
     )
     return said, known
 
 
-def _folder(out: Out) -> Path:
-    recover(Path(out))
-    return Path(out) / HIDDEN / "run"
-
-
 def _description(out: Out) -> dict[str, Any]:
     try:
-        run: dict[str, Any] = json.loads((_folder(out) / "run.json").read_bytes())
+        run: dict[str, Any] = json.loads((run_folder(out) / "run.json").read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         raise VerifuseError(f"{out} holds no run. Give the folder that an earlier command wrote with -o.") from None
     except (OSError, ValueError):
@@ -111,7 +121,7 @@ def _description(out: Out) -> dict[str, Any]:
     if run.get("version") != VERSION:
         raise VerifuseError(
             f"The run in {out} is stored in format {run.get('version')}, and this verifuse reads format {VERSION}. "
-            "Run the command again into that folder; the answers in it are kept."
+            "Upgrade verifuse, or run the command again into that folder; the answers in it are kept."
         )
     return run
 
@@ -121,9 +131,13 @@ def _table(out: Out, stem: str, about: dict[str, Any]) -> Table:
     return replace(table, notes=[Note(*note) for note in about["notes"]], path=about["path"] and Path(about["path"]))
 
 
+def _write_frame(frame: pl.DataFrame, folder: Path, stem: str) -> None:
+    frame.write_parquet(folder / f"{stem}.parquet", compression="lz4", statistics=False)
+
+
 def _frame(out: Out, stem: str) -> pl.DataFrame:
     try:
-        return pl.read_parquet(_folder(out) / f"{stem}.parquet", glob=False, hive_partitioning=False)
+        return pl.read_parquet(run_folder(out) / f"{stem}.parquet", glob=False, hive_partitioning=False)
     except (OSError, pl.exceptions.PolarsError):
         raise _damaged(out) from None
 

@@ -2,20 +2,24 @@
 
 from verifuse.tables.feedback import NONE, PAIR, Feedback, read_feedback, yes_or_no
 from verifuse.tables.names import find_name, missing_name
-from verifuse.tables.reading import Input, Inputs, Sources, read, read_all, read_sources
-from verifuse.tables.table import Note, Table, stack
+from verifuse.tables.reading import Input, Inputs, Sources, as_inputs, read, read_all, read_sources
+from verifuse.tables.table import NOTE_SCHEMA, PLACE_SCHEMA, SOURCE, Note, Table, stack
 from verifuse.tables.text import read_bytes, read_text
 from verifuse.tables.writing import write_csv
 
 __all__ = [
     "NONE",
+    "NOTE_SCHEMA",
     "PAIR",
+    "PLACE_SCHEMA",
+    "SOURCE",
     "Feedback",
     "Input",
     "Inputs",
     "Note",
     "Sources",
     "Table",
+    "as_inputs",
     "find_name",
     "missing_name",
     "read",

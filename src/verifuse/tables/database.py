@@ -10,9 +10,10 @@ from urllib.parse import quote
 import polars as pl
 
 from verifuse.errors import VerifuseError, needs_extra
+from verifuse.phrases import listed
 from verifuse.tables.address import Address
 from verifuse.tables.frames import from_objects, read_columns
-from verifuse.tables.names import find_name, listed
+from verifuse.tables.names import find_name
 from verifuse.tables.table import Table
 
 with needs_extra("sql", "A database"):

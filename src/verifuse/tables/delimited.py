@@ -54,7 +54,7 @@ def _as_utf8(data: bytes, address: Address) -> tuple[bytes, list[Note]]:
     text, encoding = decode(data, address)
     reason = f"read as {encoding}; if its letters look wrong, {address.advice('encoding=NAME')}"
     guessed = "encoding" not in address.hints and not encoding.lower().startswith(("utf", "ascii"))
-    return text.encode(), [Note(address.target, None, None, reason)] * guessed
+    return text.encode(), [Note(address.target, None, None, reason)] if guessed else []
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.tables.names import listed
+from verifuse.phrases import listed
 from verifuse.tables.table import Table
 
 PAIR = ("left_source", "left", "right_source", "right")
@@ -70,6 +70,11 @@ def yes_or_no(table: Table, name: str, among: pl.Series | None = None) -> pl.Ser
             "Write yes or no (or 1 or 0, true or false), or leave it blank."
         )
     return labels
+
+
+def ends(pairs: pl.DataFrame) -> pl.DataFrame:
+    """The `source` and `item` of all left ends of a frame of `PAIR`, and then of all right ends."""
+    return pl.concat(pairs.select(source=f"{side}_source", item=side) for side in ("left", "right"))
 
 
 def _as_meant(label: str) -> str:

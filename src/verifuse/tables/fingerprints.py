@@ -26,7 +26,8 @@ def follow(answers: Table, rows: pl.DataFrame) -> Table:
     if not moved:
         return answers
     now = {fingerprint(row): str(number) for number, row in enumerate(rows.iter_rows(named=True), 1)}
-    keys = pl.Series(answers.column("key"), [now.get(m) if (k, m) in moved else k for k, m in given], pl.String)
+    numbers = [now.get(mark) if (key, mark) in moved else key for key, mark in given]
+    keys = pl.Series(answers.column("key"), numbers, pl.String)
     followed = replace(answers, frame=answers.frame.with_columns(keys)).filter(keys.is_not_null())
     if gone := keys.null_count():
         return followed.noting(Note(answers.origin, None, None, f"not used: {gone:,} about rows that have changed"))

@@ -70,7 +70,10 @@ def _as_text(column: pl.Series) -> Iterator[pl.Series]:
         text = column.fill_nan(None).cast(pl.String)
         yield text.str.strip_suffix(".0") if text.str.ends_with(".0").all() else text
     elif isinstance(kind, pl.Datetime):
-        clock = " %H:%M:%S%.f%:z" if kind.time_zone else " %H:%M:%S%.f" * (column != column.dt.truncate("1d")).any()
-        yield column.dt.to_string("%Y-%m-%d" + clock)
+        if kind.time_zone:
+            yield column.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z")
+        else:
+            timed = (column != column.dt.truncate("1d")).any()
+            yield column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" if timed else "%Y-%m-%d")
     else:
         yield column.cast(pl.String)

@@ -24,12 +24,16 @@ class Grid(NamedTuple):
     sheet: str | None = None
 
 
+def no_header(address: Address) -> VerifuseError:
+    return VerifuseError(f"{address.target} is empty. It needs at least a row of column names.")
+
+
 def find_header(top: Sequence[Sequence[str | None]], address: Address) -> int:
     """The index of the row that names the columns, among the first rows."""
     rows = [{n: cell.strip() for n, cell in enumerate(row) if cell and cell.strip()} for row in top]
     filled = [index for index, row in enumerate(rows) if row]
     if not filled:
-        raise VerifuseError(f"{address.target} is empty. It needs at least a row of column names.")
+        raise no_header(address)
     if (given := address.number("header")) is not None:
         if given - 1 not in filled:
             raise VerifuseError(f"{address.target}: row {given} is empty, or not among the first {SAMPLE_ROWS}.")

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from verifuse.errors import VerifuseError
-
-LISTED = 20
+from verifuse.phrases import listed
 
 
 def fold(name: str) -> str:
@@ -31,13 +30,6 @@ def missing_name(name: str, names: Collection[str], where: str) -> VerifuseError
     close = get_close_matches(name, list(names), n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     return VerifuseError(f"{where} has no column {name!r}.{guess} Its columns are {listed(names)}.")
-
-
-def listed(names: Iterable[str]) -> str:
-    """The first few names, for a message."""
-    shown = [repr(name) for name in names]
-    rest = f" and {len(shown) - LISTED:,} more" if len(shown) > LISTED else ""
-    return ", ".join(shown[:LISTED]) + rest
 
 
 def distinct(headers: Iterable[str]) -> list[str]:

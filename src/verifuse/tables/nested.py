@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.phrases import listed
 from verifuse.tables.address import Address
 from verifuse.tables.limits import MAX_NESTING
-from verifuse.tables.names import distinct, listed
+from verifuse.tables.names import distinct
 from verifuse.tables.table import Table, refuse_wide
 
 LIST_SEPARATOR = "; "

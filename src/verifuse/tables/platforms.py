@@ -17,6 +17,7 @@ from verifuse.tables.table import Note, Table
 CHOSEN, TYPED = "answer", "typed_answer"
 """The two controls in our own Label Studio config. What a worker types goes before what they chose."""
 COUNTED = (None, "submitted", "approved", "accepted")
+"""The statuses of the answers that are used."""
 _REMARK = re.compile(r"comments?|feedback|notes?|remarks?", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.*?)[_-]?(\d+)")
 
@@ -32,7 +33,7 @@ class Response(NamedTuple):
 
 
 def answers_in_records(records: Sequence[Record], origin: str) -> Table | None:
-    """The answers in a JSON export, or None if these records are none."""
+    """The answers in a JSON export, or None if the records are no export."""
     first = records[0]
     if isinstance(first.get("data"), dict) and first.keys() & {"annotations", "completions"}:
         return _tabulate(_label_studio(records), origin, "Label Studio")
@@ -44,7 +45,7 @@ def answers_in_records(records: Sequence[Record], origin: str) -> Table | None:
 
 
 def answers_in_table(table: Table) -> Table | None:
-    """The answers in a CSV or TSV export, or None if this table is none."""
+    """The answers in a CSV or TSV export, or None if the table is no export."""
     headers = [header.casefold() for header in table.frame.columns]
     if "assignment:worker_id" in headers and any(header.startswith("output:") for header in headers):
         answers = _tabulate(_toloka(table), table.origin, "Toloka")
@@ -69,7 +70,7 @@ def _tabulate(responses: Iterable[Response], origin: str, platform: str) -> Tabl
         raise VerifuseError(f"{origin} is a {platform} export without a submitted answer.")
     table = tabulate(records, origin, pl.Series([response.row for response in counted]))
     reason = f"set aside {len(given) - len(counted):,} of the answers as rejected, skipped or unfinished"
-    return table.noting(*[Note(origin, None, None, reason)] * (len(given) > len(counted)))
+    return table.noting(Note(origin, None, None, reason)) if len(given) > len(counted) else table
 
 
 def _record(response: Response, questions: set[str]) -> Record:

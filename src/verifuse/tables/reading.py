@@ -70,10 +70,15 @@ def read_sources(given: Sources) -> list[Table]:
     return sorted(tables, key=lambda table: table.name)
 
 
-def _numbered(given: Inputs, name: str) -> list[tuple[str, Input]]:
+def as_inputs(given: Any) -> list[Any]:
+    """A parameter that may be left out, be one input or be several."""
     if given is None:
         return []
-    items = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+
+
+def _numbered(given: Inputs, name: str) -> list[tuple[str, Input]]:
+    items = as_inputs(given)
     return [(f"{name}{number}" if len(items) > 1 else name, item) for number, item in enumerate(items, 1)]
 
 

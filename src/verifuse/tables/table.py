@@ -11,6 +11,11 @@ from verifuse.errors import VerifuseError
 from verifuse.tables.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from verifuse.tables.names import find_name, missing_name
 
+PLACE_SCHEMA = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32})
+NOTE_SCHEMA = pl.Schema([*PLACE_SCHEMA.items(), ("reason", pl.String)])
+SOURCE = "\0source"
+"""The header of the column that `with_source` adds. No file has it."""
+
 
 class Note(NamedTuple):
     """Something that the reader set aside or had to decide."""
@@ -75,6 +80,10 @@ class Table:
 
     def filter(self, keep: pl.Series) -> Self:
         return replace(self, frame=self.frame.filter(keep), places=self.places.filter(keep))
+
+    def with_source(self) -> Self:
+        """With the table's name in each row, so that stacked tables still tell their sources."""
+        return replace(self, frame=self.frame.with_columns(pl.lit(self.name).alias(SOURCE)))
 
     def noting(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))

@@ -9,8 +9,8 @@ from verifuse.tables.address import Address
 from verifuse.tables.limits import MAX_UNPACKED_BYTES
 
 # What spreadsheets and Windows save. Each further candidate would cost short Western files their accents.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251")
-ENCODINGS_OF_ASIA = ("cp932", "cp949", "gb18030", "big5")
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251"]
+ENCODINGS += ["cp932", "cp949", "gb18030", "big5"]
 UNPACKED_BLOCK = 1 << 24
 
 
@@ -38,10 +38,9 @@ def decode(data: bytes, address: Address) -> tuple[str, str]:
     """The text, and the name of its encoding."""
     import chardet
 
-    encoding = (
-        address.hints.get("encoding")
-        or (chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS + ENCODINGS_OF_ASIA)["encoding"])
-    )
+    encoding = address.hints.get("encoding")
+    if not encoding:
+        encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
     try:
         return data.decode(encoding or "utf-8").removeprefix("\ufeff"), encoding or "utf-8"
     except (UnicodeError, LookupError):

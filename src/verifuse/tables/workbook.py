@@ -11,10 +11,11 @@ import polars as pl
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from verifuse.errors import VerifuseError
+from verifuse.phrases import listed
 from verifuse.tables.address import Address
-from verifuse.tables.layout import SAMPLE_ROWS, Grid, find_header, lay_out
+from verifuse.tables.layout import SAMPLE_ROWS, Grid, find_header, lay_out, no_header
 from verifuse.tables.limits import MAX_SHEET_CELLS
-from verifuse.tables.names import find_name, listed
+from verifuse.tables.names import find_name
 from verifuse.tables.table import Note, Table, stack
 from verifuse.tables.text import refuse_unpacked
 
@@ -34,7 +35,7 @@ def read_workbook(data: bytes, address: Address) -> Table:
             "if it has a password or is damaged, save it again without one."
         ) from None
     if not sheets:
-        raise VerifuseError(f"{address.target} is empty. It needs at least a row of column names.")
+        raise no_header(address)
     return _one_table(sheets, address).noting(*notes)
 
 

@@ -16,10 +16,12 @@ LEASE = 120.0  # seconds after which a question on someone's screen counts as ab
 UNCLEAR = 3  # after so many "not sure", a question waits until all others were asked
 
 OWNER = "(SELECT id FROM people WHERE worker IS NULL)"
+# The questions that a person has seen or the owner has settled.
 CLOSED = f"""
     SELECT question FROM turns WHERE person = ?
     UNION ALL SELECT question FROM turns WHERE person = {OWNER} AND answer IS NOT NULL
 """
+# A row for each reason to put a question off: it is on a screen, newly answered, or unclear.
 LOAD = f"""
     SELECT question FROM turns WHERE answered IS NULL AND shown > :live
     UNION ALL SELECT question FROM turns WHERE answered > :since AND answer IS NOT NULL

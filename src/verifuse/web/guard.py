@@ -14,13 +14,11 @@ from starlette.routing import Route
 from verifuse.report.page import page, tag
 from verifuse.web.people import Invitation, Person
 
-MOST_BYTES = 16_384  # of a request's body
-MOST_LETTERS = 2_000  # of a typed value
+MAX_BYTES = 16_384  # of a request's body
+MAX_LETTERS = 2_000  # of a typed value
 LARGEST_NUMBER = 10**9
-RATE, BURST = (
-    10,
-    300,
-)  # requests a second for one token, and how many may come at once: a study's workers arrive together
+RATE = 10  # requests a second for one token
+BURST = 300  # requests that may come at once: a study's workers arrive together
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -38,7 +36,7 @@ class Form:
 
     values: dict[str, Any]
 
-    def text(self, name: str, letters: int = MOST_LETTERS) -> str | None:
+    def text(self, name: str, letters: int = MAX_LETTERS) -> str | None:
         value = self.values.get(name)
         if value is None:
             return None
@@ -48,7 +46,7 @@ class Form:
             raise HTTPException(400, f"The {name} may have at most {letters:,} characters.")
         return value.strip() or None
 
-    def required(self, name: str, letters: int = MOST_LETTERS) -> str:
+    def required(self, name: str, letters: int = MAX_LETTERS) -> str:
         if value := self.text(name, letters):
             return value
         raise HTTPException(400, f"Please give a {name}.")

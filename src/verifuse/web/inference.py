@@ -67,14 +67,13 @@ class Inference:
         try:
             self._process.stdin.write(b"\n")
             self._process.stdin.flush()
-            outcome: Outcome = pickle.load(self._process.stdout)
+            return pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._stop()
             problem = (
                 "Inference stopped unexpectedly; see the terminal. The answers are safe, and the next one restarts it."
             )
             return Outcome(None, problem, runs.stamp(self._out))
-        return outcome
 
     def _stop(self) -> None:
         process, self._process = self._process, None

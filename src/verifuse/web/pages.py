@@ -9,10 +9,11 @@ from verifuse.report.page import asset, page
 from verifuse.web.inference import Inference
 
 STATIC = Path(__file__).with_name("static")
+SCRIPTS = {"join": ("calls", "join"), "work": ("calls", "cards", "work"), "owner": ("calls", "owner")}
 
 
 def show(name: str, title: str) -> HTMLResponse:
-    scripts = [STATIC / "calls.js", *[STATIC / "cards.js"] * (name == "work"), STATIC / f"{name}.js"]
+    scripts = [STATIC / f"{script}.js" for script in SCRIPTS[name]]
     return HTMLResponse(page(f"{title} · verifuse", asset(STATIC / f"{name}.html"), scripts))
 
 

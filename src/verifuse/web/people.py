@@ -74,7 +74,7 @@ class People:
         """
         query = "SELECT token FROM people WHERE invitation = ? AND name = ? AND session = ?"
         if known := self._store.execute(query, [invitation.token, name, session]).fetchone():
-            return str(known[0])
+            return known[0]
         workers = (row[0] for row in self._store.execute("SELECT worker FROM people WHERE worker IS NOT NULL"))
         taken = {worker.casefold() for worker in [*workers, *others]}
         names = (name if number == 1 else f"{name} ({number})" for number in count(1))

@@ -31,6 +31,10 @@ class Outcome:
 
 
 class Rounds:
+    run: Run
+    before: Result
+    """The run's result without the stored answers. Both are read anew when another run is saved in the folder."""
+
     def __init__(self, out: Path, repeat: Repeat) -> None:
         self.out, self.repeat = out, repeat
         self.stamp: tuple[int, int] | None = None

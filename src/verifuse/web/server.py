@@ -16,7 +16,7 @@ from verifuse.runs import answers
 from verifuse.web.answering import Answering
 from verifuse.web.dashboard import Dashboard
 from verifuse.web.desk import Desk
-from verifuse.web.guard import MOST_BYTES, Guard, refusal
+from verifuse.web.guard import MAX_BYTES, Guard, refusal
 from verifuse.web.inference import Inference
 from verifuse.web.people import People
 
@@ -57,7 +57,7 @@ class Review:
             guard = Guard()
             routes = Answering(people, desk, inference).routes(guard)
             routes += Dashboard(out, address, store, people, desk, inference).routes(guard)
-            app = Starlette(routes=routes, exception_handlers={404: refusal}, max_body_size=MOST_BYTES)
+            app = Starlette(routes=routes, exception_handlers={404: refusal}, max_body_size=MAX_BYTES)
             # No access log: the addresses hold the tokens.
             config = uvicorn.Config(
                 app,

@@ -1,0 +1,22 @@
+"""Numbers and names as messages, summaries and reports write them."""
+
+from collections.abc import Iterable
+
+LISTED = 20
+
+
+def count(number: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def amount(expected: float) -> str:
+    """An expected count: a decimal matters only while it is small."""
+    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """The first few names, quoted."""
+    shown = [repr(name) for name in names]
+    rest = f" and {len(shown) - LISTED:,} more" if len(shown) > LISTED else ""
+    return ", ".join(shown[:LISTED]) + rest
