@@ -14,7 +14,7 @@ from verifuse.crowd.tasks import best_questions, most_gain, one_of, refuse_contr
 from verifuse.errors import VerifuseError
 from verifuse.results import Result, Run
 from verifuse.tables import Inputs, Table, read_feedback
-from verifuse.tables.feedback import _as_meant
+from verifuse.tables.feedback import spellings
 from verifuse.tables.names import listed
 from verifuse.trust.partitions import Local, Partitions
 
@@ -89,11 +89,6 @@ def _piece_rows(numbered: tuple[int, Table], given: pl.DataFrame) -> pl.DataFram
     """The first piece also carries the rows that the client read."""
     number, table = numbered
     return pl.concat([_rows([table], []), given.clear() if number else given])
-
-
-def spellings(commonest_first: pl.Series) -> dict[str, str]:
-    commonest = {_as_meant(label): label for label in commonest_first.reverse()}
-    return {label: commonest[_as_meant(label)] for label in commonest_first}
 
 
 def _respelled(rows: pl.DataFrame, commonest: Mapping[str, str]) -> pl.DataFrame:
