@@ -202,3 +202,39 @@ def test_accents_saved_as_separate_characters_make_no_new_key_or_source(fuse):
 def test_a_proper_number_wins_a_tie_with_a_remark(fuse):
     lines = ["a,1,about 12.50", "b,1,12.50", "c,1,13", *(f"{source},2,4" for source in "abc")]
     assert fuse("by,id,v", *lines).table["v"][0] in ("12.50", "13")
+
+
+def two_sources(first, second, **options):
+    files = {
+        "a": pl.DataFrame({"id": range(len(first)), "v": first}),
+        "b": pl.DataFrame({"id": range(len(second)), "v": second}),
+    }
+    return verifuse.fuse(files, key="id", **options)
+
+
+def test_dates_with_dots_are_day_first_and_show_the_other_source_to_be_month_first():
+    result = two_sources(["03/04/2024", "05/06/2024"], ["04.03.2024", "06.05.2024"])
+    assert result.rivals(result.cells).height == 2
+
+
+def test_equal_values_are_written_in_one_format():
+    result = two_sources(["2020-12-25", "2021-03-04", "2022-01-01"], ["25.12.2020", "04.03.2021"])
+    assert result.table["v"].to_list() == ["2020-12-25", "2021-03-04", "2022-01-01"]
+
+
+def test_a_phone_number_agrees_with_its_national_form_but_not_with_another_area():
+    result = two_sources(["+49 30 1234567", "+49 30 7654321"], ["030 1234567", "040 7654321"])
+    assert result.cells["tie"].to_list() == [False, True]
+
+
+@pytest.mark.parametrize(("claims", "typed"), [(("01067", "01069"), "1069"), (("2.25", "1.25"), "1,25")])
+def test_a_check_that_a_spreadsheet_rewrote_gives_the_claimed_value(claims, typed):
+    checked = pl.DataFrame({"key": "0", "column": "v", "value": typed})
+    assert two_sources([claims[0]], [claims[1]], checked=checked).table["v"].to_list() == [claims[1]]
+
+
+def test_repair_stops_at_a_rule_that_would_change_nearly_everything():
+    table = pl.DataFrame({"team": ["a", "b"] * 20, "name": [f"player {n}" for n in range(40)]})
+    with pytest.raises(verifuse.VerifuseError, match="probably false"):
+        verifuse.repair(table, rule="team -> name")
+    assert verifuse.repair(table, rule="team -> name", force_rules=True).changes.height == 38

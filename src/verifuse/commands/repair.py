@@ -36,6 +36,7 @@ def repair(
     *,
     rules: str | os.PathLike[str] | None = None,
     rule: str | Sequence[str] | None = None,
+    force_rules: bool = False,
     source: str | None = None,
     checked: Inputs = None,
     answers: Inputs = None,
@@ -55,7 +56,7 @@ def repair(
     [(2, 'Bonn', 'Berlin')]
     """
     table = read(file)
-    options, parsed = Options.read(table.column, rules, rule, kind=kind, trust=trust, ask=ask)
+    options, parsed = Options.read(table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask)
     if not parsed:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))
@@ -72,7 +73,7 @@ def repair(
     unwanted = ("rule_changes",) if source else ("rule_changes", "reliability")
     found = replace(found, details={name: frame for name, frame in found.details.items() if name not in unwanted})
     sources, fields = found.sources, found.fields(_headline(table, changes))
-    stored = {"rule": options.rule, "source": source, "kind": options.kind, "trust": options.trust, "ask": ask}
+    stored = {"source": source, **options.stored("method", "iterations", "policy", "together", "time")}
     run = Run("repair", stored, {"file": [table], "answers": said, "checked": known})
     result = Repaired(
         run=run, table=mended, changes=changes, sources=sources if source else None, evidence=part.evidence, **fields

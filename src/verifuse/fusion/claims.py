@@ -44,7 +44,8 @@ class Column:
     ) -> Self:
         value = meanings.codes[: len(item)]
         counts = (value >= 0) & (item >= 0) if fresh is None else (value >= 0) & (fresh > 0)
-        value = np.where(counts, value, -1)
+        if (value[~counts] >= 0).any():
+            value = np.where(counts, value, -1)
         claims = (item, value, voters.source) if counts.all() else (item[counts], value[counts], voters.source[counts])
         ballots = Ballots.cast(*claims, items=len(rank), voters=voters.count)
         if fresh is not None:

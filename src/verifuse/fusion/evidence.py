@@ -18,21 +18,25 @@ Lookup = Callable[[str], pl.LazyFrame]
 
 
 def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFrame]:
-    """`rows` has each claim as written (`c0`, ...), its value's number (`v0`, ...) and its place. `options` has each
+    """`rows` has each claim's place in `spellings` (`s0`, ...), its value's number (`v0`, ...) and its place. `options` has each
     value's probability, `votes` the votes that count less than one, and `weights` those of the sources."""
     claims = decided.claims
     numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
-    rows = claims.rows.frame.select("file", "sheet", "row", pl.col(r"^c\d+$"))
+    numbers |= {f"s{n}": column.meanings.spelling[: len(claims.key)] for n, column in enumerate(claims.columns)}
+    rows = claims.rows.frame.select("file", "sheet", "row")
 
     def by_column(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
         numbered = (frame.with_columns(column=pl.lit(n, pl.UInt16)) for n, frame in enumerate(frames))
-        return pl.concat(numbered).with_columns(pl.col("^(item|value|source)$").cast(pl.Int32))
+        return pl.concat(numbered).with_columns(pl.col("^(item|value|source|spelling)$").cast(pl.Int32))
 
     return {
         "keys": claims.keys.to_frame("key"),
-        "rows": rows.with_columns(item=claims.key.astype(np.int32), source=claims.voters.source, **numbers),
+        "rows": rows.with_columns(item=claims.key.astype(np.int32, copy=False), source=claims.voters.source, **numbers),
         "options": by_column(map(_options, decided.verdicts)),
         "names": by_column(verdict.values.select("name").with_row_index("value") for verdict in decided.verdicts),
+        "spellings": by_column(
+            c.meanings.spellings.to_frame("text").with_row_index("spelling") for c in claims.columns
+        ),
         "votes": by_column(map(_lesser_votes, claims.columns)),
         "weights": by_column(map(_weights, decided.voting.columns, weights)),
     }
@@ -105,12 +109,14 @@ def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
 
     rows = about("rows").collect()
     written = pl.concat(
-        rows.select("item", "source", "file", "sheet", "row", text=f"c{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16))
+        rows.select(
+            "item", "source", "file", "sheet", "row", spelling=f"s{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16)
+        )
         for n in cells["number"].unique().to_list() or [0]
     )
     claims = (
         written.lazy()
-        .drop_nulls("text")
+        .join(lookup("spellings").rename({"column": "number"}), ["number", "spelling"])
         .join(about("votes"), [*cell, "value", "source"], "left")
         .join(lookup("weights").rename({"column": "number"}), ["number", "source"], "left")
         .join(lookup("sources").select(who="source").with_row_index("source").cast({"source": pl.Int32}), "source")

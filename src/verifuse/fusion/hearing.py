@@ -92,7 +92,9 @@ def with_checks(verdict: Verdict, column: Column) -> Verdict:
     checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
     item, value = checks["item"].to_numpy(), checks["value"].to_numpy()
     verdict = replace(verdict, belief=verdict.belief.revised(checks.with_columns(score=0.0)))
-    return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(item, checks["text"])
+    if column.meanings.reading.formats:  # a spreadsheet rewrites numbers and dates, so a source's spelling is better
+        checks = checks.filter(column.ballots.find(item, value) < 0)
+    return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(checks["item"].to_numpy(), checks["text"])
 
 
 def _said(said: pl.DataFrame) -> pl.DataFrame:

@@ -67,7 +67,7 @@ def judge(claims: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
     rules: Sequence[Rule] = ()
     if plan.rules:
         ties = code_rules(plan.rules, decided, survey)
-        if layout.key and not plan.force_rules:
+        if not plan.force_rules:
             refuse_implausible(decided, ties, layout.key)
         decided, rules = enforce(propagate(decided, ties), ties), [tie.rule for tie in ties.ties]
     questions = None
@@ -105,7 +105,7 @@ def _decide(
             belief = grouping.own_share(column, voting.columns[number], belief)
         verdict = hearing.with_answers(belief, column, heard.answers)
         if number in chosen:
-            verdict = policies.apply(chosen[number], claims, number, verdict, model, survey.readings[number])
+            verdict = policies.apply(chosen[number], claims, number, verdict, model, survey.european[number])
         if survey.layout.columns[number] in survey.layout.key:
             verdict = verdict.overruled(np.arange(belief.items), verdict.value, Reason.CHECKED, 1.0)
         return hearing.with_checks(verdict, column)

@@ -53,15 +53,15 @@ def source_number(name: str, survey: Survey) -> int:
     return names.index(found)
 
 
-def apply(policy: Policy, claims: Claims, number: int, verdict: Verdict, model: Model, reading: Reading) -> Verdict:
+def apply(policy: Policy, claims: Claims, number: int, verdict: Verdict, model: Model, european: bool) -> Verdict:
     """Where the policy leaves several claims equal, or none, inference decides."""
     column = claims.columns[number]
-    rows = _claims(claims, column, verdict)
+    rows, reading = _claims(claims, column, verdict), column.meanings.reading
     if policy.name == "mean":
         rows = rows.with_columns(weight=(model.weights(number)[claims.voters.source])[rows["row"].to_numpy()])
-        return _computed(verdict, _means(rows, column, reading), reading)
+        return _computed(verdict, _means(rows, column, european), reading, european)
     if policy.name == "union":
-        return _computed(verdict, _unions(rows, column), reading)
+        return _computed(verdict, _unions(rows, column), reading, european)
     rows = rows.with_columns(merit=pl.Series(_merit(policy, claims, column)[rows["row"].to_numpy()], nan_to_null=True))
     best = rows.drop_nulls("merit").filter(pl.col("merit") == pl.col("merit").max().over("item"))
     best = best.unique(["item", "value"]).filter(pl.col("chance") == pl.col("chance").max().over("item"))
@@ -112,7 +112,7 @@ def _merit(policy: Policy, claims: Claims, column: Column) -> Floats:
     return number if policy.name == "largest" else -number
 
 
-def _means(rows: pl.DataFrame, column: Column, reading: Reading) -> pl.DataFrame:
+def _means(rows: pl.DataFrame, column: Column, european: bool) -> pl.DataFrame:
     """Each source counts once, by its weight, and only in the commonest currency. The mean is as sure as the claims
     within a hundredth of it."""
     amounts = column.meanings.values.select("number", currency=pl.col("meaning").str.extract(r"~(\w+)$"))
@@ -124,11 +124,13 @@ def _means(rows: pl.DataFrame, column: Column, reading: Reading) -> pl.DataFrame
     mean = pl.when(mean.abs() < 10**MEAN_DIGITS).then(mean.round_sig_figs(MEAN_DIGITS)).otherwise(mean.round())
     rows = rows.with_columns(mean=mean.over("item")).unique(["item", "value"])
     near = (pl.col("number") - pl.col("mean")).abs() <= pl.col("mean").abs() / 100
-    amount = pl.col("mean").first().cast(pl.String).str.strip_suffix(".0")
+    amount = (
+        pl.col("mean").first().cast(pl.String).str.strip_suffix(".0").str.replace(".", ".,"[european], literal=True)
+    )
     text = pl.concat_str(
         amount,
         pl.col("usual").first().str.to_uppercase(),
-        pl.lit(reading.unit, pl.String),
+        pl.lit(column.meanings.reading.unit, pl.String),
         separator=" ",
         ignore_nulls=True,
     )
@@ -150,8 +152,8 @@ def _unions(rows: pl.DataFrame, column: Column) -> pl.DataFrame:
     return unions.join(rows.unique(["item", "value"]).group_by("item").agg(confidence=pl.col("chance").sum()), "item")
 
 
-def _computed(verdict: Verdict, cells: pl.DataFrame, reading: Reading) -> Verdict:
-    values = pl.DataFrame({"meaning": reading.parse(cells["text"])["core"], "name": cells["text"]})
+def _computed(verdict: Verdict, cells: pl.DataFrame, reading: Reading, european: bool) -> Verdict:
+    values = pl.DataFrame({"meaning": reading.parse(cells["text"], european=european)["core"], "name": cells["text"]})
     item, value = cells["item"].to_numpy(), verdict.values.height + np.arange(cells.height)
     verdict = replace(verdict, values=pl.concat([verdict.values, values]))
     return verdict.overruled(item, value, Reason.POLICY, cells["confidence"].to_numpy()).spelled(item, cells["text"])

@@ -74,10 +74,12 @@ def key_parts(keys: pl.Series, names: Sequence[str]) -> list[pl.Series]:
 
 
 def fold(names: pl.Series) -> pl.Series:
-    """Names regardless of case and spacing."""
+    """Names regardless of case, spacing, and the `.0` that pandas puts after whole numbers."""
     lower = names.str.to_lowercase()
     if (lower.str.len_bytes() != lower.str.len_chars()).any():
         lower = lower.str.normalize("NFKC")
+    if lower.str.ends_with(".0").any():
+        lower = lower.str.replace(r"^([0-9]+)\.0$", "${1}")
     return lower.str.replace_all(r"\s+", " ") if lower.str.contains(r"\s\s|[^\S ]").any() else lower
 
 

@@ -5,6 +5,7 @@ import polars as pl
 
 from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.claims import Column
+from verifuse.values import Reading
 
 
 def supporters(column: Column, verdict: Verdict) -> pl.DataFrame:
@@ -16,13 +17,18 @@ def supporters(column: Column, verdict: Verdict) -> pl.DataFrame:
     )
 
 
-def commonest(counts: pl.DataFrame, by: str) -> pl.DataFrame:
-    """For each `by`, the best `text` of those counted (`len`). Of equals, the shorter wins, then one in mixed case."""
+def commonest(counts: pl.DataFrame, by: str, reading: Reading) -> pl.DataFrame:
+    """For each `by`, the best `text` of those counted (`len`).
+
+    Of equals, the one in the column's usual format wins, then the shorter, then one in mixed case or with accents.
+    """
     text = pl.col("text")
     contested = counts.filter(pl.col(by).is_duplicated())
+    contested = contested.with_columns(rarity=reading.rarity(contested["text"]) if reading.formats else 0)
     mixed = (text != text.str.to_uppercase()) & (text != text.str.to_lowercase())
-    order = [pl.col("awkward"), -pl.col("len").cast(pl.Int64), text.str.len_chars(), ~mixed, text]
-    winners = contested.sort(order).unique(by, keep="first")
+    order = [pl.col("awkward"), -pl.col("len").cast(pl.Int64), pl.col("rarity"), text.str.len_chars(), ~mixed]
+    order += [-text.str.len_bytes().cast(pl.Int64), text]
+    winners = contested.sort(order).unique(by, keep="first").drop("rarity")
     return pl.concat([counts.filter(pl.col(by).is_unique()), winners]).select(by, "text")
 
 
@@ -31,6 +37,10 @@ def written(column: Column, verdict: Verdict) -> pl.Series:
     text = verdict.values["name"].extend_constant(None, 1).gather(verdict.value)
     if column.meanings.varied:
         counts = supporters(column, verdict).group_by("item", "spelling", "awkward").len()
-        best = commonest(counts.with_columns(text=column.meanings.spellings.gather(counts["spelling"])), "item")
+        best = commonest(
+            counts.with_columns(text=column.meanings.spellings.gather(counts["spelling"])),
+            "item",
+            column.meanings.reading,
+        )
         text = text.scatter(best["item"], best["text"]) if best.height else text
     return verdict.text.fill_null(text).set(pl.Series(verdict.value < 0), None)

@@ -102,9 +102,9 @@ def _code_keys(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str
 def _samples(part: _Keyed, fields: Sequence[str]) -> list[pl.DataFrame]:
     """Only the keys of lowest rank are looked at, unless a column is too sparse for that."""
     rank = part.rank[part.key]
-    enough = min(2 * values.SAMPLE, len(rank) - 1)
+    enough = np.partition(rank, 2 * values.SAMPLE)[2 * values.SAMPLE] if len(rank) > 2 * values.SAMPLE else 1
     rows = part.rows.frame.select(fields).with_columns(rank=rank)
-    low = rows.filter(rank <= np.partition(rank, enough)[enough])
+    low = rows.filter(rank <= enough)
     chosen = (low if low[name].count() >= values.SAMPLE else rows for name in fields)
     return [values.sample(some.select("rank", text=name)) for some, name in zip(chosen, fields, strict=True)]
 
@@ -131,10 +131,27 @@ def _parse(
             asked = keys[asked]
         if said.is_empty():
             return values.Spelled.parse(part.rows.frame[name], readings[name], writer, keys, len(keys))
-        texts, writers = pl.concat([part.rows.frame[name], said["text"]]), np.append(writer, [people] * len(asked))
+        texts, writers = (
+            pl.concat([part.rows.frame[name], _with_zeros(said, part, name)]),
+            np.append(writer, [people] * len(asked)),
+        )
         return values.Spelled.parse(texts, readings[name], writers, np.append(keys, asked), len(keys))
 
     return part, side_by_side(parse, len(readings), len(part.key)), people + 1
+
+
+def _with_zeros(said: pl.DataFrame, part: _Keyed, name: str) -> pl.Series:
+    """What people said, with the leading zeros that a spreadsheet dropped from one of the cell's claims."""
+    rows = np.flatnonzero(np.isin(part.key, said["item"].to_numpy()))
+    claims = pl.DataFrame(
+        {"item": part.key[rows].astype(np.int64), "claim": part.rows.frame[name][rows].str.strip_chars()}
+    )
+    bare = (
+        claims.unique()
+        .with_columns(text=pl.col("claim").str.extract("^0*([0-9]+)$"))
+        .unique(["item", "text"], keep="none")
+    )
+    return said.join(bare, ["item", "text"], "left", maintain_order="left")["claim"].fill_null(said["text"])
 
 
 def _leanings(parsed: tuple[_Keyed, list[values.Spelled], int]) -> list[Floats]:
@@ -152,7 +169,8 @@ def _cast(parsed: tuple[_Keyed, list[values.Spelled], int], leanings: Sequence[F
 
     def cast(number: int) -> Column:
         meanings = spelled[number].meanings(leanings[number], complete=complete[number])
-        said = part.about(number).hstack([pl.Series("value", meanings.codes[len(part.key) :])])
+        text = meanings.spellings.extend_constant(None, 1).gather(meanings.spelling[len(part.key) :]).alias("text")
+        said = part.about(number).drop("text").hstack([text, pl.Series("value", meanings.codes[len(part.key) :])])
         fresh = None if time is None else freshness(part.key, part.voters.source, meanings.codes, time, dated=dated)
         return Column.cast(meanings, part.key, part.rank, said, part.voters, fresh)
 

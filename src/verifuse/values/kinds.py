@@ -13,7 +13,7 @@ MOST = 0.6
 """A column has a kind when this share of its values do."""
 SOME = 0.05
 """A trait of names or lists must show in this share of the values."""
-PHONE = r"(?-u)^(?:\+\d[\d\s()./-]{7,}|\(\d{2,5}\)[\d\s./-]{6,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4})$"
+PHONE = r"(?-u)^(?:\+\d[\d\s()./-]{7,}|\(\d{2,5}\)[\d\s./-]{6,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}|0\d{1,4}[ /-]+\d[\d ]{5,})$"
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ class Reading:
     zoned: bool = False
     codes: bool = False
     """Short capital codes, among which `NA` is a place and no missing marker."""
+    formats: tuple[str, ...] = ()
+    """The ways in which the column's numbers, dates or times are written, commonest first."""
+
+    def rarity(self, texts: pl.Series) -> pl.Series:
+        """The place of each text's format among the column's."""
+        return _formats(texts).replace_strict(self.formats, range(len(self.formats)), default=len(self.formats))
 
     def parse(self, texts: pl.Series, *, european: bool = False) -> pl.DataFrame:
         """Give `core` (null for a missing marker), any details, a `number` for ordering, and `weak`.
@@ -89,17 +95,28 @@ def infer(texts: pl.Series, kind: str | None = None) -> Reading:
         raise VerifuseError(f"There is no kind '{kind}'. Use one of: {', '.join(KINDS)}.")
     texts = texts.filter(~texts.str.contains(f"{text.MISSING}|{text.PERHAPS_MISSING}")).str.strip_chars()
     kind = kind or _kind(texts)
+    formats = tuple(_commonest_first(_formats(texts))) if kind in ("number", "date", "time") else ()
     if kind == "number":
         units = (
             texts.clear()
             if texts.str.contains(numbers.PLAIN).all()
             else numbers.split(texts, decimal_comma=False)["unit"].drop_nulls()
         )
-        return Reading(kind, unit=units.mode().sort().first() if len(units) else None)  # type: ignore[arg-type]
+        return Reading(kind, unit=next(iter(_commonest_first(units)), None), formats=formats)
     if kind in ("date", "time"):
         found = moments.split(texts, day_first=False)
-        return Reading(kind, zoned=_share(found["offset"].is_not_null() & found["year"].is_not_null()) > 0.95)
+        return Reading(
+            kind, zoned=_share(found["offset"].is_not_null() & found["year"].is_not_null()) > 0.95, formats=formats
+        )
     return Reading(kind, codes=_share(texts.str.contains("^[A-Z]{2,4}$")) > MOST)
+
+
+def _formats(texts: pl.Series) -> pl.Series:
+    return texts.str.strip_chars().str.replace_all("[0-9]+", "9").str.replace_all("[A-Za-z]{3,}", "A")
+
+
+def _commonest_first(texts: pl.Series) -> pl.Series:
+    return texts.alias("text").value_counts().sort("count", "text", descending=[True, False])["text"]
 
 
 def _share(flags: pl.Series) -> float:

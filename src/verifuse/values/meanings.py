@@ -23,7 +23,7 @@ def encode(texts: pl.Series) -> tuple[pl.Series, Codes]:
 
 @dataclass(frozen=True)
 class Meanings:
-    kind: str
+    reading: Reading
     codes: Codes
     """Each row's meaning, as a row of `values`; -1 where it says nothing."""
     values: pl.DataFrame
@@ -33,6 +33,10 @@ class Meanings:
     """Each row's text, as a row of `spellings`."""
     awkward: Flags
     """Rows whose text would serve a result badly, such as one in the other convention or with a remark."""
+
+    @property
+    def kind(self) -> str:
+        return self.reading.kind
 
     @property
     def varied(self) -> bool:
@@ -81,6 +85,11 @@ class Spelled:
         plain, european = (frame["number"].to_numpy()[self.spelling] for frame in self.parsed)
         readable = np.isnan(plain).astype(float) - np.isnan(european)
         ambiguous = np.abs(plain - european) > 0
+        if self.reading.kind != "number":  # hardly anyone writes the month first with dots
+            dotted = (
+                ambiguous & np.append(self.spellings.str.contains(r"[0-9]\. ?[0-9]+\. ?[0-9]"), False)[self.spelling]
+            )
+            readable, plain, ambiguous = readable + dotted / 10, np.where(dotted, european, plain), ambiguous & ~dotted
         agreement = np.zeros(len(plain))
         if self.keys is not None and ambiguous.any():
             clear = pl.DataFrame({"key": self.keys, "number": np.fmax(plain, european)}).filter(~ambiguous)
@@ -122,7 +131,7 @@ class Spelled:
         values = values.unique("meaning", keep="first", maintain_order=True)
         code = named["meaning"].cast(pl.Enum(values["meaning"])).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         codes = np.where(said, code[row], -1)
-        return Meanings(self.reading.kind, codes, values, self.spellings, self.spelling, awkward)
+        return Meanings(self.reading, codes, values, self.spellings, self.spelling, awkward)
 
     def _as_claimed(self, european: Flags) -> Flags:
         """A person who repeats a claim's text means what its source meant."""

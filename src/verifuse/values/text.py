@@ -30,7 +30,9 @@ ABBREVIATIONS = {
     "limited": "ltd",
 }
 TITLES = r"\b(?:and|with|by|et al|etc|eds|edited|editors?|authors?|dr|mr|mrs|ms|prof|ph\.? ?d)\b|\bed\."
-TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1"), "yes") | dict.fromkeys(("false", "no", "n", "f", "0"), "no")
+LOCAL_DIGITS = 7
+TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui", "verdadero", "si"), "yes")
+TRUTHS |= dict.fromkeys(("false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso"), "no")
 
 
 def lower(texts: pl.Series) -> pl.Series:
@@ -82,12 +84,12 @@ def parse_boolean(texts: pl.Series) -> pl.DataFrame:
 
 
 def parse_phone(texts: pl.Series) -> pl.DataFrame:
-    """The last ten digits, with the country's code as a detail."""
-    digits = TEXT.str.replace("(0)", "", literal=True).str.replace_all(r"\D", "")
-    return pl.DataFrame({"text": texts}).select(
-        core=pl.when(TEXT.str.contains(r"^[\d\s().+/-]{7,}$")).then(digits.str.tail(10)),
-        detail=digits.str.head(-10).str.strip_chars_start("0").replace("", None),
-    )
+    """Each digit before the last seven is a detail, so that a number agrees with itself with its country's code."""
+    digits = texts.str.replace("(0)", "", literal=True).str.replace_all("[^0-9]", "").str.strip_chars_start("0")
+    digits = digits.set(~texts.str.contains(r"^[0-9\s().+/-]{7,}$"), None)
+    before = digits.str.head(-LOCAL_DIGITS).str.reverse()
+    details = {f"detail{n}": before.str.slice(n, 1).replace("", None) for n in range(15 - LOCAL_DIGITS)}
+    return pl.DataFrame({"core": digits.str.tail(LOCAL_DIGITS), **details})
 
 
 def parse_people(texts: pl.Series) -> pl.DataFrame:

@@ -12,7 +12,8 @@ from verifuse.trust.arrays import Ints, components
 CHECK, FACT = 1e9, 1e15
 """The weights of a checked cell and of a rule's constant. A believed cell weighs at most 1."""
 BLANKING = 3.0
-"""A cell is left blank only where filling it would overturn more than this many believed cells."""
+"""A cell is left blank only where filling it would overturn more than this many believed cells, or any
+if it was blank before."""
 
 
 class Clash(Exception):
@@ -85,7 +86,7 @@ def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component:
         parts = sorted({find(component[node]) for node in nodes})
         joined = sum((pools[part] for part in parts), Counter[int]())
         cost = sum(_most(pools[part]) for part in parts) - _most(joined)
-        if round(cost, 3) > BLANKING * rows[band] and _most(own[band]) < CHECK:
+        if round(cost, 3) > BLANKING * rows[band] * bool(own[band]) and _most(own[band]) < CHECK:
             blanked.append(band)
         else:
             leader[parts] = parts[0]

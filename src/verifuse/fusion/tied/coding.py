@@ -14,7 +14,7 @@ from verifuse.fusion.decided import Decided
 from verifuse.fusion.survey import Survey
 from verifuse.trust.arrays import Ints
 from verifuse.trust.partitions import Partitions
-from verifuse.values import Spelled
+from verifuse.values import Reading, Spelled
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Ties:
     """For each tied column, the `meaning` and `name` of its values."""
     varied: Mapping[int, bool]
     """Whether any of them has several spellings."""
+    readings: Sequence[Reading]
     order: Sequence[int]
     """The rules' right columns, each after those that it depends on, as far as cycles allow."""
 
@@ -99,7 +100,7 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Surv
         for n, rule in enumerate(rules)
     ]
     _refuse_contradictions(ties)
-    return Ties(ties, values, varied, _order(ties))
+    return Ties(ties, values, varied, survey.readings, _order(ties))
 
 
 def _constants(rule: Rule) -> list[tuple[str, str]]:

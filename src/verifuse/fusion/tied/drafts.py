@@ -47,7 +47,9 @@ def finish(drafts: Partitions[Draft], settled: Mapping[int, pl.DataFrame], ties:
             into = ties.into(column)
             counts = pl.concat(decided.gather(_count_spellings, into, bands))
             counts = counts.group_by("component", "text", "awkward").agg(pl.col("len").sum())
-            decided = decided.derive(_spell, into, bands.join(spelling.commonest(counts, "component"), on="component"))
+            decided = decided.derive(
+                _spell, into, bands.join(spelling.commonest(counts, "component", ties.readings[column]), on="component")
+            )
     return decided.derive(_finish)
 
 

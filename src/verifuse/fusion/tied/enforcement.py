@@ -44,7 +44,7 @@ def enforce(evidence: Partitions[Evidence], ties: Ties) -> Partitions[Decided]:
 
 
 def _draft(evidence: Evidence, ties: Ties) -> Draft:
-    """Each cell's most probable value, given the rules. What a person or a policy set is left to `_obey`."""
+    """Each cell's most probable value, given the rules. Blanks, and what a person or a policy set, are left to `_obey`."""
 
     def draft(place: int) -> Verdict:
         column, values = list(ties.values.items())[place]
@@ -52,8 +52,7 @@ def _draft(evidence: Evidence, ties: Ties) -> Draft:
         joint, before = Belief.at_odds(odds, odds.odds, ties.domain(column)), ties.codes(column, alone)[alone.value]
         verdict = replace(alone, belief=joint, values=values, value=before)
         value, chance, tie = joint.winners()
-        likely = (before >= 0) | (chance > 0.5)  # or a blank stays blank
-        item = np.flatnonzero((alone.reason < Reason.POLICY) & ~alone.emptied & likely & bool(evidence.messages))
+        item = np.flatnonzero((alone.reason < Reason.POLICY) & (before >= 0) & bool(evidence.messages))
         reason = np.where(value == before, alone.reason, Reason.RULE + _loudest(evidence, column, value))
         return verdict.overruled(item, value[item], reason[item], chance[item], tie[item])
 
