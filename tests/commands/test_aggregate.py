@@ -90,3 +90,12 @@ def test_filled_questions_are_a_checked_file(cli, write, tmp_path):
     write("filled.csv", (tmp_path / "out/questions.csv").read_text().replace("007,,", "007,dog,"))
     assert cli("aggregate", "a.csv", "--checked", "filled.csv").returncode == 0
     assert "007,dog,1.0" in (tmp_path / "out/labels.csv").read_text()
+
+
+def test_a_check_finds_its_task_after_a_spreadsheet_changed_the_name():
+    answers = said(*((task, "ann", "cat") for task in ("001", "Photo 1", "07", "7", "08", "008")))
+    result = aggregate(answers, checked=pl.DataFrame({"task": ["1", "photo  1", "7", "new"], "label": "dog"}))
+    assert result.labels.filter("checked")["task"].to_list() == ["001", "7", "Photo 1", "new"]
+    assert "Checked tasks that no worker answered: 1." in result.summary
+    with pytest.raises(VerifuseError, match="row 1 could mean '008' or '08'"):
+        aggregate(answers, checked=pl.DataFrame({"task": ["8"], "label": "dog"}))

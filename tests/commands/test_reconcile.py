@@ -157,3 +157,18 @@ def test_filled_questions_are_a_checked_file(cli, write, tmp_path):
     write("filled.csv", (tmp_path / "out/questions.csv").read_text().replace(",,pair", ",no,pair"))
     assert cli("reconcile", "c.csv", "--checked", "filled.csv").returncode == 0
     assert pl.read_csv(tmp_path / "out/matches.csv")["match"].to_list() == [False, True]
+
+
+def test_feedback_finds_its_pair_after_a_spreadsheet_changed_the_names():
+    candidates = pairs("A.009 A.010", "shop.Price feed.cost", score=0.9)
+    result = reconcile(
+        candidates,
+        answers=pairs("A.9 A.10", "A.9 A.11", worker="ann", label=1),
+        checked=pairs("Shop.price feed.Cost", label=0),
+    )
+    assert result.matches.select("left", "answers", "checked").rows() == [
+        ("009", 1, False),
+        ("11", 1, False),
+        ("cost", 0, True),
+    ]
+    assert "no candidates: 1" in result.summary[-1]

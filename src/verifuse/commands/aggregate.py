@@ -7,15 +7,17 @@ from typing import Any, cast
 import polars as pl
 
 from verifuse import cluster, runs
+from verifuse.arguments import one_of
 from verifuse.commands.spread import Share, Spread, save_spread
 from verifuse.crowd import labels
 from verifuse.crowd.context import shown
-from verifuse.crowd.tasks import best_questions, most_gain, one_of, refuse_contradictions
+from verifuse.crowd.naming import as_known, loosely
+from verifuse.crowd.tasks import best_questions, most_gain, refuse_contradictions
 from verifuse.errors import VerifuseError
+from verifuse.phrases import listed
 from verifuse.results import Result, Run
-from verifuse.tables import Inputs, Table, read_feedback
-from verifuse.tables.feedback import spellings
-from verifuse.tables.names import listed
+from verifuse.tables import Feedback, Inputs, Table, read_feedback
+from verifuse.tables.feedback import WORKER, spellings
 from verifuse.trust.partitions import Local, Partitions
 
 METHODS = ("joint", "dawid-skene", "vote")
@@ -55,8 +57,9 @@ def aggregate(
     one_of("method", method, METHODS if scheduler is None else METHODS[:1])
     said, known = runs.feedback(answers if scheduler is None else None, checked, out)
     run = Run("aggregate", {"method": method, "ask": ask}, {"answers": said, "checked": known})
-    rows = _rows(said, known)
+    feedback = read_feedback(said, known, ["tasks"])
     if scheduler is None:
+        rows = _rows(feedback)
         names = _names(Local([rows]), said)
         found = labels.joint(Local([rows]), names) if method == "joint" else labels.baseline(rows, names, method)
         fields, [decided] = _fields(found, names, ask), found.tasks.gather(_share)
@@ -68,7 +71,9 @@ def aggregate(
 
     with cluster.connect(scheduler, out) as client:
         pieces = cluster.read_pieces(client, answers)
-        frames = pieces.tables.numbered().derive(_piece_rows, rows)
+        frames = pieces.tables.derive(_piece_rows)
+        alike = pl.concat(frames.gather(_alike, feedback.tasks.select("task")))
+        frames = frames.numbered().derive(_with_given, _rows(feedback, alike))
         respelled = frames.derive(_respelled, spellings(_names(frames, pieces.heads).classes["label"]))
         parts = cluster.regroup(respelled, "task", pl.Series.clone)
         found = labels.joint(parts, names := _names(parts, pieces.heads))
@@ -76,19 +81,37 @@ def aggregate(
         return save_spread(result, cast("cluster.Remote[Share]", found.tasks.derive(_share)), pieces, out, formats)
 
 
-def _rows(said: Sequence[Table], known: Sequence[Table]) -> pl.DataFrame:
-    """Answers, checks, and the tasks of rows with a blank label, so that an unanswered task is listed and asked."""
-    feedback = read_feedback(said, known, ["tasks"])
-    refuse_contradictions(feedback.tasks, feedback)
-    blanks = (table.filter(table.frame[table.column("label")].is_null()) for table in said)
+def _rows(feedback: Feedback, elsewhere: pl.DataFrame | None = None) -> pl.DataFrame:
+    """Answers, checks, and the tasks of rows with a blank label, so that an unanswered task is listed and asked.
+
+    A check may mean a task of these answers, or one `elsewhere`.
+    """
+    listings = (table for table in feedback.tables if table.find(*WORKER))
+    blanks = (table.filter(table.frame[table.column("label")].is_null()) for table in listings)
     waiting = (blank.text("task").drop_nulls().to_frame("task") for blank in blanks)
-    return pl.concat([feedback.tasks.select("task", "worker", "label"), *waiting], how="diagonal")
+    answers = pl.concat([feedback.tasks.drop_nulls("worker"), *waiting], how="diagonal")
+    checks = feedback.tasks.filter(pl.col("worker").is_null())
+    if checks.height:
+        tasks = answers.select("task")
+        checks = as_known(checks, tasks if elsewhere is None else pl.concat([tasks, elsewhere]), feedback)
+        refuse_contradictions(checks, feedback)
+    return pl.concat([answers, checks]).select("task", "worker", "label")
 
 
-def _piece_rows(numbered: tuple[int, Table], given: pl.DataFrame) -> pl.DataFrame:
+def _piece_rows(table: Table) -> pl.DataFrame:
+    return _rows(read_feedback([table], [], ["tasks"]))
+
+
+def _alike(rows: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
+    """The tasks of a piece that the given ones could mean."""
+    tasks = (rows if given.height else rows.clear()).select("task").unique()
+    return tasks.filter(loosely(tasks).is_in(loosely(given).implode())) if tasks.height else tasks
+
+
+def _with_given(numbered: tuple[int, pl.DataFrame], given: pl.DataFrame) -> pl.DataFrame:
     """The first piece also carries the rows that the client read."""
-    number, table = numbered
-    return pl.concat([_rows([table], []), given.clear() if number else given])
+    number, rows = numbered
+    return rows if number else pl.concat([rows, given])
 
 
 def _respelled(rows: pl.DataFrame, commonest: Mapping[str, str]) -> pl.DataFrame:
@@ -107,9 +130,9 @@ def _share(tasks: pl.DataFrame) -> Share:
 
 
 def _totals(tasks: pl.DataFrame) -> pl.DataFrame:
-    sums = pl.col("answers", "tie").sum()
+    sums = pl.col("answers", "tie").sum(), (pl.col("checked") & (pl.col("answers") == 0)).sum()
     return tasks.select(
-        sums, tasks=pl.len(), errors=(1 - pl.col("confidence")).sum(), waiting=pl.col("label").null_count()
+        *sums, tasks=pl.len(), errors=(1 - pl.col("confidence")).sum(), waiting=pl.col("label").null_count()
     )
 
 
@@ -120,6 +143,7 @@ def _fields(found: labels.Labelled, names: labels.Names, ask: int) -> dict[str, 
         f"Tasks: {total['tasks']:,.0f}. Answers: {total['answers']:,.0f}. Different labels: {len(names.labels):,}.",
         f"Expected errors left: {total['errors']:,.1f}. Ties: {total['tie']:,.0f}.",
         *[f"Tasks with no answer yet: {total['waiting']:,.0f}."] * bool(total["waiting"]),
+        *[f"Checked tasks that no worker answered: {total['checked']:,.0f}."] * bool(total["checked"]),
         *found.roster.summary(),
     ]
     best = pl.concat(found.tasks.gather(most_gain, ask, ["task"])) if ask else None

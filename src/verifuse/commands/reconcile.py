@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from verifuse import runs
+from verifuse.crowd.naming import as_known
 from verifuse.errors import VerifuseError
 from verifuse.matching.mappings import Mappings, read_mappings
 from verifuse.network import Mode, Settled, cycles, ordered
@@ -74,6 +75,7 @@ def reconcile(
     tables = read_all(read_mappings(candidates), "candidates")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     scored, feedback = read_candidates(tables), read_feedback(said, known, ["pairs"])
+    feedback = _renamed(feedback, scored.select(PAIR))
     pairs = _pairs(scored, feedback)
     log.info("Weighing %d pairs", pairs.height)
     settled = way.decide(Network.of(pairs, feedback), scored)
@@ -85,7 +87,7 @@ def reconcile(
     options |= {"max_error": max_error, "violations": violations, "cycle_length": cycle_length}
     result = Reconciled(
         run=Run("reconcile", options, {"candidates": tables, "answers": said, "checked": known}),
-        summary=list(_summary(settled, threshold, broken)),
+        summary=[*_summary(settled, threshold, broken), *_unlisted(pairs, scored)],
         expected_errors=settled.expected_errors,
         matches=settled.matches,
         workers=settled.workers,
@@ -94,6 +96,15 @@ def reconcile(
         details={**settled.details, "sources_compared": _sources_compared(settled.matches)},
     )
     return runs.save(result, out, formats)
+
+
+def _renamed(feedback: Feedback, candidates: pl.DataFrame) -> Feedback:
+    """Answers may mean a candidate under another spelling, and checks a candidate or an answered pair."""
+    said = ordered(feedback.pairs)
+    answers = as_known(said.drop_nulls("worker"), candidates, feedback, ordered)
+    known = pl.concat([candidates, answers.select(PAIR)])
+    checks = as_known(said.filter(pl.col("worker").is_null()), known, feedback, ordered)
+    return replace(feedback, pairs=pl.concat([answers, checks]))
 
 
 def _pairs(scored: pl.DataFrame, feedback: Feedback) -> pl.DataFrame:
@@ -143,3 +154,9 @@ def _summary(settled: Settled, threshold: float | None, broken: pl.DataFrame | N
     yield from settled.roster.summary()
     if "weights" in settled.details and not (matches["answers"].sum() or matches["checked"].any()):
         yield "Nobody has answered yet, so the weights are defaults. Add --ask N for the questions that teach the most."
+
+
+def _unlisted(pairs: pl.DataFrame, scored: pl.DataFrame) -> Iterator[str]:
+    if scored.height and len(new := pairs.join(scored, on=PAIR, how="anti", maintain_order="left")):
+        left, right = new.select("left", "right").row(0)
+        yield f"Answered or checked pairs that are no candidates: {new.height:,}, such as {left!r} and {right!r}."

@@ -1,6 +1,6 @@
 """Between tasks by name and a sheet of numbers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -42,11 +42,6 @@ def most_gain(tasks: pl.DataFrame, count: int, name: Sequence[str]) -> pl.DataFr
 def best_questions(tasks: pl.DataFrame, count: int, name: Sequence[str], kind: str) -> pl.DataFrame:
     """The same in the layout of a checked file."""
     return most_gain(tasks, count, name).select(*name, label=pl.lit(None, pl.String), kind=pl.lit(kind), gain="gain")
-
-
-def one_of(option: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise VerifuseError(f"The {option} {value!r} is not known here. Choose from {', '.join(choices)}.")
 
 
 def refuse_contradictions(said: pl.DataFrame, feedback: Feedback) -> None:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from verifuse.arguments import one_of
 from verifuse.crowd import baselines
 from verifuse.crowd.roster import Roster
-from verifuse.crowd.tasks import one_of
 from verifuse.errors import VerifuseError
 from verifuse.network import cycles
 from verifuse.network.candidates import weigh

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from verifuse.crowd.tasks import one_of
+from verifuse.arguments import one_of
 from verifuse.network import terms
 from verifuse.network.evidence import CERTAIN, Default, Evidence, Terms
 from verifuse.network.graph import Graph
