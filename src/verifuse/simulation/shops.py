@@ -1,12 +1,12 @@
 """Feeds of invented shops about invented products, as messy as real ones, and the truth behind them."""
 
 import io
+import itertools
 import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from itertools import product as combinations
 from typing import Any
 
 import polars as pl
@@ -82,7 +82,7 @@ class Market:
         """By product and fact, how many shops give each value, however they write it."""
         votes: dict[tuple[str, str], Counter[Any]] = defaultdict(Counter)
         for listings in self.listings.values():
-            for listing, fact in combinations(listings, FACTS):
+            for listing, fact in itertools.product(listings, FACTS):
                 if listing[fact] is not None:
                     votes[listing["product"], fact][listing[fact]] += 1
         return dict(votes)
@@ -90,7 +90,7 @@ class Market:
 
 def market(products: int = 150, seed: int = 0) -> Market:
     rng = random.Random(seed)
-    names = [" ".join(words) for words in rng.sample(list(combinations(BRANDS, LINES, THINGS)), products)]
+    names = [" ".join(words) for words in rng.sample(list(itertools.product(BRANDS, LINES, THINGS)), products)]
     models = rng.sample(range(100, 1000), products)
     truth = [{"product": f"{name} {model}", **_facts(rng)} for name, model in zip(names, models, strict=True)]
     said: dict[str, list[Product]] = {}
