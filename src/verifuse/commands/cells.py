@@ -1,7 +1,7 @@
 """The results of `fuse`, `merge` and `repair`: from verdicts to tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -12,6 +12,7 @@ from verifuse.commands.summary import Totals
 from verifuse.fusion import evidence, outcome
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.rows import key_parts
+from verifuse.fusion.survey import Survey
 from verifuse.results import Result
 from verifuse.trust.arrays import Floats
 from verifuse.trust.partitions import Partitions, added
@@ -58,19 +59,23 @@ class Part:
         return evidence.trace(lambda name: self.evidence[name].lazy(), cells)
 
 
-def tabulate(
-    decided: Decided, wording: outcome.Wording, key: Sequence[str], sources: pl.Series, weights: Sequence[Floats]
-) -> Part:
-    texts = outcome.texts(decided, wording)
+def _extract(
+    decided: Decided, wording: outcome.Wording, survey: Survey, weights: Sequence[Floats]
+) -> tuple[Part, list[outcome.Marks]]:
+    """All that the results need of a partition's claims. Its cells follow, once the claims are out of memory."""
+    texts, key = outcome.texts(decided, wording), survey.layout.key
     if key:
         texts = [text.str.strip_chars() for text in texts]
-    tables = evidence.record(decided, weights) | {
-        "cells": outcome.cells(decided, wording, texts),
-        "columns": pl.DataFrame({"column": wording.columns}),
-        "sources": sources.to_frame("source"),
-    }
+    names = {"columns": pl.DataFrame({"column": wording.columns}), "sources": survey.sources.to_frame("source")}
     table = pl.DataFrame([*key_parts(decided.claims.keys, key), *texts])
-    return Part(table, tables, outcome.overturned(decided, wording, texts))
+    part = Part(table, evidence.record(decided, weights) | names, outcome.overturned(decided, wording, texts))
+    return part, outcome.marks(decided, wording)
+
+
+def _with_cells(extracted: tuple[Part, list[outcome.Marks]], wording: outcome.Wording) -> Part:
+    part, marks = extracted
+    cells = outcome.cells(part.evidence["keys"]["key"], part.table.get_columns()[-len(marks) :], marks, wording)
+    return replace(part, evidence={**part.evidence, "cells": cells})
 
 
 @dataclass(frozen=True)
@@ -97,20 +102,27 @@ class Description:
 
 
 def describe(fusion: Fusion, set_aside: pl.DataFrame) -> Description:
-    judgement, survey, wording = fusion.judgement, fusion.survey, fusion.wording
-    parts = judgement.decided.derive(tabulate, wording, survey.layout.key, survey.sources, judgement.weights)
+    """Takes over the fusion: the caller must not keep it, so that its memory is free for the cells."""
+    judgement, survey, wording, unheard = fusion.judgement, fusion.survey, fusion.wording, fusion.unheard
+    details, roster, asked = (
+        outcome.source_tables(judgement, survey, wording.shown),
+        judgement.roster,
+        judgement.questions,
+    )
+    extracted = judgement.decided.derive(_extract, wording, survey, judgement.weights)
+    del fusion, judgement
+    parts = extracted.derive(_with_cells, wording)
     totals, worst, changes = zip(*parts.gather(_digest), strict=True)
-    details = outcome.source_tables(judgement, survey, wording.shown)
     sources = details.pop("sources")
     details |= {
         "kinds": pl.DataFrame({"column": wording.columns, "kind": [reading.kind for reading in survey.readings]}),
         "rule_changes": pl.concat(changes).sort("key", "column"),
         "doubts": _traced(parts, _most_doubtful(pl.concat(worst))),
     }
-    if judgement.roster:
-        details |= {"workers": judgement.roster.workers, "copying_workers": judgement.roster.copying}
-    questions = None if judgement.questions is None else _questions(parts, judgement.questions, wording.columns)
-    return Description(parts, added(totals), sources, pl.concat([set_aside, fusion.unheard]), details, questions)
+    if roster:
+        details |= {"workers": roster.workers, "copying_workers": roster.copying}
+    questions = None if asked is None else _questions(parts, asked, wording.columns)
+    return Description(parts, added(totals), sources, pl.concat([set_aside, unheard]), details, questions)
 
 
 def _digest(part: Part) -> tuple[Totals, pl.DataFrame, pl.DataFrame]:

@@ -42,7 +42,7 @@ class Belief(Options):
     def winners(self) -> tuple[Ints, Floats, Bools]:
         """Each item's best value (-1 if it has none), its chance, and whether that was a tie."""
         best, tie = self.best(self.score)
-        return np.append(self.value, -1)[best], np.exp(np.append(self.score, -np.inf)[best]), tie
+        return np.append(self.value, np.int32(-1))[best], np.exp(np.append(self.score, -np.inf)[best]), tie
 
     def odds(self, domain: int) -> Floats:
         """Each option's log-odds against any one value that is not listed, if there are so many values in all."""

@@ -38,7 +38,7 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
             c.meanings.spellings.to_frame("text").with_row_index("spelling") for c in claims.columns
         ),
         "votes": by_column(map(_lesser_votes, claims.columns)),
-        "weights": by_column(map(_weights, decided.voting.columns, weights)),
+        "weights": by_column(map(_weights, decided.voting.columns, weights or [np.empty(0)])),
     }
 
 
@@ -69,7 +69,7 @@ def _lesser_votes(column: Column) -> pl.DataFrame:
 
 
 def _weights(column: Column, weights: Floats) -> pl.DataFrame:
-    source = np.flatnonzero(np.bincount(column.own.indices))
+    source = np.flatnonzero(np.bincount(column.own.indices)[: len(weights)])
     return pl.DataFrame({"source": source, "weight": weights[source]})
 
 

@@ -47,7 +47,7 @@ class Judgement:
 
     decided: Partitions[Decided]
     weights: Sequence[Floats]
-    """For each column, the weight of each source's vote."""
+    """For each column, the weight of each source's vote. Empty where all are alike."""
     links: Links | None = None
     rules: Sequence[Rule] = ()
     """In the order in which reasons number them."""
@@ -75,7 +75,7 @@ def judge(claims: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
         log.info("Choosing questions")
         questions = asking.questions(decided, trust.model, heard.lesson, sources, plan.ask)
     learned = (teaching.column_weights(heard.lesson, n, sources)[len(teaching.TRAITS) :] for n in number.values())
-    weights = [trust.model.weights(n) + extra for n, extra in enumerate(learned)]
+    weights = [trust.model.weights(n) + extra for n, extra in enumerate(learned) if layout.key or layout.source]
     return Judgement(decided, weights, trust.groups(), rules, heard.roster, questions)
 
 

@@ -1,7 +1,7 @@
 """From verdicts to the tables that users see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import polars as pl
@@ -12,10 +12,12 @@ from verifuse.fusion.decided import Decided
 from verifuse.fusion.joint import Judgement
 from verifuse.fusion.spelling import written
 from verifuse.fusion.survey import Survey
-from verifuse.trust.arrays import Floats
+from verifuse.trust.arrays import Bools, Floats, Ints
 from verifuse.trust.partitions import added
 
 REASONS = ("sources", "answers", "policy", "checked", "no value obeys the rules")
+BATCH = 1_000_000
+"""Cells are laid out so many at a time, which bounds the working memory."""
 MOST_CERTAIN = 0.9999
 """Only a check gives a confidence of 1."""
 
@@ -37,23 +39,43 @@ def texts(decided: Decided, wording: Wording) -> list[pl.Series]:
     return [written(decided.claims.columns[n], decided.verdicts[n]).alias(wording.columns[n]) for n in wording.shown]
 
 
-def cells(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> pl.DataFrame:
-    """Key by key, every cell that has a value or was emptied on purpose."""
-    verdicts, keys = [decided.verdicts[n] for n in wording.shown], decided.claims.keys
-    confidence = [_confidence(decided, n, wording) for n in wording.shown]
-    reason, value, tie = (np.stack([getattr(v, name) for v in verdicts], 1) for name in ("reason", "value", "tie"))
-    key, column = np.nonzero((value >= 0) | (reason != Reason.SOURCES))
-    names = pl.Series([wording.columns[n] for n in wording.shown], dtype=pl.String)
-    return pl.DataFrame(
-        {
-            "key": keys.gather(key),
+@dataclass(frozen=True)
+class Marks:
+    """What there is to say about one column's cells besides their texts."""
+
+    confidence: Floats
+    tie: Bools
+    reason: Ints
+    listed: Bools
+    """The cell has a value, or was emptied on purpose."""
+
+
+def marks(decided: Decided, wording: Wording) -> list[Marks]:
+    verdicts = ((number, decided.verdicts[number]) for number in wording.shown)
+    return [Marks(_confidence(decided, n, wording), v.tie, v.reason, (v.value >= 0) | v.emptied) for n, v in verdicts]
+
+
+def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], wording: Wording) -> pl.DataFrame:
+    """The listed cells, key by key."""
+    names, reasons = pl.Series([value.name for value in values], dtype=pl.String), pl.Series(wording.reasons)
+    step = max(BATCH // len(values), 1)
+
+    def batch(start: int) -> pl.DataFrame:
+        some, these = slice(start, start + step), keys.slice(start, step)
+        mark = {f.name: np.stack([getattr(each, f.name)[some] for each in marks], axis=1) for f in fields(Marks)}
+        key, column = np.nonzero(mark["listed"])
+        texts = pl.concat([value.slice(start, step) for value in values], rechunk=True)
+        columns = {
+            "key": these.gather(key),
             "column": names.gather(column),
-            "value": pl.concat(values, rechunk=True).gather(column * len(keys) + key),
-            "confidence": np.stack(confidence, 1)[key, column].round(4),
-            "tie": tie[key, column],
-            "reason": pl.Series(wording.reasons).gather(reason[key, column]),
+            "value": texts.gather(column * len(these) + key),
+            "confidence": mark["confidence"][key, column].round(4),
+            "tie": mark["tie"][key, column],
+            "reason": reasons.gather(mark["reason"][key, column]),
         }
-    )
+        return pl.DataFrame(columns)
+
+    return pl.concat(map(batch, range(0, max(len(keys), 1), step)))
 
 
 def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> pl.DataFrame:
@@ -78,10 +100,10 @@ def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) 
 
 def source_tables(judgement: Judgement, survey: Survey, shown: Sequence[int]) -> dict[str, pl.DataFrame]:
     """`sources`, and for the report their `reliability` by column and the `copying` among them."""
-    right, claims = added(judgement.decided.gather(_record, shown))
+    right, claims = added(judgement.decided.gather(_record, shown, bool(survey.layout.source)))
     names, links = survey.sources, judgement.links
     group = np.zeros(len(names), dtype=int) if links is None else links.groups()
-    column, source = np.nonzero(claims)
+    column, source = np.nonzero(claims * bool(survey.layout.source))
     tables = {
         "sources": pl.DataFrame(
             {"source": names, **_rates(right.sum(0), claims.sum(0)), "group": pl.Series(group).replace(0, None)}
@@ -108,8 +130,8 @@ def _rates(right: Floats, claims: Floats) -> dict[str, pl.Series]:
     return {"claims": pl.Series(claims.astype(int)), "reliability": pl.Series(rate.round(4), nan_to_null=True)}
 
 
-def _record(decided: Decided, shown: Sequence[int]) -> Floats:
-    """Columns by sources: the votes that are expected to be right, and all votes."""
+def _record(decided: Decided, shown: Sequence[int], by_column: bool) -> Floats:
+    """Columns by sources: the votes that are expected to be right, and all votes. Lone rows get one sum."""
 
     def record(column: Column, verdict: Verdict) -> Floats:
         ballots, belief = column.ballots, verdict.belief
@@ -117,7 +139,8 @@ def _record(decided: Decided, shown: Sequence[int]) -> Floats:
         cast = ballots.weighted(np.ones(ballots.votes.nnz)).T
         return np.stack([cast @ chance, cast @ np.ones(len(chance))])
 
-    return np.stack([record(decided.claims.columns[n], decided.verdicts[n]) for n in shown], axis=1)
+    records = (record(decided.claims.columns[n], decided.verdicts[n]) for n in shown)
+    return np.stack(list(records) if by_column else [added(records)], axis=1)
 
 
 def _confidence(decided: Decided, number: int, wording: Wording) -> Floats:

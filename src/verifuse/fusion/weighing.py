@@ -61,9 +61,9 @@ class Tally(Sums):
 
 def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[Partitions[Claims], Trust]:
     """`stated` is the user's trust in each source, or NaN. The claims come back with copied votes discounted."""
-    votes = added(claims.gather(_votes))
     if not (survey.layout.key or survey.layout.source):
-        return claims, _fit_alike(claims, survey, votes)
+        return claims, _fit_alike(claims, survey)
+    votes = added(claims.gather(_votes))
     share = copiers.sample_share(claims, votes.sum(axis=0))
     log.info("Looking for sources that copy")
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
@@ -97,13 +97,17 @@ def _most_ways(survey: Survey) -> Floats:
     return np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in survey.distinct])
 
 
-def _fit_alike(claims: Partitions[Claims], survey: Survey, votes: Floats) -> Trust:
+def _fit_alike(claims: Partitions[Claims], survey: Survey) -> Trust:
     """The rows of one table are equally reliable: one that is at odds with its group may just be in the wrong group."""
-    model = Independent(np.broadcast_to(START, votes.shape), np.minimum(_most_ways(survey), USUAL_WAYS))
-    for _ in range(2):
-        accuracy = _by_column(added(claims.gather(_tally, model)).right[0], votes)
-        model = replace(model, accuracy=np.broadcast_to(accuracy[:, None], votes.shape))
-    return Trust(model, Links.none(votes.shape[1]))
+    right, votes = added(claims.gather(_agreement)).T[:, :, None]
+    accuracy = np.broadcast_to(_by_column(right, votes)[:, None], (len(votes), len(survey.sources)))
+    return Trust(Independent(accuracy, np.minimum(_most_ways(survey), USUAL_WAYS)), Links.none(len(survey.sources)))
+
+
+def _agreement(claims: Claims) -> Floats:
+    """For each column, the votes for their item's commonest value, and all votes that can be compared."""
+    counts = ((column.ballots, column.ballots.votes.sum(axis=1) * column.compared) for column in claims.columns)
+    return np.array([(np.maximum(ballots.highest(count), 0).sum(), count.sum()) for ballots, count in counts])
 
 
 def _fit_independent(

@@ -51,7 +51,7 @@ class Choices:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.item, minlength=self.items)
+        return np.bincount(self.item, minlength=self.items).astype(np.int32)
 
     def options_of(self, items: Ints) -> tuple[Ints, Ints]:
         """Every option of each of these items: the item's place in `items`, and the option."""

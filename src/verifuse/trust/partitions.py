@@ -3,7 +3,7 @@
 import operator
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from functools import reduce
@@ -59,6 +59,6 @@ class Sums:
         return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-def added(sums: Sequence[R]) -> R:
+def added(sums: Iterable[R]) -> R:
     add: Callable[[Any, Any], Any] = operator.add
     return reduce(add, sums)

@@ -63,12 +63,12 @@ class Ties:
         """The shared number of each of a partition's values. The last entry, for -1, is -1."""
         shared = self.values[column].select("meaning").with_row_index("code")
         found = verdict.values.join(shared, on="meaning", how="left", maintain_order="left")["code"]
-        return np.append(found.cast(pl.Int64).fill_null(-1).to_numpy(), -1)
+        return found.cast(pl.Int32).extend_constant(None, 1).fill_null(-1).to_numpy()
 
     def local_codes(self, column: int, verdict: Verdict) -> Ints:
         """The way back, with the values that the partition lacks numbered after its own."""
         codes = self.codes(column, verdict)[:-1]
-        local = np.append(len(codes) + np.arange(self.values[column].height), -1)
+        local = np.append(len(codes) + np.arange(self.values[column].height), -1).astype(np.int32)
         own = np.flatnonzero(codes >= 0)[::-1]
         local[codes[own]] = own
         return local

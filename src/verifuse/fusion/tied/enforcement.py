@@ -27,6 +27,7 @@ PASSES = 4
 
 def enforce(evidence: Partitions[Evidence], ties: Ties) -> Partitions[Decided]:
     drafts, settled, unsettled = evidence.derive(_draft, ties), {}, set(ties.order)
+    del evidence  # the messages are large
     for passes in count():
         for column in filter(unsettled.__contains__, ties.order):
             into = ties.into(column)
