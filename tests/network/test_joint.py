@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from verifuse import reconcile
-from verifuse.network import PAIR, Evidence, ordered, settle
+from verifuse.network import Evidence, ordered, settle
 from verifuse.simulation.networks import network
-from verifuse.tables import read, read_feedback
+from verifuse.tables import PAIR, read, read_feedback
 
 
 def answered(pairs, rng, each=1, accuracy=0.75):

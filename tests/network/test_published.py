@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from verifuse import reconcile
-from verifuse.network import PAIR
 from verifuse.network.graph import Graph
 from verifuse.network.published import constrained_error
+from verifuse.tables import PAIR
 
 TRUE = [("A", f"x{n}", "B", f"p{n}") for n in range(6)]
 FALSE = [("A", f"x{n}", "B", f"q{n}") for n in range(6)]

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifuse.network import PAIR, cycles, hard, terms
+from verifuse.network import cycles, hard, terms
 from verifuse.network.graph import Graph
+from verifuse.tables import PAIR
 from verifuse.trust.arrays import components, sigmoid
 
 ITEMS = [(source, item) for source in "ABCD" for item in "xy"]

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
 from verifuse import cluster, runs
 from verifuse.arguments import one_of
 from verifuse.commands.spread import Share, Spread, save_spread
-from verifuse.crowd import labels
+from verifuse.crowd import baselines, labels
 from verifuse.crowd.context import shown
 from verifuse.crowd.naming import as_known, loosely
 from verifuse.crowd.tasks import best_questions, most_gain, refuse_contradictions
@@ -20,7 +20,7 @@ from verifuse.tables import Feedback, Inputs, Table, read_feedback
 from verifuse.tables.feedback import WORKER, spellings
 from verifuse.trust.partitions import Local, Partitions
 
-METHODS = ("joint", "dawid-skene", "vote")
+METHODS = ("joint", *baselines.METHODS)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -54,7 +54,9 @@ def aggregate(
     >>> aggregate(said).labels.select("task", "label").rows()
     [('t1', 'Cat')]
     """
-    one_of("method", method, METHODS if scheduler is None else METHODS[:1])
+    one_of("method", method, METHODS)
+    if scheduler is not None:
+        one_of("cluster method", method, ["joint"])
     said, known = runs.feedback(answers if scheduler is None else None, checked, out)
     run = Run("aggregate", {"method": method, "ask": ask}, {"answers": said, "checked": known})
     feedback = read_feedback(said, known, ["tasks"])
@@ -78,7 +80,7 @@ def aggregate(
         parts = cluster.regroup(respelled, "task", pl.Series.clone)
         found = labels.joint(parts, names := _names(parts, pieces.heads))
         result = Spread(run=run, small={"workers": found.roster.workers}, **_fields(found, names, ask))
-        return save_spread(result, cast("cluster.Remote[Share]", found.tasks.derive(_share)), pieces, out, formats)
+        return save_spread(result, found.tasks.derive(_share), pieces, out, formats)
 
 
 def _rows(feedback: Feedback, elsewhere: pl.DataFrame | None = None) -> pl.DataFrame:
@@ -142,8 +144,8 @@ def _fields(found: labels.Labelled, names: labels.Names, ask: int) -> dict[str, 
     summary = [
         f"Tasks: {total['tasks']:,.0f}. Answers: {total['answers']:,.0f}. Different labels: {len(names.labels):,}.",
         f"Expected errors left: {total['errors']:,.1f}. Ties: {total['tie']:,.0f}.",
-        *[f"Tasks with no answer yet: {total['waiting']:,.0f}."] * bool(total["waiting"]),
-        *[f"Checked tasks that no worker answered: {total['checked']:,.0f}."] * bool(total["checked"]),
+        *([f"Tasks with no answer yet: {total['waiting']:,.0f}."] if total["waiting"] else []),
+        *([f"Checked tasks that no worker answered: {total['checked']:,.0f}."] if total["checked"] else []),
         *found.roster.summary(),
     ]
     best = pl.concat(found.tasks.gather(most_gain, ask, ["task"])) if ask else None

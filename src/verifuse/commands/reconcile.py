@@ -17,6 +17,7 @@ from verifuse.network.pairs import Network
 from verifuse.network.prior import Constraints
 from verifuse.network.proposals import propose as missing_pairs
 from verifuse.network.published import ERROR_THRESHOLD
+from verifuse.report.pairs import CONFIDENCE
 from verifuse.results import Result, Run
 from verifuse.tables import PAIR, Feedback, Inputs, Table, read_all, read_feedback
 
@@ -36,8 +37,7 @@ class Reconciled(Result):
     """`violation`, `constraint` and the pair, for each pair of each minimal violation among the matches."""
 
     def confidences(self) -> pl.DataFrame:
-        sure = pl.when("match").then("probability").otherwise(1 - pl.col("probability"))
-        return self.matches.with_row_index("row").select("row", column=pl.lit("match"), confidence=sure)
+        return self.matches.with_row_index("row").select("row", column=pl.lit("match"), confidence=CONFIDENCE)
 
 
 def reconcile(
@@ -82,7 +82,7 @@ def reconcile(
     if propose:
         settled = _with_proposals(settled, way, scored, feedback)
     threshold = max_error if max_error is not None or method != "published" else ERROR_THRESHOLD
-    broken = cycles.listed(settled.matches.filter("match"), cycle_length) if violations else None
+    broken = cycles.violation_table(settled.matches.filter("match"), cycle_length) if violations else None
     options = {"method": method, "one_to_one": one_to_one, "transitive": transitive, "ask": ask, "propose": propose}
     options |= {"max_error": max_error, "violations": violations, "cycle_length": cycle_length}
     result = Reconciled(

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from verifuse import runs
+from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
 from verifuse.network import hard
 from verifuse.network.candidates import read_candidates
@@ -28,7 +29,7 @@ SOURCES, ITEMS = 6, 30
 """The size of the network that is generated where none is given."""
 MOST_ANSWERS = 15
 """For each pair, on average, where no budget is given."""
-MOST_OPINIONS = 200_000_000
+MAX_OPINIONS = 200_000_000
 """Workers times pairs."""
 
 
@@ -69,7 +70,7 @@ def simulate(
     """
     if not (0 < error < 0.5 and workers > 0 and price > 0 and (budget is None or budget >= 0) and seed >= 0):
         raise VerifuseError("The error must lie between 0 and 0.5, and workers, price, budget and seed be positive.")
-    names = [method] if isinstance(method, str) else list(dict.fromkeys(method or ("joint", "published")))
+    names = list(dict.fromkeys(as_texts(method))) or ["joint", "published"]
     methods, mix = list(map(Method, names)), Mix(experts, sloppy, spammers, copiers, accuracy)
     tables, known = read_all(candidates, "candidates"), read_all(truth, "truth")
     campaign = _campaign(tables, known, workers, mix, np.random.default_rng(seed))
@@ -96,9 +97,9 @@ def _campaign(tables: list[Table], known: list[Table], workers: int, mix: Mix, r
     made = None if tables else networks.network(SOURCES, ITEMS, rng)
     scored = read_candidates(tables if made is None else read_all(made, "matcher"))
     network = Network.of(scored.select(PAIR).unique().sort(PAIR), None)
-    if not 0 < workers * network.graph.pairs <= MOST_OPINIONS:
+    if not 0 < workers * network.graph.pairs <= MAX_OPINIONS:
         raise VerifuseError(
-            f"A simulation takes from 1 to {MOST_OPINIONS:,} workers times pairs, and this has {workers:,} workers and "
+            f"A simulation takes from 1 to {MAX_OPINIONS:,} workers times pairs, and this has {workers:,} workers and "
             f"{network.graph.pairs:,} pairs."
         )
     if made is not None:

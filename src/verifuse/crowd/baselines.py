@@ -8,9 +8,15 @@ from verifuse.errors import VerifuseError
 from verifuse.trust.arrays import Floats
 from verifuse.trust.grouped import sum_by
 
+METHODS = ("dawid-skene", "vote")
 MOST_ROUNDS, SETTLED = 100, 1e-5
-MOST_ENTRIES = 100_000_000
+MAX_ENTRIES = 100_000_000
 """Of the dense tables of tasks, or of what workers said, by labels."""
+
+
+def believe(sheet: Sheet, method: str) -> Floats:
+    """Tasks by labels: the chances under one of `METHODS`."""
+    return vote(sheet) if method == "vote" else dawid_skene(sheet, vote(sheet))
 
 
 def vote(sheet: Sheet) -> Floats:
@@ -57,5 +63,5 @@ def _pinned(sheet: Sheet, beliefs: Floats) -> Floats:
 
 
 def _refuse_large(rows: int, labels: int) -> None:
-    if rows * labels > MOST_ENTRIES:
+    if rows * labels > MAX_ENTRIES:
         raise VerifuseError(f"{labels:,} labels are too many for this method on these answers. Use the default, joint.")

@@ -17,7 +17,7 @@ from verifuse.crowd.residuals import voices
 from verifuse.crowd.roster import Roster
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.crowd.tasks import sheet_of
-from verifuse.trust.arrays import TIE, Floats, Ints, logit, sigmoid
+from verifuse.trust.arrays import TIE, Bools, Floats, Ints, logit, sigmoid
 from verifuse.trust.partitions import Local, Partitions
 from verifuse.trust.questions import own_gain
 from verifuse.values import encode
@@ -59,9 +59,7 @@ def joint(parts: Partitions[pl.DataFrame], names: Names) -> Labelled:
 
 def baseline(part: pl.DataFrame, names: Names, method: str) -> Labelled:
     sheet = _sheet(part, names)
-    beliefs = baselines.vote(sheet)
-    if method == "dawid-skene":
-        beliefs = baselines.dawid_skene(sheet, beliefs)
+    beliefs = baselines.believe(sheet, method)
     best, confidence, tie = _best(beliefs)
     tasks = _table(sheet, names.labels.gather(best), confidence, tie, own_gain(confidence, USUAL_ACCURACY))
     return Labelled(Local([tasks]), Roster.of(names.workers, *baselines.agreement(sheet, beliefs)))
@@ -77,9 +75,8 @@ def _classes(part: pl.DataFrame) -> pl.DataFrame:
 
 def _sheet(part: pl.DataFrame, names: Names) -> Sheet:
     tasks, task = encode(part["task"])
-    said = part.select("worker", task=task, label=pl.col("label").cast(pl.Enum(names.labels)).to_physical()).drop_nulls(
-        "label"
-    )
+    label = pl.col("label").cast(pl.Enum(names.labels)).to_physical()
+    said = part.select("worker", task=task, label=label).drop_nulls("label")
     return replace(sheet_of(said, len(tasks), names.workers, len(names.labels)), names=tasks)
 
 
@@ -93,14 +90,14 @@ def _judged(sheet: Sheet, skill: Skill, hardness: float, labels: pl.Series) -> p
     return _table(sheet, label, confidence, tie, own_gain(np.maximum(confidence, 0.5), USUAL_ACCURACY) * factor)
 
 
-def _best(beliefs: Floats) -> tuple[Ints, Floats, np.ndarray]:
+def _best(beliefs: Floats) -> tuple[Ints, Floats, Bools]:
     """Each task's likeliest option (the first of equals), its chance, and whether that was a tie."""
     chance = beliefs.max(axis=1)
     leaders = beliefs >= chance[:, None] - TIE
     return leaders.argmax(axis=1), chance, leaders.sum(axis=1) > 1
 
 
-def _table(sheet: Sheet, label: pl.Series, confidence: Floats, tie: np.ndarray, gain: Floats) -> pl.DataFrame:
+def _table(sheet: Sheet, label: pl.Series, confidence: Floats, tie: Bools, gain: Floats) -> pl.DataFrame:
     checked, answers = sheet.checked >= 0, sheet.answers
     known = checked | (answers > 0)
     table = {

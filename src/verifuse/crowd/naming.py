@@ -6,15 +6,14 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.tables import Feedback
-from verifuse.tables.names import fold
+from verifuse.tables.names import fold_all
 
 Arrange = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 def loosely(names: pl.DataFrame, arrange: Arrange = pl.DataFrame.clone) -> pl.Series:
     """Each row's name without case, spacing and leading zeros. `arrange` gives equal names one order of columns."""
-    loose = (column.replace({text: fold(text).lstrip("0") for text in column.unique()}) for column in names)
-    return arrange(pl.DataFrame(list(loose))).to_struct("loose")
+    return arrange(names.select(fold_all(pl.all()).str.strip_chars_start("0"))).to_struct("loose")
 
 
 def as_known(

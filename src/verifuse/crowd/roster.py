@@ -31,8 +31,8 @@ class Roster:
         **measures: Floats,
     ) -> Self:
         """`why` is the case against each worker, which is shown for spammers only."""
-        count, nobody = len(names), np.empty(0, dtype=int)
-        links = links or Links(nobody, nobody, np.empty(0), np.empty(0), np.empty(0), count)
+        count = len(names)
+        links = links or Links.none(count)
         copying = pl.DataFrame(
             {
                 "left": names.gather(links.left),

@@ -5,6 +5,5 @@ from verifuse.network.evidence import Evidence
 from verifuse.network.pairs import ordered
 from verifuse.network.prior import Mode
 from verifuse.network.proposals import propose
-from verifuse.tables import PAIR
 
-__all__ = ["PAIR", "Evidence", "Mode", "Settled", "ordered", "propose", "settle"]
+__all__ = ["Evidence", "Mode", "Settled", "ordered", "propose", "settle"]

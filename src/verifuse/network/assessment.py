@@ -43,7 +43,7 @@ class Assessment:
                     "pairs": pl.Series(np.sort(seen.row[rows], axis=1)).arr.to_list(),
                     "made": (seen.data[rows] > 0).all(axis=1),
                 }
-            ).with_columns(constraint=pl.lit("one-to-one" if rows.shape[1] == 2 else "cycle"))
+            ).with_columns(constraint=cycles.constraint_of(rows))
             for rows in cycles.violations(copies, length)
         ]
         return cls(pl.concat(found), stance)

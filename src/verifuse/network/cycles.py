@@ -16,7 +16,7 @@ from verifuse.trust.arrays import Ints
 
 LENGTH = 4
 """The most pairs in a cycle that is looked at."""
-MOST_PATHS = 20_000_000
+MAX_PATHS = 20_000_000
 
 
 def cycles(graph: Graph, length: int) -> Iterator[Ints]:
@@ -34,13 +34,17 @@ def violations(graph: Graph, length: int) -> Iterator[Ints]:
         yield pairs[items[:, 0] < items[:, -1]]
 
 
-def listed(matches: pl.DataFrame, length: int) -> pl.DataFrame:
+def constraint_of(violations: Ints) -> pl.Expr:
+    """The name of the constraint that violations of this length break."""
+    return pl.lit("one-to-one" if violations.shape[1] == 2 else "cycle")
+
+
+def violation_table(matches: pl.DataFrame, length: int) -> pl.DataFrame:
     """The minimal violations among some pairs: a row for each pair of each, in the order of its path."""
     found, count = [], 0
     for rows in violations(Graph.of(matches), length):
         number = count + 1 + np.arange(len(rows)).repeat(rows.shape[1])
-        constraint = pl.lit("one-to-one" if rows.shape[1] == 2 else "cycle")
-        found.append(matches[rows.ravel()].with_columns(violation=number, constraint=constraint))
+        found.append(matches[rows.ravel()].with_columns(violation=number, constraint=constraint_of(rows)))
         count += len(rows)
     return pl.concat(found).select("violation", "constraint", *PAIR, "probability")
 
@@ -57,9 +61,9 @@ def _returning(graph: Graph, length: int, from_first: bool) -> Iterator[tuple[In
         """The paths with one more step, into the sources of a range."""
         first = np.searchsorted(key, items[:, -1] * sources + lowest)
         count = np.searchsorted(key, items[:, -1] * sources + highest, side="right") - first
-        if count.sum() > MOST_PATHS:
+        if count.sum() > MAX_PATHS:
             raise VerifuseError(
-                f"The network has more than {MOST_PATHS:,} paths of {pairs.shape[1] + 1} pairs, too many to follow. "
+                f"The network has more than {MAX_PATHS:,} paths of {pairs.shape[1] + 1} pairs, too many to follow. "
                 "Lower --cycle-length, or use the method joint without --violations."
             )
         path = np.arange(len(items)).repeat(count)

@@ -12,6 +12,7 @@ from verifuse.trust.logit import Posterior, learn
 Default = tuple[float, float]
 """A weight before anything is learned, and the standard deviation of its normal prior."""
 Terms = dict[str, tuple[Floats, Default]]
+"""By name, each kind of evidence: its value for each pair, and its default weight."""
 CERTAIN, LARGEST = 60.0, 25.0
 """The log-odds of a checked pair, and the most that any other gets."""
 ENOUGH = 30_000
@@ -49,7 +50,7 @@ class Evidence:
         rows = np.flatnonzero(heard)
         rows = rows[(np.arange(len(rows)) % (len(rows) // ENOUGH + 1) == 0) | (np.abs(heard[rows]) >= CERTAIN)]
         lessons = Hearsay(self.values[rows], np.broadcast_to(self.offset, len(heard))[rows], heard[rows])
-        return learn(lessons, np.asarray(self.weights, float), np.asarray(self.spread, float))
+        return learn(lessons, self.weights, self.spread)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from verifuse.tables.feedback import ends
 from verifuse.trust.arrays import Bools, Floats, Ints
 from verifuse.trust.grouped import others
 from verifuse.values import encode
@@ -29,11 +30,10 @@ class Graph:
     @classmethod
     def of(cls, pairs: pl.DataFrame) -> Self:
         """Number the items of a frame of pairs by name, so that the order of the rows has no effect."""
-        ends = pl.concat(pairs.select(source=f"{side}_source", item=side) for side in ("left", "right"))
-        source, name = (encode(column)[1].astype(np.int64) for column in ends)
+        source, name = (encode(column)[1].astype(np.int64) for column in ends(pairs))
         names = int(name.max(initial=0)) + 1
-        items, ends_ = np.unique(source * names + name, return_inverse=True)
-        return cls(items // names, np.sort(ends_.reshape(2, -1), axis=0), not source.any())
+        items, numbers = np.unique(source * names + name, return_inverse=True)
+        return cls(items // names, np.sort(numbers.reshape(2, -1), axis=0), not source.any())
 
     @property
     def pairs(self) -> int:

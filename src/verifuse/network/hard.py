@@ -70,8 +70,7 @@ class _Clusters:
         for other, weight in self.between.pop(gone).items():
             del self.between[other][gone]
             if other != kept:
-                total = self.between[kept][other] = self.between[other][kept] = (
-                    self.between[kept].get(other, 0) + weight
-                )
+                total = self.between[kept].get(other, 0) + weight
+                self.between[kept][other] = self.between[other][kept] = total
                 if total > TIE:
                     heapq.heappush(self.queue, (-total, min(kept, other), max(kept, other)))

@@ -15,8 +15,8 @@ from verifuse.network.pairs import Network
 from verifuse.network.prior import Constraints
 from verifuse.network.published import published
 
-METHODS = ("joint", "published", "dawid-skene", "vote")
-LONGEST_CYCLE = 8
+METHODS = ("joint", "published", *baselines.METHODS)
+MAX_CYCLE_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Method:
 
     def __post_init__(self) -> None:
         one_of("method", self.name, METHODS)
-        if not 3 <= self.cycle_length <= LONGEST_CYCLE:
-            raise VerifuseError(f"The cycle length is from 3 to {LONGEST_CYCLE} pairs, not {self.cycle_length}.")
-        if self.name in METHODS[2:] and "hard" in (self.constraints.one_to_one, self.constraints.transitive):
+        if not 3 <= self.cycle_length <= MAX_CYCLE_LENGTH:
+            raise VerifuseError(f"The cycle length is from 3 to {MAX_CYCLE_LENGTH} pairs, not {self.cycle_length}.")
+        if self.name in baselines.METHODS and "hard" in (self.constraints.one_to_one, self.constraints.transitive):
             raise VerifuseError(f"The method {self.name} knows no constraints. Use joint or published.")
 
     def decide(self, network: Network, candidates: pl.DataFrame) -> Settled:
@@ -37,9 +37,6 @@ class Method:
             return joint(network, weigh(network.pairs, network.graph, candidates), self.constraints)
         if self.name == "published":
             return published(network, self.constraints, self.cycle_length)
-        beliefs = baselines.vote(network.sheet)
-        if self.name == "dawid-skene":
-            beliefs = baselines.dawid_skene(network.sheet, beliefs)
-        return Settled.of(
-            network, beliefs[:, 1], Roster.of(network.workers, *baselines.agreement(network.sheet, beliefs))
-        )
+        beliefs = baselines.believe(network.sheet, self.name)
+        roster = Roster.of(network.workers, *baselines.agreement(network.sheet, beliefs))
+        return Settled.of(network, beliefs[:, 1], roster)

@@ -7,6 +7,7 @@ from scipy import sparse
 from verifuse.network.graph import Graph
 from verifuse.network.pairs import ordered
 from verifuse.tables import PAIR
+from verifuse.tables.feedback import ends
 
 LIKELY = 0.3
 """Paths are followed along pairs with at least this chance."""
@@ -24,8 +25,7 @@ def propose(matches: pl.DataFrame, limit: int) -> pl.DataFrame:
     steps.eliminate_zeros()
     steps = steps[np.diff(steps.indptr) <= HUB]
     paths = sparse.triu(steps.T @ steps, k=1, format="coo")
-    ends = pl.concat(ordered(matches).select(source=f"{side}_source", item=side) for side in ("left", "right"))
-    items = ends[np.unique(graph.ends, return_index=True)[1]]
+    items = ends(ordered(matches))[np.unique(graph.ends, return_index=True)[1]]
     named = (*items[paths.row], *items[paths.col])
     found = pl.DataFrame(dict(zip(PAIR, named, strict=True))).with_columns(support=paths.data.round(9))
     given = ordered(matches.select(PAIR))

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
+import polars as pl
+
 from verifuse.errors import VerifuseError
 from verifuse.phrases import listed
 
@@ -12,6 +14,11 @@ from verifuse.phrases import listed
 def fold(name: str) -> str:
     """A name without its case and spacing, so that `Unit Price` and `unit_price` are equal."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def fold_all(names: pl.Expr) -> pl.Expr:
+    """The same for a whole column."""
+    return names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+", "")
 
 
 def find_name(name: str, names: Collection[str], where: str) -> str | None:
