@@ -31,7 +31,7 @@ def review(
             app.wait()
     """
     folder = runs.as_path(out).resolve()
-    command = runs.load(out).command
+    command = runs.command(out)
     if command not in REVIEWABLE:
         raise VerifuseError(f"{out} holds a run of {command}, which asks no questions. Review {', '.join(REVIEWABLE)}.")
     log.info("Choosing the first questions")

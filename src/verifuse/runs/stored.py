@@ -66,6 +66,11 @@ def load(out: Out) -> Run:
     return Run(run["command"], run["options"], inputs)
 
 
+def command(out: Out) -> str:
+    """The command whose results are in this folder."""
+    return _description(out)["command"]
+
+
 def earlier_formats(result: Result, out: Out) -> list[str]:
     """The formats that this command was last asked for in this folder, as far as they suit this result."""
     try:
@@ -78,9 +83,8 @@ def earlier_formats(result: Result, out: Out) -> list[str]:
 
 def evidence(out: Out, name: str) -> pl.DataFrame:
     """One of the tables in the stored result's `evidence`. A cluster's partition number n keeps its own as `n-NAME`."""
-    command = _description(out)["command"]
     if not (run_folder(out) / f"evidence-{name}.parquet").exists():
-        raise VerifuseError(f"{out} holds a run of '{command}', which keeps no {name}.")
+        raise VerifuseError(f"{out} holds a run of '{command(out)}', which keeps no {name}.")
     return _frame(out, f"evidence-{name}")
 
 
