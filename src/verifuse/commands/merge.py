@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -14,13 +15,13 @@ from verifuse.commands.summary import count
 from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import Doubt
 from verifuse.matching import corrections
-from verifuse.matching.alignment import SOURCE, Alignment, by_key, by_links
+from verifuse.matching.alignment import SOURCE, Alignment
 from verifuse.matching.column_matches import ColumnMatches, match_columns
 from verifuse.matching.items import unheard
 from verifuse.matching.mappings import Mappings, read_mappings
-from verifuse.matching.naming import name_columns, resolver
+from verifuse.matching.naming import resolver
 from verifuse.matching.record_links import RecordLinks
-from verifuse.matching.records import Records
+from verifuse.matching.stages import align
 from verifuse.results import Run
 from verifuse.tables import Feedback, Inputs, Sources, read_all, read_feedback, read_sources
 
@@ -78,19 +79,14 @@ def merge(
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["cells", "pairs"])
 
-    matched = match_columns(tables, feedback, (), embeddings, 0 if given["columns"] else ask)
-    headers = name_columns(matched.columns, corrections.column_names(tables, given["columns"], keys))
+    match = partial(match_columns, tables, feedback, (), embeddings, 0 if given["columns"] else ask)
+    names, corrected = corrections.column_names(tables, given["columns"], keys), given["records"]
+    matched, headers, aligned = align(tables, match, names, keys, corrected, feedback, 0 if corrected else ask)
     resolve = resolver(headers)
     about_values = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust}
     options, parsed = Options.read(
         resolve, rules, rule, force_rules=force_rules, method=method, ask=ask, **about_values
     )
-
-    rows = Records(tables, [dict(headers.filter(source=t.name).select("column", "merged").rows()) for t in tables])
-    if keys:
-        aligned = by_key(rows, list(dict.fromkeys(map(resolve, keys))), feedback)
-    else:
-        aligned = by_links(rows, given["records"], feedback, 0 if given["records"] else ask)
 
     doubt = Doubt(aligned.sure, _column_doubt(headers))
     fields = fuse_table(aligned.table, aligned.key, SOURCE, options, parsed, aligned.feedback, resolve, doubt)

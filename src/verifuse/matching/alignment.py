@@ -8,11 +8,13 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.matching import corrections
+from verifuse.matching.bags import plain
 from verifuse.matching.keys import name_groups
-from verifuse.matching.record_links import JOIN, RecordLinks, link_records
+from verifuse.matching.record_links import JOIN, RecordLinks
 from verifuse.matching.records import Records
+from verifuse.phrases import listed
 from verifuse.tables import Feedback, Table, stack
-from verifuse.tables.names import listed
+from verifuse.trust.arrays import Ints
 
 SOURCE = "\0source"
 """The header of the column with each row's source. No file has it."""
@@ -55,9 +57,15 @@ def by_key(records: Records, key: Sequence[str], feedback: Feedback) -> Alignmen
     return Alignment(_stacked(records), key, rows, rows["confidence"], feedback)
 
 
-def by_links(records: Records, corrected: Sequence[Table], feedback: Feedback, ask: int) -> Alignment:
-    given = corrections.record_keys(records, corrected)
-    links = link_records(records, feedback, ask)
+def key_groups(records: Records, key: Sequence[str]) -> Ints:
+    """A number for each record, equal where the keys are. A record without a key is alone."""
+    text = pl.select(pl.concat_str([plain(pl.lit(records.cells(name))) for name in key], separator="\0")).to_series()
+    alone = len(records) + 1 + pl.int_range(len(records), eager=True)
+    return text.rank("dense").cast(pl.Int64).fill_null(alone).to_numpy()
+
+
+def by_links(records: Records, links: RecordLinks, corrected: Sequence[Table], feedback: Feedback) -> Alignment:
+    given, lapsed = corrections.record_keys(records, corrected)
     named, table, each = name_groups(records, links, given), _stacked(records), records.of_row
     keys = named.keys.gather(each)
     table = replace(table, frame=table.frame.with_columns(keys.alias(named.column)))
@@ -66,7 +74,7 @@ def by_links(records: Records, corrected: Sequence[Table], feedback: Feedback, a
     line = f"Linked {named.is_joined.sum():,} of {len(records):,} records to others"
     apart = links.links.filter(~pl.col("match"), pl.col("probability").is_between(WORTH_A_LOOK, JOIN)).height
     line += f"; {apart:,} doubtful links stay apart, see links.csv." if apart and not corrected else "."
-    return Alignment(table, [named.column], rows, sure, named.updated(feedback), [line], links)
+    return Alignment(table, [named.column], rows, sure, named.updated(feedback), [line, *lapsed], links)
 
 
 def _stacked(records: Records) -> Table:

@@ -1,8 +1,8 @@
 """Deciding the columns of all tables as one network."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,12 +10,14 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.matching import groups, kinship, lessons, questions
 from verifuse.matching.bags import Bags
+from verifuse.matching.clashes import Clash
 from verifuse.matching.columns import Columns
 from verifuse.matching.items import Items, Said, places
+from verifuse.matching.lookalikes import DOUBT
 from verifuse.network import Evidence, Settled, settle
 from verifuse.network.candidates import read_candidates
 from verifuse.tables import Feedback, Table
-from verifuse.trust.arrays import Floats, Ints, sigmoid
+from verifuse.trust.arrays import Bools, Floats, Ints, sigmoid
 
 log = logging.getLogger(__name__)
 
@@ -62,8 +64,14 @@ class ColumnMatches:
 
 
 def match_columns(
-    tables: Sequence[Table], feedback: Feedback, candidates: Sequence[Table], embeddings: str | None, ask: int
+    tables: Sequence[Table],
+    feedback: Feedback,
+    candidates: Sequence[Table],
+    embeddings: str | None,
+    ask: int,
+    apart: Collection[Clash] = (),
 ) -> ColumnMatches:
+    """Columns with the headers in `apart` are doubtful at best, and are not grouped unless people say so."""
     log.info("Comparing columns")
     columns = Columns(tables, embeddings)
     items = Items(columns.frame.select("source", name="column"))
@@ -72,20 +80,37 @@ def match_columns(
         columns.learn(said.left, said.right, said.yes)
     given = groups.union(len(columns), scores[:2], (said.left, said.right))
     left, right, evidence = _network(columns, said, given, kinship.symmetric(*scores, len(columns)))
+    parted = _parted(columns, left, right, apart, said)
+    if parted.any():
+        excess = np.maximum(evidence.log_odds(evidence.weights) - DOUBT, 0)
+        evidence = replace(evidence, offset=evidence.offset - parted * excess)
     log.info("Deciding %s pairs of columns", f"{len(left):,}")
     settled = settle(items.named(left, right), evidence, said.feedback, defaults=NETWORK)
     chance = settled.matches["probability"].to_numpy()
     listed = (chance >= LISTED) | np.isin(np.arange(len(left)), places(left, right, *given))
     asked = _with_samples(questions.choose(settled, left, right, ask, "columns"), columns, left, right) if ask else None
-    placed = _placed(columns, left, right, settled)
+    placed = _placed(columns, left, right, settled, parted)
     return ColumnMatches(placed, settled.matches.filter(listed), asked, settled, said.feedback)
 
 
-def _placed(columns: Columns, left: Ints, right: Ints, settled: Settled) -> pl.DataFrame:
+def _parted(columns: Columns, left: Ints, right: Ints, apart: Collection[Clash], said: Said) -> Bools:
+    """The pairs whose headers clash. A yes for two such columns holds for their headers in all sources."""
+    headers, agreed = columns.frame["column"], said.yes > 0.5
+    allowed = {
+        (min(pair), max(pair)) for pair in zip(headers[said.left[agreed]], headers[said.right[agreed]], strict=True)
+    }
+    parted = np.zeros(len(left), dtype=bool)
+    for clash in set(apart) - allowed:
+        one, other = ((headers == header).to_numpy() for header in clash)
+        parted |= (one[left] & other[right]) | (other[left] & one[right])
+    return parted
+
+
+def _placed(columns: Columns, left: Ints, right: Ints, settled: Settled, parted: Bools) -> pl.DataFrame:
     """Group the columns, with at most one of a source in a group."""
     across = columns.source[left] != columns.source[right]
     chance, match = (settled.matches[name].to_numpy() * across for name in ("probability", "match"))
-    group = groups.group(left, right, chance, match, columns.source, same_source=-np.inf)
+    group = groups.group(left, right, chance * ~parted, match & ~parted, columns.source, same_source=-np.inf)
     return columns.frame.with_columns(group=group, confidence=groups.confidence(left, right, chance, group).round(4))
 
 

@@ -1,6 +1,8 @@
 """The user's own word on columns and records: a corrected `columns.csv` or `records.csv`, or a named key."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from statistics import mode
 
 import polars as pl
 
@@ -8,6 +10,7 @@ from verifuse.errors import VerifuseError
 from verifuse.matching.items import Items
 from verifuse.matching.records import Records
 from verifuse.tables import Table
+from verifuse.tables.names import fold
 from verifuse.trust.arrays import Ints
 
 
@@ -31,7 +34,7 @@ def column_names(tables: Sequence[Table], corrections: Sequence[Table], keys: Se
 
 
 def _corrected_columns(items: Items, corrections: Sequence[Table]) -> dict[int, str]:
-    """A blank `merged` keeps a column apart, under a name of its own."""
+    """A blank `merged` keeps a column apart, under a name of its own. `ort` beside `Ort` is the same name."""
     names, holders = dict[int, str](), dict[tuple[str, str], int]()
     for table in corrections:
         sources, headers = table.text("source"), table.text("column")
@@ -50,16 +53,27 @@ def _corrected_columns(items: Items, corrections: Sequence[Table]) -> dict[int, 
                     f"{table.where(row)}: {items.frame['name'][holder]!r} and {column!r} of {source!r} would both "
                     f"become {name!r}. Two columns of one source cannot be one; give one of them another name."
                 )
+    return _spelled_alike(names, items.frame["source"])
+
+
+def _spelled_alike(names: dict[int, str], sources: pl.Series) -> dict[int, str]:
+    """Names that differ in case or spacing take their commonest spelling, unless one source has two of them."""
+    alike = defaultdict[str, list[int]](list)
+    for number in sorted(names):
+        alike[fold(names[number])].append(number)
+    for numbers in alike.values():
+        if sources[numbers].is_unique().all():
+            names = names | dict.fromkeys(numbers, mode(names[number] for number in numbers))
     return names
 
 
-def record_keys(records: Records, corrections: Sequence[Table]) -> pl.Series:
-    """The key that the user gives each record, or null. A blank key keeps a record alone.
+def record_keys(records: Records, corrections: Sequence[Table]) -> tuple[pl.Series, list[str]]:
+    """The key that the user gives each record, or null; and lines for the summary. A blank key keeps a record alone.
 
     Rows are found by `record`, and by `row` only in a file without that column. A record whose content has changed
     since is linked like a new one.
     """
-    keys = pl.repeat(None, len(records), dtype=pl.String, eager=True)
+    keys, lapsed = pl.repeat(None, len(records), dtype=pl.String, eager=True), []
     by_row = Items(records.rows.select("source", name=pl.col("row").cast(pl.String)))
     for table in corrections:
         if table.find("record"):
@@ -73,4 +87,9 @@ def record_keys(records: Records, corrections: Sequence[Table]) -> pl.Series:
         if len(torn := rows.filter(pl.col("key") != pl.col("key").first().over("number"))):
             raise VerifuseError(f"{table.where(torn['entry'][0])}: this record has another key above. Give it one key.")
         keys = keys.scatter(rows["number"], rows["key"])
-    return keys
+        if numbers.has_nulls():
+            lapsed.append(
+                f"Not followed: {numbers.null_count():,} of the rows in {table.origin}, whose records have changed or "
+                f"gone. Changed ones are linked afresh. The first is {table.where(numbers.is_null().arg_true()[0])}."
+            )
+    return keys, lapsed

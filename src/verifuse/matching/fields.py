@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 from rapidfuzz import process
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import OSA, Indel, LCSseq
 
 from verifuse import values
 from verifuse.matching.bags import Bags, dots, listed, plain, rarity
 from verifuse.matching.words import split
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.arrays import Bools, Floats, Ints
 
 BLANK, EQUAL, LEVELS = 0, 7, 8
 """Agreement has a level: 0 if a side is blank, 1 for unlike values, up to 7 for equal ones."""
@@ -19,6 +19,8 @@ OTHER_NUMBER = 0.8
 """A text's likeness is multiplied by this for each side that has a number which the other lacks, as a sequel has."""
 ROMAN = {" ii ": " 2 ", " iii ": " 3 ", " iv ": " 4 "}
 LONGEST_TEXT = 200
+SLIP = 0.7
+"""Words that are spelled this much alike are one word with a slip."""
 UNIQUE = 0.9
 """An identifier has this share of values that do not repeat within a source."""
 IDENTIFYING = frozenset(["asin", "code", "doi", "ean", "gtin", "id", "isbn", "key", "ref", "sku", "upc", "uuid"])
@@ -45,6 +47,9 @@ class Field:
         self._ranks = (self.counts.cumsum() - self.counts / 2) / filled
         self._ranks[meanings.values["number"].is_null().to_numpy()] = np.nan
         self.is_identifier = self.uniqueness > UNIQUE and self._has_codes()
+        self.is_contact = meanings.kind == "phone" or self.texts.str.contains(r"\w@\w|://|^www\.").sum() > size / 2
+        """Whether this is a way to reach a thing. A thing may have several, and share them."""
+        self.naming_power = self.is_identifier, self.uniqueness * (min(self.length, 12) if self.wording else 1)
 
     def levels(self, left: Ints, right: Ints) -> Ints:
         one, other = self.codes[left], self.codes[right]
@@ -58,6 +63,12 @@ class Field:
             distinct, places = np.unique(one * size + other, return_inverse=True)
             levels[differ] = 1 + np.digitize(self.wording.likeness(*np.divmod(distinct, size)), TEXT_STEPS)[places]
         return levels
+
+    def contradict(self, left: Ints, right: Ints) -> Bools:
+        """For records with unequal values, whether these are more than two spellings of one."""
+        if self.wording is None:
+            return np.ones(len(left), dtype=bool)
+        return self.wording.contradict(self.codes[left], self.codes[right])
 
     def _has_codes(self) -> bool:
         """Whether the values are called an id, or look like one: long numbers of one length, or words with digits."""
@@ -81,6 +92,7 @@ class Wording:
     def __init__(self, texts: pl.Series) -> None:
         text = plain(pl.col("text").str.slice(0, LONGEST_TEXT)).str.replace_all("['’]", "") + " "
         texts = texts.to_frame("text").select(text.str.replace_many(ROMAN)).to_series()
+        self._texts = texts
         # A code counts whole and by its parts, so that MX-100 meets both MX100 and mx 100.
         whole = texts.str.replace_all(r"[-/.]", "").str.extract_all(r"\p{L}+\d[\p{L}\d]*|\d+\p{L}[\p{L}\d]*")
         self.words = listed(texts.str.extract_all(r"\p{L}+|\d+").list.concat(whole))
@@ -99,3 +111,16 @@ class Wording:
         common = dots(self._numerals, one, other)
         likeness[alike] *= OTHER_NUMBER ** (np.sign(numerals[one] - common) + np.sign(numerals[other] - common))
         return np.asarray(likeness)
+
+    def contradict(self, one: Ints, other: Ints) -> Bools:
+        """Whether each text has words of its own in place of the other's, which are no slip or abbreviation of them."""
+        words = [self._texts[side].str.extract_all(r"\p{L}+|[1-9]\d*") for side in (one, other)]
+        own = [a.list.set_difference(b).list.sort().list.join("") for a, b in (words, words[::-1])]
+        numbered = (own[0].str.contains(r"\d") & own[1].str.contains(r"\d")).to_numpy()
+        same_start = (own[0].str.head(1) == own[1].str.head(1)).to_numpy()
+        shorter = np.minimum(*(side.str.len_chars().to_numpy() for side in own))
+        letters = own[0].to_numpy(), own[1].to_numpy()
+        shortened = same_start & (process.cpdist(*letters, scorer=LCSseq.similarity) == shorter)
+        slip = process.cpdist(*letters, scorer=OSA.normalized_similarity) >= SLIP
+        respaced = self._letters[one] == self._letters[other]
+        return np.asarray((shorter > 0) & ~respaced & (numbered | ~(shortened | slip)))

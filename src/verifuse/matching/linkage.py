@@ -14,6 +14,7 @@ import numpy as np
 from verifuse.matching.agreement import Agreement, Pairs
 from verifuse.matching.fields import Field
 from verifuse.matching.groups import components
+from verifuse.matching.lookalikes import doubted
 from verifuse.trust.arrays import Floats, sigmoid
 
 ROUNDS, SYNONYM_ROUND = 10, 1
@@ -43,7 +44,7 @@ def weigh(fields: Sequence[Field], pairs: Pairs, offset: Floats, known: Floats) 
     """`offset` is other evidence on each pair. `known` is 1 or 0 for a checked pair, and otherwise NaN."""
     if not fields or not len(pairs.left):
         return Linkage(np.full(len(pairs.left), HOPELESS), {}, np.zeros(len(pairs.sizes)))
-    leading = max(fields, key=_naming_power)
+    leading = max(fields, key=lambda field: field.naming_power)
     with ThreadPoolExecutor() as pool:
         agreements = list(pool.map(lambda field: Agreement(field, pairs, leading=field is leading), fields))
     sizes, checked = np.maximum(pairs.sizes, 1), np.flatnonzero(~np.isnan(known))
@@ -64,6 +65,7 @@ def weigh(fields: Sequence[Field], pairs: Pairs, offset: Floats, known: Floats) 
         if number > SYNONYM_ROUND + 1 and np.abs(found - before).sum() < SETTLED * found.sum():
             break
     odds[checked] = alone[checked]
+    odds = doubted(agreements, pairs, odds)
     return Linkage(odds, {each.field.name: each.weights() for each in agreements}, found.diagonal() / sizes)
 
 
@@ -83,10 +85,6 @@ def _learn_lookalikes(agreements: Sequence[Agreement], pairs: Pairs, weight: Flo
     odds = np.array([each.lookalike_odds(pairs.within) for each in agreements])
     for agreement, blame in zip(agreements, (odds + SUSPICION) / (odds.sum(axis=0) + SUSPICION), strict=True):
         agreement.learn_lookalikes(resemblance, blame)
-
-
-def _naming_power(field: Field) -> tuple[bool, float]:
-    return field.is_identifier, field.uniqueness * (min(field.length, 12) if field.wording else 1)
 
 
 def _prior(found: Floats, sizes: Floats, duplicates: Floats) -> Floats:

@@ -8,8 +8,9 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.matching.corrections import impose
+from verifuse.phrases import listed
 from verifuse.tables import find_name, missing_name
-from verifuse.tables.names import distinct, listed
+from verifuse.tables.names import distinct
 
 SHORTEST_CLEAR = 4
 """A shorter header is probably an abbreviation."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from hashlib import sha256
 
 import numpy as np
@@ -21,13 +22,6 @@ class Records:
     def __init__(self, tables: Sequence[Table], merged: Sequence[Mapping[str, str]]) -> None:
         """`merged` gives, for each table, the output name of each of its columns."""
         self.tables, self.merged = tables, merged
-        self.fillers = Counter(
-            names[cells.name]
-            for table, names in zip(tables, merged, strict=True)
-            for cells in table.frame
-            if cells.count()
-        )
-        """How many sources fill each output column."""
         ids = [_ids(table) for table in tables]
         ranks = [each.rank("dense").to_numpy().astype(np.int64) - 1 for each in ids]
         self._rows = [np.unique(rank, return_index=True)[1] for rank in ranks]
@@ -48,13 +42,28 @@ class Records:
     def __len__(self) -> int:
         return len(self.source)
 
+    @property
+    def fillers(self) -> Counter[str]:
+        """How many sources fill each output column."""
+        named = zip(self.tables, self.merged, strict=True)
+        return Counter(names[cells.name] for table, names in named for cells in table.frame if cells.count())
+
+    def renamed(self, merged: Sequence[Mapping[str, str]]) -> "Records":
+        """The same records under other output names."""
+        records = copy(self)
+        records.merged = merged
+        return records
+
+    def headers(self, name: str) -> list[str]:
+        """Each table's header for an output column; blank if it has none."""
+        return [next((own for own, output in merged.items() if output == name), "") for merged in self.merged]
+
     def cells(self, name: str) -> pl.Series:
         """Each record's text in an output column."""
         parts = []
-        for table, merged, first in zip(self.tables, self.merged, self._rows, strict=True):
-            own = next((column for column, output in merged.items() if output == name), None)
+        for table, own, first in zip(self.tables, self.headers(name), self._rows, strict=True):
             nothing = pl.repeat(None, len(first), dtype=pl.String, eager=True)
-            parts.append(nothing if own is None else table.frame[own].gather(first))
+            parts.append(table.frame[own].gather(first) if own else nothing)
         return pl.concat(parts, rechunk=True).str.strip_chars()
 
     def shown(self, numbers: Ints) -> pl.DataFrame:

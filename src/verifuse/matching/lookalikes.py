@@ -1,0 +1,61 @@
+"""Pairs of records that agree in much, and yet say outright that they are two things.
+
+The odds count agreement column by column, so a shared address and phone outweigh any difference. But relatives, and the
+models of one product, share such values all at once. A difference that no slip explains is the only sign of them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from verifuse.matching.agreement import PRIOR_MATCHES, Agreement, Pairs
+from verifuse.matching.fields import BLANK, EQUAL, Field
+from verifuse.trust.arrays import Bools, Floats, Ints
+
+DOUBT = -0.5
+"""The most log-odds that such a pair has: too few to join it, and enough to ask about it."""
+HABIT = 0.25
+"""A column in which this share of two sources' other matches contradict each other tells nothing apart."""
+FEW_MATCHES = 2
+"""Matches without a contradiction that are assumed beside those seen. For a record's name it is PRIOR_MATCHES."""
+MANY_VALUES = 50
+"""A column tells things apart if it has this many values, or if most of them do not repeat."""
+RELATED = 3
+"""From this level on, two texts have a part in common."""
+
+
+def doubted(agreements: Sequence[Agreement], pairs: Pairs, odds: Floats) -> Floats:
+    """Cap the log-odds of the pairs whose names are variants, or that contradict each other in a text and once more.
+
+    An equal identifier settles the matter.
+    """
+    likely = np.flatnonzero(odds > DOUBT)
+    between, telling = pairs.between[likely], [each for each in agreements if _tells_apart(each.field)]
+    texts = [each.field for each in telling if each.field.wording and not each.field.is_contact]
+    name = max(texts, key=lambda field: field.naming_power, default=None)
+    variant, in_text, identified = np.zeros((3, len(likely)), dtype=bool)
+    contradictions = np.zeros(len(likely), dtype=int)
+    for each in telling:
+        field, levels = each.field, each.levels[likely]
+        differ, against = (levels != BLANK) & (levels != EQUAL), np.zeros(len(likely), dtype=bool)
+        against[differ] = field.contradict(pairs.left[likely[differ]], pairs.right[likely[differ]])
+        identifies = field.is_identifier and not field.is_contact
+        if identifies or field is name:
+            variant |= _unusual(against, levels, between, PRIOR_MATCHES) & (identifies | (levels >= RELATED))
+        unusual = _unusual(against, levels, between, FEW_MATCHES)
+        contradictions += unusual
+        in_text |= unusual & (field in texts)
+        identified |= identifies & (levels == EQUAL)
+    capped = odds.copy()
+    capped[likely[(variant | (in_text & (contradictions > 1))) & ~identified]] = DOUBT
+    return capped
+
+
+def _tells_apart(field: Field) -> bool:
+    return field.uniqueness > 0.5 or len(field.texts) > MANY_VALUES
+
+
+def _unusual(against: Bools, levels: Ints, between: Ints, assumed: int) -> Bools:
+    """The contradictions that are no habit of their two sources, as names in two languages would be."""
+    others, compared = (np.bincount(between, counted)[between] - 1 for counted in (against, levels != BLANK))
+    return np.asarray(against & (others < HABIT * (compared + assumed)))
