@@ -54,6 +54,7 @@ class Part:
     evidence: Mapping[str, pl.DataFrame]
     """With the partition's `cells`."""
     rule_changes: pl.DataFrame
+    totals: Totals
 
     def trace(self, cells: pl.DataFrame) -> pl.DataFrame:
         return evidence.trace(lambda name: self.evidence[name].lazy(), cells)
@@ -68,8 +69,9 @@ def _extract(
         texts = [text.str.strip_chars() for text in texts]
     names = {"columns": pl.DataFrame({"column": wording.columns}), "sources": survey.sources.to_frame("source")}
     table = pl.DataFrame([*key_parts(decided.claims.keys, key), *texts])
-    part = Part(table, evidence.record(decided, weights) | names, outcome.overturned(decided, wording, texts))
-    return part, outcome.marks(decided, wording)
+    marks, changes = outcome.marks(decided, wording, texts), outcome.overturned(decided, wording, texts)
+    totals = Totals.of(marks, len(decided.claims.key), table.height, changes)
+    return Part(table, evidence.record(decided, weights) | names, changes.head(CHANGES_SHOWN), totals), marks
 
 
 def _with_cells(extracted: tuple[Part, list[outcome.Marks]], wording: outcome.Wording) -> Part:
@@ -126,9 +128,7 @@ def describe(fusion: Fusion, set_aside: pl.DataFrame) -> Description:
 
 
 def _digest(part: Part) -> tuple[Totals, pl.DataFrame, pl.DataFrame]:
-    cells, changes = part.evidence["cells"], part.rule_changes
-    totals = Totals.of(cells, part.evidence["rows"].height, part.table.height, changes)
-    return totals, _most_doubtful(cells), changes.head(CHANGES_SHOWN)
+    return part.totals, _most_doubtful(part.evidence["cells"]), part.rule_changes
 
 
 def _most_doubtful(cells: pl.DataFrame) -> pl.DataFrame:

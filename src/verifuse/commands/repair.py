@@ -27,7 +27,10 @@ class Repaired(Explained):
 
     @property
     def cells(self) -> pl.DataFrame:
-        """As in `fuse`, for the columns that were judged. The key is the row's number."""
+        """As in `fuse`, for the columns that were judged. The key is the row's number.
+
+        Of more than a million cells, only the changed, checked and doubtful ones are listed.
+        """
         return self.evidence["cells"]
 
 

@@ -1,15 +1,17 @@
 """The few lines that sum up a run on cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import polars as pl
 
+from verifuse.fusion.beliefs import Reason
+from verifuse.fusion.outcome import DOUBTFUL, Marks
 from verifuse.tables import Note
 from verifuse.trust.partitions import Sums
 
-DOUBTFUL = 0.9
 KINDS_SHOWN = 6
 
 
@@ -19,23 +21,23 @@ class Totals(Sums):
     keys: int
     overruled: int
     blanked: int
-    cells: int
     errors: float
+    cells: int
     doubtful: int
     ties: int
     checked: int
 
     @classmethod
-    def of(cls, cells: pl.DataFrame, rows: int, keys: int, rule_changes: pl.DataFrame) -> Self:
-        confidence = pl.col("confidence").filter(pl.col("value").is_not_null())
-        sums = cells.select(
-            cells=confidence.len(),
-            errors=(1 - confidence).sum(),
-            doubtful=(confidence < DOUBTFUL).sum(),
-            ties=pl.col("tie").sum(),
-            checked=(pl.col("reason") == "checked").sum(),
+    def of(cls, marks: Sequence[Marks], rows: int, keys: int, rule_changes: pl.DataFrame) -> Self:
+        def sums(mark: Marks) -> list[float]:
+            confidence = mark.confidence[mark.filled]
+            flags = confidence < DOUBTFUL, mark.tie, mark.reason == Reason.CHECKED
+            return [(1 - confidence).sum(), len(confidence), *map(np.count_nonzero, flags)]
+
+        errors, *counts = np.sum(list(map(sums, marks)), axis=0)
+        return cls(
+            rows, keys, rule_changes.height, rule_changes["value"].null_count(), float(errors), *map(int, counts)
         )
-        return cls(rows, keys, rule_changes.height, rule_changes["value"].null_count(), *sums.row(0))
 
 
 def count(number: int, noun: str) -> str:

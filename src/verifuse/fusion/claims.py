@@ -48,6 +48,7 @@ class Column:
             value = np.where(counts, value, -1)
         claims = (item, value, voters.source) if counts.all() else (item[counts], value[counts], voters.source[counts])
         ballots = Ballots.cast(*claims, items=len(rank), voters=voters.count)
+        ballots = replace(ballots, item=ballots.item.astype(np.int32))
         if fresh is not None:
             ballots = ballots.faded(ballots.find(claims[0], claims[1]), claims[2], fresh[counts])
         return cls(meanings, item, value, rank, said, ballots, ballots.votes)

@@ -128,7 +128,9 @@ def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
         .join(cells.lazy(), cell)
         .join(lookup("names").rename({"column": "number"}), ["number", "value"], "left")
         .with_columns(shown=pl.coalesce(pl.when(chosen).then("decided"), _usual("text"), "name").str.strip_chars())
-        .with_columns(probability=pl.when(chosen).then("confidence").otherwise(pl.col("probability").cast(pl.Float64)))
+        .with_columns(
+            probability=pl.coalesce(pl.when(chosen).then("confidence"), pl.col("probability").cast(pl.Float64))
+        )
         .sort(
             "place", ~chosen, ~counts, -pl.col("probability").round(6), "shown", "who", "file", "row", nulls_last=True
         )
@@ -145,7 +147,7 @@ def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
             row="row",
             weight=pl.when(counts).then(pl.col("weight") * pl.col("share").fill_null(1)).round(3),
             discount=pl.when(counts & pl.col("who").is_not_null()).then(pl.col("discount").fill_null(0)).round(3),
-            reason="reason",
+            reason=pl.col("reason").fill_null("sources"),
         )
         .collect()
     )

@@ -18,6 +18,7 @@ from verifuse.trust.partitions import added
 REASONS = ("sources", "answers", "policy", "checked", "no value obeys the rules")
 BATCH = 1_000_000
 """Cells are laid out so many at a time, which bounds the working memory."""
+DOUBTFUL = 0.9
 MOST_CERTAIN = 0.9999
 """Only a check gives a confidence of 1."""
 
@@ -46,13 +47,23 @@ class Marks:
     confidence: Floats
     tie: Bools
     reason: Ints
+    filled: Bools
     listed: Bools
-    """The cell has a value, or was emptied on purpose."""
 
 
-def marks(decided: Decided, wording: Wording) -> list[Marks]:
-    verdicts = ((number, decided.verdicts[number]) for number in wording.shown)
-    return [Marks(_confidence(decided, n, wording), v.tie, v.reason, (v.value >= 0) | v.emptied) for n, v in verdicts]
+def marks(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> list[Marks]:
+    """A cell is listed if it has a value or was emptied on purpose. A large repair leaves out its unremarkable cells."""
+    brief = decided.voting.ungrouped and len(decided.claims.keys) * len(values) > BATCH
+
+    def mark(number: int, text: pl.Series) -> Marks:
+        verdict, confidence = decided.verdicts[number], _confidence(decided, number, wording)
+        listed = (verdict.value >= 0) | verdict.emptied
+        if brief:
+            changed = text.ne_missing(decided.claims.rows.frame[f"c{number}"]).to_numpy()
+            listed &= changed | (verdict.reason != Reason.SOURCES) | (confidence < DOUBTFUL)
+        return Marks(confidence, verdict.tie, verdict.reason, verdict.value >= 0, listed)
+
+    return list(map(mark, wording.shown, values))
 
 
 def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], wording: Wording) -> pl.DataFrame:
@@ -69,7 +80,7 @@ def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], 
             "key": these.gather(key),
             "column": names.gather(column),
             "value": texts.gather(column * len(these) + key),
-            "confidence": mark["confidence"][key, column].round(4),
+            "confidence": mark["confidence"][key, column],
             "tie": mark["tie"][key, column],
             "reason": reasons.gather(mark["reason"][key, column]),
         }
@@ -153,4 +164,4 @@ def _confidence(decided: Decided, number: int, wording: Wording) -> Floats:
         sure = claims.rows.frame["sure"].to_numpy()[rows] * wording.sure[number, claims.voters.source[rows]]
         astray = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
         confidence = np.where(astray < 0, confidence * -np.expm1(astray), confidence)
-    return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence)
+    return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence).round(4)

@@ -66,5 +66,5 @@ class Ballots(Options):
 def _shares(seat: Ints) -> Floats:
     """One over the number of votes from the same seat: one voter on one item."""
     if firsts(np.sort(seat)).all():
-        return np.ones(len(seat))
+        return np.broadcast_to(1.0, len(seat))  # takes no memory
     return 1 / pl.DataFrame({"seat": seat}).select(pl.len().over("seat")).to_series().to_numpy()

@@ -108,7 +108,7 @@ class Spelled:
         awkward = parsed["awkward"].to_numpy()[row]
         if len(self.parsed) == 2:
             european, usual = conventions(leanings)
-            differs = (self.parsed[0]["number"] != self.parsed[1]["number"]).fill_null(False).to_numpy()
+            differs = self.parsed[0]["number"].ne_missing(self.parsed[1]["number"]).to_numpy()
             awkward |= differs[row] & (european[self.sources] != usual)
             row = row + self._as_claimed(european[self.sources]) * self.parsed[0].height
         said = parsed["core"].is_not_null().to_numpy()[row]

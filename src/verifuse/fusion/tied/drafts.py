@@ -11,7 +11,6 @@ from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.tied.bands import CHECK
 from verifuse.fusion.tied.coding import Tie, Ties
-from verifuse.trust.ballots import Options
 from verifuse.trust.partitions import Partitions
 
 
@@ -61,12 +60,9 @@ def _localise(draft: Draft, ties: Ties) -> tuple[Draft, Decided]:
         local = ties.local_codes(column, alone)
         item, value = joint.belief.item, local[joint.belief.value]
         order = np.argsort(item.astype(np.int64) << 32 | value, kind="stable")
-        options = Options(item, joint.belief.items, value[order])
+        belief = replace(joint.belief, value=value[order], score=joint.belief.score[order])
         verdict = replace(
-            joint,
-            belief=joint.belief.of(options, joint.belief.score[order], joint.belief.rest),
-            values=pl.concat([alone.values, joint.values]),
-            value=local[joint.value],
+            joint, belief=belief, values=pl.concat([alone.values, joint.values]), value=local[joint.value]
         )
         moved = np.flatnonzero(joint.value != ties.codes(column, alone)[alone.value])
         names = joint.values["name"].extend_constant(None, 1)

@@ -19,7 +19,7 @@ from verifuse.fusion.tied.coding import Tie, Ties
 from verifuse.fusion.tied.drafts import Draft, finish
 from verifuse.fusion.tied.propagation import Evidence
 from verifuse.trust.arrays import TIE, Ints
-from verifuse.trust.partitions import Partitions, side_by_side
+from verifuse.trust.partitions import Partitions
 
 PASSES = 4
 """Cycles of rules get this many passes to settle. After that, cells that still break a rule are only blanked."""
@@ -47,8 +47,7 @@ def enforce(evidence: Partitions[Evidence], ties: Ties) -> Partitions[Decided]:
 def _draft(evidence: Evidence, ties: Ties) -> Draft:
     """Each cell's most probable value, given the rules. Blanks, and what a person or a policy set, are left to `_obey`."""
 
-    def draft(place: int) -> Verdict:
-        column, values = list(ties.values.items())[place]
+    def draft(column: int, values: pl.DataFrame) -> Verdict:
         alone, odds = evidence.decided.verdicts[column], evidence.about(column, ties)
         joint, before = Belief.at_odds(odds, odds.odds, ties.domain(column)), ties.codes(column, alone)[alone.value]
         verdict = replace(alone, belief=joint, values=values, value=before)
@@ -57,8 +56,7 @@ def _draft(evidence: Evidence, ties: Ties) -> Draft:
         reason = np.where(value == before, alone.reason, Reason.RULE + _loudest(evidence, column, value))
         return verdict.overruled(item, value[item], reason[item], chance[item], tie[item])
 
-    verdicts = side_by_side(draft, len(ties.values), len(evidence.decided.claims.keys))
-    return Draft(evidence.decided, dict(zip(ties.values, verdicts, strict=True)))
+    return Draft(evidence.decided, {column: draft(column, values) for column, values in ties.values.items()})
 
 
 def _loudest(evidence: Evidence, column: int, value: Ints) -> Ints:
