@@ -247,3 +247,24 @@ def test_empty_and_tiny_files_do_no_harm(table, rows):
 def test_files_with_nothing_in_common_are_stacked(table):
     result = verifuse.merge([table("fruit", "apple", "pear"), table("height", "1.8", "1.7")], ask=3)
     assert result.table.shape == (4, 3)
+
+
+def test_a_corrected_name_may_differ_in_case(table):
+    files = {"a": table("id|Ort", "A1|Bonn"), "b": table("id|place", "B2|Ulm"), "c": table("id|town", "C3|Kiel")}
+    result = verifuse.merge(files, columns=table("source|column|merged", "a|Ort|Ort", "b|place|ort", "c|town|Ort"))
+    assert sorted(result.table["Ort"]) == ["Bonn", "Kiel", "Ulm"]
+
+
+def test_corrections_of_changed_records_are_reported(table):
+    one = table("name|price", "Aria lamp|39", "Borg chair|149")
+    records = verifuse.merge({"a": one, "b": one}).records
+    result = verifuse.merge({"a": one, "b": table("name|price", "Aria lamp|39", "Borg chair|159")}, records=records)
+    assert any(line.startswith("Not followed: 1 of the rows") and "row 4" in line for line in result.summary)
+
+
+def test_columns_keep_their_names_when_a_file_is_added(feeds, tmp_path):
+    files, _ = feeds
+    first = verifuse.merge(files, out=tmp_path / "out")
+    later = verifuse.merge({**files, "staff": files["hr"][:5]}, out=tmp_path / "out")
+    assert later.table.columns == first.table.columns
+    assert later.details.get("changed", pl.DataFrame()).height <= 5

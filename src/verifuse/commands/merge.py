@@ -11,7 +11,6 @@ import polars as pl
 from verifuse import runs
 from verifuse.commands.fuse import Fused, fuse_table
 from verifuse.commands.fusing import Options
-from verifuse.commands.summary import count
 from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import Doubt
 from verifuse.matching import corrections
@@ -22,6 +21,7 @@ from verifuse.matching.mappings import Mappings, read_mappings
 from verifuse.matching.naming import resolver
 from verifuse.matching.record_links import RecordLinks
 from verifuse.matching.stages import align
+from verifuse.phrases import count
 from verifuse.results import Run
 from verifuse.tables import Feedback, Inputs, Sources, read_all, read_feedback, read_sources
 
@@ -81,7 +81,9 @@ def merge(
 
     match = partial(match_columns, tables, feedback, (), embeddings, 0 if given["columns"] else ask)
     names, corrected = corrections.column_names(tables, given["columns"], keys), given["records"]
-    matched, headers, aligned = align(tables, match, names, keys, corrected, feedback, 0 if corrected else ask)
+    matched, headers, aligned = align(
+        tables, match, names, _earlier_names(out), keys, corrected, feedback, 0 if corrected else ask
+    )
     resolve = resolver(headers)
     about_values = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust}
     options, parsed = Options.read(
@@ -96,6 +98,14 @@ def merge(
     if ask:
         fields["questions"] = _questions(fields["questions"], matched, aligned.links).head(ask)
     return runs.save(Merged(run=run, **fields), out, formats)
+
+
+def _earlier_names(out: runs.Out | None) -> set[str]:
+    """The output columns of the last merge into this folder. They keep their names when a file is added."""
+    try:
+        return set(runs.evidence(out, "headers")["merged"]) if out is not None else set()
+    except VerifuseError:
+        return set()
 
 
 def _column_doubt(headers: pl.DataFrame) -> dict[tuple[str, str], float]:

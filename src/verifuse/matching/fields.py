@@ -64,11 +64,17 @@ class Field:
             levels[differ] = 1 + np.digitize(self.wording.likeness(*np.divmod(distinct, size)), TEXT_STEPS)[places]
         return levels
 
-    def contradict(self, left: Ints, right: Ints) -> Bools:
-        """For records with unequal values, whether these are more than two spellings of one."""
+    def own_words(self, left: Ints, right: Ints) -> Ints:
+        """For records with unequal values, how many of the two say something that the other does not: 0, 1 or 2."""
         if self.wording is None:
-            return np.ones(len(left), dtype=bool)
-        return self.wording.contradict(self.codes[left], self.codes[right])
+            return np.full(len(left), 2)
+        return self.wording.own_words(self.codes[left], self.codes[right])
+
+    def share_a_word(self, left: Ints, right: Ints) -> Bools:
+        """For records with values, whether these are texts with a word in common."""
+        if self.wording is None:
+            return np.zeros(len(left), dtype=bool)
+        return dots(self.wording.words, self.codes[left], self.codes[right]) > 0
 
     def _has_codes(self) -> bool:
         """Whether the values are called an id, or look like one: long numbers of one length, or words with digits."""
@@ -112,15 +118,15 @@ class Wording:
         likeness[alike] *= OTHER_NUMBER ** (np.sign(numerals[one] - common) + np.sign(numerals[other] - common))
         return np.asarray(likeness)
 
-    def contradict(self, one: Ints, other: Ints) -> Bools:
-        """Whether each text has words of its own in place of the other's, which are no slip or abbreviation of them."""
+    def own_words(self, one: Ints, other: Ints) -> Ints:
+        """How many of two texts have words that are neither the other's, nor a slip or abbreviation of them."""
         words = [self._texts[side].str.extract_all(r"\p{L}+|[1-9]\d*") for side in (one, other)]
-        own = [a.list.set_difference(b).list.sort().list.join("") for a, b in (words, words[::-1])]
+        own = [a.list.set_difference(b).list.join("") for a, b in (words, words[::-1])]
         numbered = (own[0].str.contains(r"\d") & own[1].str.contains(r"\d")).to_numpy()
         same_start = (own[0].str.head(1) == own[1].str.head(1)).to_numpy()
-        shorter = np.minimum(*(side.str.len_chars().to_numpy() for side in own))
+        lengths = np.array([side.str.len_chars().to_numpy() for side in own])
         letters = own[0].to_numpy(), own[1].to_numpy()
-        shortened = same_start & (process.cpdist(*letters, scorer=LCSseq.similarity) == shorter)
+        shortened = same_start & (process.cpdist(*letters, scorer=LCSseq.similarity) == lengths.min(axis=0))
         slip = process.cpdist(*letters, scorer=OSA.normalized_similarity) >= SLIP
         respaced = self._letters[one] == self._letters[other]
-        return np.asarray((shorter > 0) & ~respaced & (numbered | ~(shortened | slip)))
+        return np.count_nonzero(lengths, axis=0) * (~respaced & (numbered | ~(shortened | slip)))

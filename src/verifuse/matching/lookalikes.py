@@ -20,8 +20,6 @@ FEW_MATCHES = 2
 """Matches without a contradiction that are assumed beside those seen. For a record's name it is PRIOR_MATCHES."""
 MANY_VALUES = 50
 """A column tells things apart if it has this many values, or if most of them do not repeat."""
-RELATED = 3
-"""From this level on, two texts have a part in common."""
 
 
 def doubted(agreements: Sequence[Agreement], pairs: Pairs, odds: Floats) -> Floats:
@@ -37,12 +35,14 @@ def doubted(agreements: Sequence[Agreement], pairs: Pairs, odds: Floats) -> Floa
     contradictions = np.zeros(len(likely), dtype=int)
     for each in telling:
         field, levels = each.field, each.levels[likely]
-        differ, against = (levels != BLANK) & (levels != EQUAL), np.zeros(len(likely), dtype=bool)
-        against[differ] = field.contradict(pairs.left[likely[differ]], pairs.right[likely[differ]])
+        differ, own = (levels != BLANK) & (levels != EQUAL), np.zeros(len(likely), dtype=int)
+        own[differ] = field.own_words(pairs.left[likely[differ]], pairs.right[likely[differ]])
         identifies = field.is_identifier and not field.is_contact
         if identifies or field is name:
-            variant |= _unusual(against, levels, between, PRIOR_MATCHES) & (identifies | (levels >= RELATED))
-        unusual = _unusual(against, levels, between, FEW_MATCHES)
+            other = np.flatnonzero(_unusual(own == 2, levels, between, PRIOR_MATCHES))
+            variant[other] |= identifies | field.share_a_word(pairs.left[likely[other]], pairs.right[likely[other]])
+        # A word added to a name counts too: it may be a legal form, but also a larger model.
+        unusual = _unusual(own >= (1 if field is name else 2), levels, between, FEW_MATCHES)
         contradictions += unusual
         in_text |= unusual & (field in texts)
         identified |= identifies & (levels == EQUAL)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import polars as pl
 
@@ -16,8 +16,11 @@ SHORTEST_CLEAR = 4
 """A shorter header is probably an abbreviation."""
 
 
-def name_columns(columns: pl.DataFrame, given: pl.Series | None = None) -> pl.DataFrame:
-    """Add `merged` to `source`, `column`, `group` and `confidence`. `given` has the names that the user chose."""
+def name_columns(columns: pl.DataFrame, given: pl.Series | None = None, earlier: Collection[str] = ()) -> pl.DataFrame:
+    """Add `merged` to `source`, `column`, `group` and `confidence`.
+
+    `given` has the names that the user chose, and `earlier` those of the last run.
+    """
     if given is None:
         given = pl.repeat(None, columns.height, dtype=pl.String, eager=True)
     source = columns["source"].rank("dense").to_numpy()
@@ -25,7 +28,7 @@ def name_columns(columns: pl.DataFrame, given: pl.Series | None = None) -> pl.Da
     columns = columns.with_columns(confidence=pl.when(given.is_null()).then("confidence").otherwise(1.0))
     unnamed = columns.filter(pl.col("merged").is_null()).group_by("group", maintain_order=True).agg("column", "source")
     unnamed = unnamed.sort(pl.col("column").list.len(), descending=True, maintain_order=True)
-    wanted, taken = [_clearest(headers) for headers in unnamed["column"].to_list()], set(given.drop_nulls())
+    wanted, taken = [_clearest(headers, earlier) for headers in unnamed["column"].to_list()], set(given.drop_nulls())
     wishes, names = Counter([*wanted, *taken]), []
     for name, sources in zip(wanted, unnamed["source"].to_list(), strict=True):
         is_own = name not in taken and (wishes[name] == 1 or len(sources) > 1)
@@ -37,9 +40,9 @@ def name_columns(columns: pl.DataFrame, given: pl.Series | None = None) -> pl.Da
     return columns.with_columns(merged=pl.coalesce("merged", inferred)).drop("group")
 
 
-def _clearest(headers: Sequence[str]) -> str:
-    """The commonest header; of equals, one that is neither numbered nor cryptic, and then the shortest."""
-    counts = Counter(headers)
+def _clearest(headers: Sequence[str], earlier: Collection[str]) -> str:
+    """The earlier name, or else the commonest header; of equals, the shortest that is neither numbered nor cryptic."""
+    counts = Counter([name for name in headers if name in earlier] or headers)
     return min(
         counts,
         key=lambda name: (-counts[name], bool(re.search(r"\d$", name)), len(name) < SHORTEST_CLEAR, len(name)),

@@ -21,6 +21,7 @@ def align(
     tables: Sequence[Table],
     match: Callable[[Collection[Clash]], ColumnMatches],
     names: pl.Series,
+    earlier: Collection[str],
     keys: Sequence[str],
     corrected: Sequence[Table],
     feedback: Feedback,
@@ -29,18 +30,20 @@ def align(
     """The column matches, each column's output name, and the rows under those names.
 
     `match` decides the columns, given the headers to keep apart. `names` and `corrected` are the user's corrections.
+    `earlier` has the output names of the last run.
+
     Records are linked once, since columns that are then parted, such as a name and a last name, are still evidence.
     """
     apart = set[Clash]()
     matched = match(apart)
-    headers = name_columns(matched.columns, names)
+    headers = name_columns(matched.columns, names, earlier)
     records = first = Records(tables, _outputs(tables, headers))
     links = None if keys else link_records(records, feedback, ask)
     group = links.group if links else key_groups(records, _key(headers, keys))
     while found := clashes(records, group, headers.filter(names.is_null())["merged"].unique()) - apart:
         apart |= found
         matched = match(apart)
-        headers = name_columns(matched.columns, names)
+        headers = name_columns(matched.columns, names, earlier)
         records = records.renamed(_outputs(tables, headers))
     if links:
         whole = [field for field in links.identifiers if records.headers(field.name) == first.headers(field.name)]
