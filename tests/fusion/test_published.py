@@ -119,7 +119,7 @@ def test_weighted_votes_agree_with_a_plain_implementation(method):
         votes = defaultdict(Counter)
         for source, key, column, value in claims:
             votes[key, column][value] += weights[source]
-        # Ties go to the first value in the column's order, which is by size for numbers.
+        # Rulebook go to the first value in the column's order, which is by size for numbers.
         truths = {
             cell: max(sorted(said, key=str if cell[1] == "cpu" else int), key=said.get) for cell, said in votes.items()
         }

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from verifuse import cluster, runs
+from verifuse.arguments import as_texts
 from verifuse.commands import summary
 from verifuse.commands.cells import Explained, Part, describe
 from verifuse.commands.fusing import Options, Resolve, decide
@@ -17,11 +18,8 @@ from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import Doubt, Layout, Rows, arrange, sort_order
 from verifuse.results import Run
-from verifuse.tables import Feedback, Inputs, Sources, Table, read_feedback, read_sources, stack
+from verifuse.tables import SOURCE, Feedback, Inputs, Sources, Table, read_feedback, read_sources, stack
 from verifuse.trust.partitions import Local
-
-FILE_AS_SOURCE = "\0source"
-"""The header under which a file's name is its rows' source. No file has it."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -65,7 +63,7 @@ def fuse(
     >>> fuse(claims, key="item", source="shop").table.rows()
     [('rice', '1.5 kg')]
     """
-    keys = [key] if isinstance(key, str) else list(key)
+    keys = as_texts(key)
     if not keys:
         raise VerifuseError("Name the column that identifies a row with --key. Without one, use verifuse merge.")
     said, known = runs.feedback(answers, checked, out)
@@ -130,7 +128,7 @@ def fuse_table(
 
 def _arranged(piece: Table, example: Table, layout: Layout) -> Rows:
     """One file's rows, under the headers of the whole."""
-    piece = _with_source(piece) if layout.source == FILE_AS_SOURCE else piece
+    piece = piece.with_source() if layout.source == SOURCE else piece
     return arrange(stack([replace(example, frame=example.frame.clear(), places=example.places.clear()), piece]), layout)
 
 
@@ -146,10 +144,6 @@ def _one_table(
         for name in filter(None, [*keys, source]):
             table.column(name)
     if source is None and several:
-        return stack([_with_source(table) for table in tables]), FILE_AS_SOURCE
+        return stack([table.with_source() for table in tables]), SOURCE
     table = stack(tables)
     return table, source and table.column(source)
-
-
-def _with_source(table: Table) -> Table:
-    return replace(table, frame=table.frame.with_columns(pl.lit(table.name).alias(FILE_AS_SOURCE)))

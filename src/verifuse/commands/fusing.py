@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import polars as pl
 
+from verifuse.arguments import one_of
 from verifuse.constraints import Rule, read_rules
 from verifuse.errors import VerifuseError
 from verifuse.fusion import baselines, hearing, joint, outcome
-from verifuse.fusion.rows import NOTE_SCHEMA, Doubt, Layout, Rows
+from verifuse.fusion.rows import Doubt, Layout, Rows
 from verifuse.fusion.survey import Survey, survey
 from verifuse.runs.stored import REVIEW
-from verifuse.tables import Feedback, Table
+from verifuse.tables import NOTE_SCHEMA, Feedback, Table
 from verifuse.trust.partitions import Partitions
 
 METHODS = ("joint", *baselines.METHODS)
@@ -42,7 +43,7 @@ class Options:
         cls, resolve: Resolve, rules: str | os.PathLike[str] | None, rule: str | Sequence[str] | None, **given: Any
     ) -> tuple[Self, list[Rule]]:
         """Check what the user gave (None for a default), and put each column under its header."""
-        parsed = read_rules(rules, [rule] if isinstance(rule, str) else rule or (), resolve)
+        parsed = read_rules(rules, rule, resolve)
         options = {name: value for name, value in given.items() if value is not None}
         for name in options.keys() & {"kind", "policy"}:
             options[name] = {resolve(column): value for column, value in options[name].items()}
@@ -51,8 +52,7 @@ class Options:
         together = [each] if isinstance(each := options.pop("together", ()), str) else each
         groups = (group.split(",") if isinstance(group, str) else group for group in together)
         self = cls([str(r) for r in parsed], together=[[resolve(c.strip()) for c in g] for g in groups], **options)
-        if self.method not in METHODS:
-            raise VerifuseError(f"There is no method {self.method!r} for cells. Use one of: {', '.join(METHODS)}.")
+        one_of("method", self.method, METHODS)
         if self.ask < 0 or self.iterations < 1:
             raise VerifuseError("The number of questions must be 0 or more, and that of iterations 1 or more.")
         return self, parsed
@@ -68,9 +68,9 @@ class Options:
             if name not in (source, self.time) and (name not in key or name in ruled)
         ]
         chosen = {*self.policy, *(name for group in self.together for name in group)}
-        for name in sorted((ruled | chosen) - set(columns) | chosen & set(key)):
+        if barred := ((ruled | chosen) - set(columns)) | (chosen & set(key)):
             raise VerifuseError(
-                f"{name!r} identifies, sources or dates the rows, so it can have no such rule or policy."
+                f"{min(barred)!r} identifies, sources or dates the rows, so it can have no such rule or policy."
             )
         if source in key:
             raise VerifuseError(f"{source!r} is given as both the key and the source. Name two different columns.")

@@ -9,9 +9,9 @@ import polars as pl
 from verifuse import runs
 from verifuse.commands.cells import Explained, describe
 from verifuse.commands.fusing import Options, decide
-from verifuse.commands.summary import count
 from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import arrange
+from verifuse.phrases import count
 from verifuse.results import Run
 from verifuse.tables import Input, Inputs, Table, read, read_feedback
 from verifuse.tables.fingerprints import follow
@@ -64,9 +64,8 @@ def repair(
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))
     feedback = read_feedback(said, known, ["cells"])
-    judged = {name for rule in parsed for name in rule.columns} | set(
-        map(table.find, feedback.cells["column"].unique())
-    )
+    spoken_of = set(map(table.find, feedback.cells["column"].unique()))
+    judged = {name for rule in parsed for name in rule.columns} | spoken_of
     layout = options.layout(table, [], source and table.column(source), parsed)
     layout = replace(layout, columns=[name for name in layout.columns if name in judged])
     rows = arrange(table, layout)

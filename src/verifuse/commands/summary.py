@@ -9,7 +9,9 @@ import polars as pl
 
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.outcome import DOUBTFUL, Marks
+from verifuse.phrases import amount, count
 from verifuse.tables import Note
+from verifuse.trust.arrays import Floats
 from verifuse.trust.partitions import Sums
 
 KINDS_SHOWN = 6
@@ -29,19 +31,14 @@ class Totals(Sums):
 
     @classmethod
     def of(cls, marks: Sequence[Marks], rows: int, keys: int, rule_changes: pl.DataFrame) -> Self:
-        def sums(mark: Marks) -> list[float]:
+        def sums(mark: Marks) -> Floats:
             confidence = mark.confidence[mark.filled]
             flags = confidence < DOUBTFUL, mark.tie, mark.reason == Reason.CHECKED
-            return [(1 - confidence).sum(), len(confidence), *map(np.count_nonzero, flags)]
+            return np.array([(1 - confidence).sum(), len(confidence), *map(np.count_nonzero, flags)])
 
         errors, *counts = np.sum(list(map(sums, marks)), axis=0)
-        return cls(
-            rows, keys, rule_changes.height, rule_changes["value"].null_count(), float(errors), *map(int, counts)
-        )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+        blanked = rule_changes["value"].null_count()
+        return cls(rows, keys, rule_changes.height, blanked, float(errors), *map(int, counts))
 
 
 def fused(totals: Totals, sources: int) -> Iterator[str]:
@@ -62,9 +59,11 @@ def lines(
     if set_aside.height:
         yield f"Set aside {count(set_aside.height, 'row')}, listed in set_aside.csv. {Note(*set_aside.row(0))}."
     facts = [f"{totals.doubtful:,} below {DOUBTFUL:.0%} confidence"]
-    facts += [count(totals.ties, "tie")] * bool(totals.ties) + [f"{totals.checked:,} checked"] * bool(totals.checked)
-    errors = f"{totals.errors:,.0f}" if totals.errors >= 10 else f"{totals.errors:.1f}"
-    yield f"Expect about {errors} wrong of {count(totals.cells, 'cell')} ({', '.join(facts)})."
+    if totals.ties:
+        facts.append(count(totals.ties, "tie"))
+    if totals.checked:
+        facts.append(f"{totals.checked:,} checked")
+    yield f"Expect about {amount(totals.errors)} wrong of {count(totals.cells, 'cell')} ({', '.join(facts)})."
     if questions is not None and questions.height:
         yield "Next: fill in questions.csv, and run again with it as --checked."
     elif totals.doubtful:

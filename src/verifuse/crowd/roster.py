@@ -33,14 +33,7 @@ class Roster:
         """`why` is the case against each worker, which is shown for spammers only."""
         count = len(names)
         links = links or Links.none(count)
-        copying = pl.DataFrame(
-            {
-                "left": names.gather(links.left),
-                "right": names.gather(links.right),
-                "shared": links.met.round().astype(int),
-                "strength": links.strength.round(3),
-            }
-        ).sort("strength", "left", "right", descending=[True, False, False])
+        copying = links.table(names, links.met)
         workers = pl.DataFrame(
             {
                 "worker": names,

@@ -10,6 +10,7 @@ from verifuse.errors import VerifuseError
 from verifuse.tables import Feedback
 from verifuse.trust.arrays import Bools
 from verifuse.trust.ballots import Ballots
+from verifuse.values import codes_among
 
 
 def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) -> Sheet:
@@ -19,7 +20,7 @@ def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) ->
     checked = np.full(tasks, -1)
     checked[checks["task"].to_numpy()] = checks["label"].to_numpy()
     task, label = answers["task"].to_numpy(), answers["label"].to_numpy()
-    worker = answers["worker"].cast(pl.Enum(workers)).to_physical().to_numpy().astype(np.int64)
+    worker = codes_among(answers["worker"], workers)
     return Sheet.of(Ballots.cast(task, label, worker, items=tasks, voters=max(len(workers), 1)), labels, checked)
 
 

@@ -8,6 +8,7 @@ from verifuse.fusion import teaching
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.models import Model
+from verifuse.trust.arrays import Ints
 from verifuse.trust.partitions import Partitions
 from verifuse.trust.questions import choose, own_gain
 
@@ -58,15 +59,14 @@ def _candidates(decided: Decided, model: Model, count: int) -> tuple[pl.DataFram
     cells = pl.concat(frames)
     cells = cells.with_columns(gain=own_gain(cells["confidence"].to_numpy()))
     listed = _shortlist(cells, count).sort("column", "voted")
-    width = (len(frames) + 1) * (len(teaching.TRAITS) + decided.claims.voters.count)
-    contrasts = [sparse.csr_array((0, width))]
+    contrasts = [sparse.csr_array((0, teaching.width(decided.claims)))]
     for (number,), some in listed.group_by("column", maintain_order=True):
         contrasts.append(_contrasts(decided, number, model, some["voted"].to_numpy()))
     listed = listed.with_columns(key=decided.claims.keys.gather(listed["item"]))
     return listed.drop("sampled"), sparse.vstack(contrasts, format="csr"), int(cells["disputed"].sum())
 
 
-def _contrasts(decided: Decided, number: int, model: Model, items: np.ndarray) -> sparse.csr_array:
+def _contrasts(decided: Decided, number: int, model: Model, items: Ints) -> sparse.csr_array:
     found = teaching.examples(decided.voting, number, model, np.unique(items[items >= 0]))
     order = np.lexsort((-found.score.round(9), found.item))
     first = np.searchsorted(found.item, items)

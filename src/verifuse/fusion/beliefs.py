@@ -94,6 +94,14 @@ class Verdict:
         """Blank on purpose, and not just for want of claims."""
         return (self.value < 0) & (self.reason != Reason.SOURCES)
 
+    def names(self, value: Ints) -> pl.Series:
+        """The name of each of these values; null for -1."""
+        return self.values["name"].extend_constant(None, 1).gather(value)
+
+    def supporting(self, column: Column) -> Ints:
+        """The rows that gave their cell's value."""
+        return np.flatnonzero((column.value >= 0) & (column.value == self.value[column.item]))
+
     def overruled(
         self, item: Ints, value: Ints | int, reason: Ints | int, confidence: Floats | float, tie: Bools | bool = False
     ) -> Self:
@@ -102,8 +110,13 @@ class Verdict:
             array[item] = new
             return array
 
-        changes = {"value": value, "reason": reason, "confidence": confidence, "tie": tie}
-        return replace(self, **{name: put(getattr(self, name), new) for name, new in changes.items()})  # type: ignore[arg-type]
+        return replace(
+            self,
+            value=put(self.value, value),
+            reason=put(self.reason, reason),
+            confidence=put(self.confidence, confidence),
+            tie=put(self.tie, tie),
+        )
 
     def spelled(self, item: Ints, text: pl.Series) -> Self:
         return replace(self, text=self.text.clone().scatter(item, text)) if len(item) else self

@@ -60,7 +60,7 @@ class Column:
     @cached_property
     def support(self) -> Floats:
         """The number of independent votes for each option."""
-        return np.asarray(self.own @ np.ones(self.own.shape[1]))
+        return self.own @ np.ones(self.own.shape[1])
 
     @cached_property
     def voices(self) -> Floats:
@@ -70,14 +70,14 @@ class Column:
     @cached_property
     def compared(self) -> Bools:
         """The options of items with several votes. A lone claim says nothing about its source."""
-        return (self.ballots.total(np.diff(self.ballots.votes.indptr).astype(float)) > 1)[self.ballots.item]
+        return (self.ballots.turnout() > 1)[self.ballots.item]
 
     def discounted(self, links: Links) -> Self:
         votes = self.ballots.votes
         column = replace(
             self, own=self.ballots.weighted(votes.data * independence(votes, links)) if len(links.left) else votes
         )
-        column.__dict__["loans"] = self.loans
+        column.__dict__["loans"] = self.loans  # discounting leaves them as they are, and they are costly
         return column
 
 

@@ -7,13 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from verifuse.fusion.claims import Claims, Column
-from verifuse.trust.arrays import TIE, Floats
+from verifuse.trust.arrays import TIE, Bools, Floats, Ints
 from verifuse.trust.copying import CROWDED, Links, Overlap, correlate, overlap
 from verifuse.trust.partitions import Partitions, added
 
 Mistakes = Callable[[Column, int], Floats]
 """Gives, for a column and its number, how far each option is taken to be a mistake."""
 
+Residuals = tuple[sparse.csr_array, Ints, int]
+"""A matrix of options by sources, the item of each option, and the number of items."""
 FEW = 3.0
 """Sources that share no more mistakes than this may do so by luck."""
 COMPARISONS = 3e6
@@ -24,7 +26,7 @@ VOTES_PER_SOURCE = 400
 def minority(column: Column, number: int) -> Floats:
     """Before anyone is trusted, a value is wrong as far as others disagree. This exposes copiers who always win."""
     count = column.ballots.votes.sum(axis=1)
-    return np.asarray(1 - count / column.ballots.total(count)[column.ballots.item])
+    return 1 - count / column.ballots.total(count)[column.ballots.item]
 
 
 def losers(column: Column, score: Floats) -> Floats:
@@ -61,12 +63,12 @@ def _comparisons(claims: Claims) -> float:
     return float(sum(count[count <= CROWDED] @ count[count <= CROWDED] for count in voters))
 
 
-def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> tuple[sparse.csr_array, np.ndarray, int]:
+def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> Residuals:
     """The root of each sampled vote's wrongness, with all columns stacked, and the item of each row."""
 
-    def sampled(column: Column, number: int) -> tuple[sparse.csr_array, np.ndarray]:
+    def sampled(column: Column, number: int) -> tuple[sparse.csr_array, Ints]:
         ballots = column.ballots
-        voters = ballots.total(np.diff(ballots.votes.indptr).astype(float))
+        voters = ballots.turnout()
         keep = np.flatnonzero(((column.rank < share) & (voters > 1) & (voters <= CROWDED))[ballots.item])
         votes = ballots.votes[keep]
         votes.data = np.sqrt(votes.data * np.repeat(mistakes(column, number)[keep], np.diff(votes.indptr)))
@@ -77,13 +79,13 @@ def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> tuple[sparse
     return sparse.vstack(matrices, format="csr"), item, len(names)
 
 
-def _shared(sample: tuple[sparse.csr_array, np.ndarray, int]) -> sparse.csr_array:
+def _shared(sample: Residuals) -> sparse.csr_array:
     wrong = sample[0].copy()
     wrong.eliminate_zeros()
     return wrong.T @ wrong
 
 
-def _overlap(sample: tuple[sparse.csr_array, np.ndarray, int], suspects: np.ndarray) -> Overlap:
+def _overlap(sample: Residuals, suspects: Bools) -> Overlap:
     residuals, item, items = sample
     keep = suspects[residuals.indices]
     bounds = np.append(0, keep.cumsum())[residuals.indptr]

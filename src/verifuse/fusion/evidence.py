@@ -18,8 +18,12 @@ Lookup = Callable[[str], pl.LazyFrame]
 
 
 def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFrame]:
-    """`rows` has each claim's place in `spellings` (`s0`, ...), its value's number (`v0`, ...) and its place. `options` has each
-    value's probability, `votes` the votes that count less than one, and `weights` those of the sources."""
+    """The evidence tables of a partition.
+
+    `rows` has each row's place and, for each column, the numbers of its claim's spelling (`s0`, ...) and value
+    (`v0`, ...). `spellings` and `names` have the texts behind those numbers. `options` has each value's probability,
+    `votes` the votes that count less than one, and `weights` those of the sources.
+    """
     claims = decided.claims
     numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
     numbers |= {f"s{n}": column.meanings.spelling[: len(claims.key)] for n, column in enumerate(claims.columns)}
@@ -103,28 +107,10 @@ def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
         .collect()
     )
     items, cell = cells["item"].unique().implode(), ["item", "number"]
-
-    def about(name: str) -> pl.LazyFrame:
-        return lookup(name).filter(pl.col("item").is_in(items)).rename({"column": "number"}, strict=False)
-
-    rows = about("rows").collect()
-    written = pl.concat(
-        rows.select(
-            "item", "source", "file", "sheet", "row", spelling=f"s{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16)
-        )
-        for n in cells["number"].unique().to_list() or [0]
-    )
-    claims = (
-        written.lazy()
-        .join(lookup("spellings").rename({"column": "number"}), ["number", "spelling"])
-        .join(about("votes"), [*cell, "value", "source"], "left")
-        .join(lookup("weights").rename({"column": "number"}), ["number", "source"], "left")
-        .join(lookup("sources").select(who="source").with_row_index("source").cast({"source": pl.Int32}), "source")
-    )
     counts, chosen = pl.col("value") >= 0, pl.col("chosen").fill_null(False)
     return (
-        about("options")
-        .join(claims, [*cell, "value"], "full", coalesce=True)
+        _about(lookup, "options", items)
+        .join(_claims(lookup, items, cells["number"].unique().to_list()), [*cell, "value"], "full", coalesce=True)
         .join(cells.lazy(), cell)
         .join(lookup("names").rename({"column": "number"}), ["number", "value"], "left")
         .with_columns(shown=pl.coalesce(pl.when(chosen).then("decided"), _usual("text"), "name").str.strip_chars())
@@ -158,6 +144,28 @@ def rivals(traced: pl.DataFrame) -> pl.DataFrame:
     sources = pl.col("source").drop_nulls().unique(maintain_order=True).str.join(", ")
     values = traced.drop_nulls("value").group_by("key", "column", "value", maintain_order=True)
     return values.agg(pl.col("probability").first().fill_null(0), sources=sources)
+
+
+def _about(lookup: Lookup, name: str, items: pl.Series) -> pl.LazyFrame:
+    return lookup(name).filter(pl.col("item").is_in(items)).rename({"column": "number"}, strict=False)
+
+
+def _claims(lookup: Lookup, items: pl.Series, numbers: Sequence[int]) -> pl.LazyFrame:
+    """Each claim about these items in these columns, with its text, its weight and `who` made it."""
+    rows = _about(lookup, "rows", items).collect()
+    written = pl.concat(
+        rows.select(
+            "item", "source", "file", "sheet", "row", spelling=f"s{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16)
+        )
+        for n in numbers or [0]
+    )
+    return (
+        written.lazy()
+        .join(lookup("spellings").rename({"column": "number"}), ["number", "spelling"])
+        .join(_about(lookup, "votes", items), ["item", "number", "value", "source"], "left")
+        .join(lookup("weights").rename({"column": "number"}), ["number", "source"], "left")
+        .join(lookup("sources").select(who="source").with_row_index("source").cast({"source": pl.Int32}), "source")
+    )
 
 
 def _usual(name: str) -> pl.Expr:

@@ -9,7 +9,7 @@ import polars as pl
 from verifuse.constraints import Rule
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims, Column
-from verifuse.trust.arrays import Floats
+from verifuse.trust.arrays import Floats, Ints
 
 ACCURACY = 0.95
 """How often a cell is taken to be right where no group can show it."""
@@ -22,10 +22,9 @@ def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Clai
     for name, column in zip(names, claims.columns, strict=True):
         ways = [_groups(claims, rule, names) for rule in sorted(rules, key=str) if rule.right == name]
         group = max(ways, key=lambda g: (g >= 0).sum() - g.max(), default=np.full(len(claims.key), -1, dtype=np.int32))
-        rank = np.arange(group.max() + 1) * (np.sqrt(5) - 1) / 2 % 1
-        said = column.said.with_columns(item=group[column.said["item"].to_numpy()].astype(np.int64)).filter(
-            pl.col("item") >= 0
-        )
+        rank = np.arange(group.max() + 1) * (np.sqrt(5) - 1) / 2 % 1  # steps of the golden ratio spread evenly
+        said = column.said.with_columns(item=group[column.said["item"].to_numpy()].astype(np.int64))
+        said = said.filter(pl.col("item") >= 0)
         columns.append(Column.cast(column.meanings, group, rank, said, claims.voters, _by_rows(claims, column, group)))
     return replace(claims, columns=columns, ungrouped=claims)
 
@@ -42,7 +41,7 @@ def domain(column: Column) -> int:
     return column.meanings.values.height + 1
 
 
-def _by_rows(claims: Claims, column: Column, group: np.ndarray) -> Floats | None:
+def _by_rows(claims: Claims, column: Column, group: Ints) -> Floats | None:
     """Weights by which a source's one vote in a group is split as its rows are, and not equally among its values."""
     if claims.voters.count == len(group):
         return None
@@ -54,7 +53,7 @@ def _by_rows(claims: Claims, column: Column, group: np.ndarray) -> Floats | None
     return rows.select(weight * (pl.col("value") >= 0)).to_series().to_numpy()
 
 
-def _groups(claims: Claims, rule: Rule, names: Sequence[str]) -> np.ndarray:
+def _groups(claims: Claims, rule: Rule, names: Sequence[str]) -> Ints:
     """Numbered by their values, so that the order of rows does not matter. Conditional rules form none."""
     left = pl.DataFrame({str(n): claims.columns[names.index(name)].value for n, name in enumerate(rule.left)})
     inside = pl.all_horizontal(pl.all() >= 0) & (not rule.conditions)

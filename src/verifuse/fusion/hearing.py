@@ -1,5 +1,6 @@
 """What people said about cells. Checks are certain and answers are weighed; both then teach."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,10 +34,8 @@ class Hearing:
 
 
 def hear(claims: Partitions[Claims], model: Model, sources: int) -> Hearing:
-    found = claims.gather(_examples, model)
-    options, said = (
-        pl.concat(part[n].with_columns(part=pl.lit(number)) for number, part in enumerate(found)) for n in (0, 1)
-    )
+    listed, spoken, features = zip(*claims.gather(_examples, model), strict=True)
+    options, said = _stacked(listed), _stacked(spoken)
     if said.is_empty():
         return Hearing(teaching.NOTHING, None, pl.DataFrame(schema={"entry": pl.UInt32, "lift": pl.Float64}))
     cells = options.select(CELL).unique(maintain_order=True).with_row_index("cell")
@@ -52,10 +51,10 @@ def hear(claims: Partitions[Claims], model: Model, sources: int) -> Hearing:
     targets = rivals.with_columns(target=truth, value=pl.when("typed").then(-1).otherwise("value"))
     targets = targets.group_by("cell", "value").agg(pl.col("target").sum())
     options = options.join(targets, on=["cell", "value"], how="left", maintain_order="left")
-    features = sparse.vstack([part[2] for part in found], format="csr")
     cell, prior, target = (options[name].to_numpy() for name in ("cell", "score", "target"))
     lifts = said.drop_nulls("worker").join(rivals, on=["cell", "value"]).select("entry", "lift")
-    return Hearing(teaching.teach(features, cell, prior, target, sources), roster, lifts)
+    lesson = teaching.teach(sparse.vstack(features, format="csr"), cell, prior, target, sources)
+    return Hearing(lesson, roster, lifts)
 
 
 def conflicts(claims: Claims) -> list[list[int]]:
@@ -97,6 +96,10 @@ def with_checks(verdict: Verdict, column: Column) -> Verdict:
     return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(checks["item"].to_numpy(), checks["text"])
 
 
+def _stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(frame.with_columns(part=pl.lit(number)) for number, frame in enumerate(parts))
+
+
 def _said(said: pl.DataFrame) -> pl.DataFrame:
     return said.with_columns(pl.col("value").cast(pl.Int32).replace(-1, EMPTY))
 
@@ -105,7 +108,7 @@ def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame,
     """The options of the cells that people spoke about, what they said, and the options' features."""
     schema = {"column": pl.Int64, "item": pl.Int64, "value": pl.Int32, "score": pl.Float64}
     options = [pl.DataFrame(schema=schema)]
-    features = [sparse.csr_array((0, (len(claims.columns) + 1) * (len(teaching.TRAITS) + claims.voters.count)))]
+    features = [sparse.csr_array((0, teaching.width(claims)))]
     for number, column in enumerate(claims.columns):
         if column.said.height:
             found = teaching.examples(claims, number, model, column.said["item"].unique().sort().to_numpy())
@@ -122,9 +125,8 @@ def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame,
 
 def _with_typed(options: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
     """The options (`cell`, `value`, `score`), and any value that a person named and no source did."""
-    every = options.join(named.with_columns(floor=OPEN_MIND), on=["cell", "value"], how="full", coalesce=True).sort(
-        "cell", "value"
-    )
+    named = named.with_columns(floor=OPEN_MIND)
+    every = options.join(named, on=["cell", "value"], how="full", coalesce=True).sort("cell", "value")
     unclaimed = pl.col("score").filter(pl.col("value") == -1).first().over("cell")
     return every.with_columns(
         typed=pl.col("score").is_null(), score=pl.max_horizontal(pl.col("score").fill_null(unclaimed + TYPED), "floor")

@@ -66,17 +66,17 @@ def judge(claims: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
     decided = voting.derive(_decide, trust.model, heard, survey, chosen, together)
     rules: Sequence[Rule] = ()
     if plan.rules:
-        ties = code_rules(plan.rules, decided, survey)
+        book = code_rules(plan.rules, decided, survey)
         if not plan.force_rules:
-            refuse_implausible(decided, ties, layout.key)
-        decided, rules = enforce(propagate(decided, ties), ties), [tie.rule for tie in ties.ties]
+            refuse_implausible(decided, book, layout.key)
+        decided, rules = enforce(propagate(decided, book), book), [rule.given for rule in book.rules]
     questions = None
     if plan.ask:
         log.info("Choosing questions")
         questions = asking.questions(decided, trust.model, heard.lesson, sources, plan.ask)
     learned = (teaching.column_weights(heard.lesson, n, sources)[len(teaching.TRAITS) :] for n in number.values())
     weights = [trust.model.weights(n) + extra for n, extra in enumerate(learned) if layout.key or layout.source]
-    return Judgement(decided, weights, trust.groups(), rules, heard.roster, questions)
+    return Judgement(decided, weights, trust.copying(), rules, heard.roster, questions)
 
 
 def _stated(trust: Mapping[str, float], survey: Survey) -> Floats:

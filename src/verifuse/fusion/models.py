@@ -71,7 +71,7 @@ class Herd:
     """Each column's accuracy. Where sources mostly agree, a lone claim is likelier right."""
 
     def weights(self, number: int) -> Floats:
-        return np.asarray(self._by_view(number).mean(axis=0))
+        return self._by_view(number).mean(axis=0)
 
     def views(self, column: Column, number: int) -> Sequence[Belief]:
         return [_by_shares(column, column.own @ weights, self._unclaimed(number)) for weights in self._by_view(number)]

@@ -52,7 +52,7 @@ class Marks:
 
 
 def marks(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> list[Marks]:
-    """A cell is listed if it has a value or was emptied on purpose. A large repair leaves out its unremarkable cells."""
+    """A cell is listed if it has a value or was emptied on purpose. A large repair leaves out its plain cells."""
     brief = decided.voting.ungrouped and len(decided.claims.keys) * len(values) > BATCH
 
     def mark(number: int, text: pl.Series) -> Marks:
@@ -91,7 +91,7 @@ def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], 
 
 def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> pl.DataFrame:
     """The cells that a rule changed, each with the value that most of its own claims gave."""
-    frames = []
+    frames: list[pl.DataFrame] = []
     for number, text in zip(wording.shown, values, strict=True):
         verdict, ballots = decided.verdicts[number], decided.claims.columns[number].ballots
         item = np.flatnonzero(verdict.reason >= Reason.IMPOSSIBLE)
@@ -102,7 +102,7 @@ def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) 
             "key": decided.claims.keys.gather(item),
             "column": pl.repeat(wording.columns[number], len(item), dtype=pl.String, eager=True),
             "value": text.gather(item),
-            "instead_of": verdict.values["name"].extend_constant(None, 1).gather(usual),
+            "instead_of": verdict.names(usual),
             "rule": pl.Series(wording.reasons).gather(verdict.reason[item]),
         }
         frames.append(pl.DataFrame(changes))
@@ -128,11 +128,7 @@ def source_tables(judgement: Judgement, survey: Survey, shown: Sequence[int]) ->
         ),
     }
     if links is not None:
-        ends = {"left": names.gather(links.left), "right": names.gather(links.right)}
-        copying = pl.DataFrame(
-            {**ends, "shared": links.shared.round().astype(int), "strength": links.strength.round(3)}
-        )
-        tables["copying"] = copying.sort("strength", "left", "right", descending=[True, False, False])
+        tables["copying"] = links.table(names, links.shared)
     return tables
 
 
@@ -160,7 +156,7 @@ def _confidence(decided: Decided, number: int, wording: Wording) -> Floats:
     confidence = np.minimum(verdict.confidence, MOST_CERTAIN)
     if wording.sure is not None:
         column = claims.columns[number]
-        rows = np.flatnonzero((column.value >= 0) & (column.value == verdict.value[column.item]))
+        rows = verdict.supporting(column)
         sure = claims.rows.frame["sure"].to_numpy()[rows] * wording.sure[number, claims.voters.source[rows]]
         astray = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
         confidence = np.where(astray < 0, confidence * -np.expm1(astray), confidence)

@@ -12,7 +12,8 @@ from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.models import Model
 from verifuse.fusion.survey import Survey
-from verifuse.tables.names import find_name, listed
+from verifuse.phrases import listed
+from verifuse.tables.names import find_name
 from verifuse.trust.arrays import Floats
 from verifuse.values import Reading
 from verifuse.values.text import items
@@ -124,9 +125,8 @@ def _means(rows: pl.DataFrame, column: Column, european: bool) -> pl.DataFrame:
     mean = pl.when(mean.abs() < 10**MEAN_DIGITS).then(mean.round_sig_figs(MEAN_DIGITS)).otherwise(mean.round())
     rows = rows.with_columns(mean=mean.over("item")).unique(["item", "value"])
     near = (pl.col("number") - pl.col("mean")).abs() <= pl.col("mean").abs() / 100
-    amount = (
-        pl.col("mean").first().cast(pl.String).str.strip_suffix(".0").str.replace(".", ".,"[european], literal=True)
-    )
+    amount = pl.col("mean").first().cast(pl.String).str.strip_suffix(".0")
+    amount = amount.str.replace(".", ",", literal=True) if european else amount
     text = pl.concat_str(
         amount,
         pl.col("usual").first().str.to_uppercase(),
@@ -141,12 +141,8 @@ def _means(rows: pl.DataFrame, column: Column, european: bool) -> pl.DataFrame:
 def _unions(rows: pl.DataFrame, column: Column) -> pl.DataFrame:
     """A union holds the truth if any of its lists does."""
     rows = rows.with_columns(spelling=column.meanings.spelling[rows["row"].to_numpy()])
-    members = rows.join(
-        items(column.meanings.spellings, people=column.meanings.kind == "people").select(
-            "core", part="item", spelling="row"
-        ),
-        on="spelling",
-    )
+    parts = items(column.meanings.spellings, people=column.meanings.kind == "people")
+    members = rows.join(parts.select("core", part="item", spelling="row"), on="spelling")
     members = members.group_by("item", "core").agg(pl.col("part").mode().min()).sort("item", "core")
     unions = members.group_by("item").agg(text=pl.col("part").str.join("; "))
     return unions.join(rows.unique(["item", "value"]).group_by("item").agg(confidence=pl.col("chance").sum()), "item")

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from verifuse.tables import Table
+from verifuse.tables import NOTE_SCHEMA, Table
 from verifuse.trust.arrays import Floats
 
 NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
-NOTE_SCHEMA = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32, "reason": pl.String})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """How a decided value is written: in the commonest spelling among the claims that gave it."""
 
-import numpy as np
 import polars as pl
 
 from verifuse.fusion.beliefs import Verdict
@@ -10,7 +9,7 @@ from verifuse.values import Reading
 
 def supporters(column: Column, verdict: Verdict) -> pl.DataFrame:
     """The `item`, `spelling` and `awkward` flag of each row that gave its cell's value."""
-    rows = np.flatnonzero((column.value >= 0) & (column.value == verdict.value[column.item]))
+    rows = verdict.supporting(column)
     meanings = column.meanings
     return pl.DataFrame(
         {"item": column.item[rows], "spelling": meanings.spelling[rows], "awkward": meanings.awkward[rows]}
@@ -34,13 +33,10 @@ def commonest(counts: pl.DataFrame, by: str, reading: Reading) -> pl.DataFrame:
 
 def written(column: Column, verdict: Verdict) -> pl.Series:
     """Each cell's text, or null."""
-    text = verdict.values["name"].extend_constant(None, 1).gather(verdict.value)
+    text = verdict.names(verdict.value)
     if column.meanings.varied:
         counts = supporters(column, verdict).group_by("item", "spelling", "awkward").len()
-        best = commonest(
-            counts.with_columns(text=column.meanings.spellings.gather(counts["spelling"])),
-            "item",
-            column.meanings.reading,
-        )
+        counts = counts.with_columns(text=column.meanings.spellings.gather(counts["spelling"]))
+        best = commonest(counts, "item", column.meanings.reading)
         text = text.scatter(best["item"], best["text"]) if best.height else text
     return verdict.text.fill_null(text).set(pl.Series(verdict.value < 0), None)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -48,6 +49,13 @@ class _Keyed:
         return self.said.filter(column=column) if self.said.height else self.said
 
 
+class _Parsed(NamedTuple):
+    part: _Keyed
+    columns: Sequence[values.Spelled]
+    writers: int
+    """The sources, and one more for people who check and answer."""
+
+
 def survey(
     parts: Partitions[Rows], layout: Layout, kinds: Mapping[str, str], said: pl.DataFrame, rules: Sequence[Rule]
 ) -> tuple[Partitions[Claims], Survey]:
@@ -65,15 +73,20 @@ def survey(
     readings = [values.infer(texts, kind) for texts, kind in zip(samples, stated, strict=False)]
     if layout.time and readings[-1].kind not in ("date", "time", "number"):
         raise VerifuseError(f"The time column {layout.time!r} holds no dates, times or numbers. Name one that does.")
-    field, left = dict(zip(layout.columns, fields, strict=False)), {name for rule in rules for name in rule.left}
-    plain = [rule for rule in sorted(rules, key=str) if not (rule.conditions or layout.key)]
-    peers = {field[rule.right]: [field[name] for name in rule.left] for rule in plain}
+    peers, left = _peers(layout, rules), {name for rule in rules for name in rule.left}
     spelled = keyed.derive(_parse, dict(zip(fields, readings, strict=True)), bool(layout.source), peers)
     leanings = [added(each) for each in zip(*spelled.gather(_leanings), strict=True)]
     claims = spelled.derive(_cast, leanings, [name not in left for name in layout.columns])
     distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples[: len(layout.columns)]]
     european, heard = [conventions(each)[1] for each in leanings], pl.concat(keyed.gather(_heard))
     return claims, Survey(layout, sources, readings[: len(layout.columns)], distinct, european, heard)
+
+
+def _peers(layout: Layout, rules: Sequence[Rule]) -> dict[str, list[str]]:
+    """In a table without a key: for the right field of each plain rule, its left fields."""
+    field = {name: f"c{n}" for n, name in enumerate(layout.columns)}
+    plain = [rule for rule in sorted(rules, key=str) if not (rule.conditions or layout.key)]
+    return {field[rule.right]: [field[name] for name in rule.left] for rule in plain}
 
 
 def _sources(rows: Rows) -> pl.Series:
@@ -93,7 +106,7 @@ def _code_keys(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str
         key = merged[key]
     order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()
     keys, key = keys.gather(order), np.argsort(order).astype(np.int32)[key]
-    source = frame["source"].cast(pl.Enum(sources)).to_physical().to_numpy().astype(np.int32)
+    source = values.codes_among(frame["source"], sources)
     rank = (keys.hash().to_numpy() >> 11) / 2.0**53
     said = said.with_columns(item=locate(said["key"], keys)).drop_nulls("item")
     return _Keyed(replace(rows, frame=frame), keys, key, rank, Voters(source, len(sources)), said)
@@ -115,7 +128,7 @@ def _heard(part: _Keyed) -> pl.Series:
 
 def _parse(
     part: _Keyed, readings: Mapping[str, values.Reading], by_source: bool, peers: Mapping[str, Sequence[str]]
-) -> tuple[_Keyed, list[values.Spelled], int]:
+) -> _Parsed:
     """People who check and answer write as one more source. Rows that stand alone all follow one convention.
 
     A value is read beside its key's other claims or, where rows have no key, beside the rows that agree on its `peers`.
@@ -131,13 +144,11 @@ def _parse(
             asked = keys[asked]
         if said.is_empty():
             return values.Spelled.parse(part.rows.frame[name], readings[name], writer, keys, len(keys))
-        texts, writers = (
-            pl.concat([part.rows.frame[name], _with_zeros(said, part, name)]),
-            np.append(writer, [people] * len(asked)),
-        )
+        texts = pl.concat([part.rows.frame[name], _with_zeros(said, part, name)])
+        writers = np.append(writer, [people] * len(asked))
         return values.Spelled.parse(texts, readings[name], writers, np.append(keys, asked), len(keys))
 
-    return part, side_by_side(parse, len(readings), len(part.key)), people + 1
+    return _Parsed(part, side_by_side(parse, len(readings), len(part.key)), people + 1)
 
 
 def _with_zeros(said: pl.DataFrame, part: _Keyed, name: str) -> pl.Series:
@@ -154,11 +165,11 @@ def _with_zeros(said: pl.DataFrame, part: _Keyed, name: str) -> pl.Series:
     return said.join(bare, ["item", "text"], "left", maintain_order="left")["claim"].fill_null(said["text"])
 
 
-def _leanings(parsed: tuple[_Keyed, list[values.Spelled], int]) -> list[Floats]:
-    return [column.leanings(parsed[2]) for column in parsed[1]]
+def _leanings(parsed: _Parsed) -> list[Floats]:
+    return [column.leanings(parsed.writers) for column in parsed.columns]
 
 
-def _cast(parsed: tuple[_Keyed, list[values.Spelled], int], leanings: Sequence[Floats], complete: list[bool]) -> Claims:
+def _cast(parsed: _Parsed, leanings: Sequence[Floats], complete: list[bool]) -> Claims:
     """A rule's left column is not completed from its key's other claims: equal texts there must mean the same."""
     part, spelled, _ = parsed
     time, dated = None, False

@@ -50,7 +50,7 @@ class Lesson:
         used = np.setdiff1d(rows.indices, self.features)
         untaught = select(rows, used) @ sparse.diags_array(self.boldness * spreads(used, sources))
         taught = select(rows, self.features).toarray()
-        return np.asarray((untaught @ untaught.T).toarray() + taught @ self.covariance @ taught.T)
+        return (untaught @ untaught.T).toarray() + taught @ self.covariance @ taught.T
 
 
 NOTHING = Lesson(np.empty(0, dtype=int), np.empty(0), np.empty((0, 0)), 1.0, 0)
@@ -64,6 +64,11 @@ class Examples:
     value: Ints
     score: Floats
     features: sparse.csr_array
+
+
+def width(claims: Claims) -> int:
+    """The number of features: a block for all columns, then one for each."""
+    return (len(claims.columns) + 1) * (len(TRAITS) + claims.voters.count)
 
 
 def examples(claims: Claims, number: int, model: Model, items: Ints) -> Examples:

@@ -47,7 +47,7 @@ class Trust:
     model: Model
     links: Links
 
-    def groups(self) -> Links:
+    def copying(self) -> Links:
         return self.links.where(self.links.strength >= COPYING)
 
 

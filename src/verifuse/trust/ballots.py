@@ -48,12 +48,15 @@ class Ballots(Options):
         votes = sparse.csr_array((share, voter.astype(np.int32), bounds), shape=(len(starts), voters))
         return cls(option[starts] // values, items, (option[starts] % values).astype(np.int32), votes)
 
+    def turnout(self) -> Floats:
+        """The votes on each item, where a split one counts once for each of its parts."""
+        return self.total(np.diff(self.votes.indptr).astype(float))
+
     def option_of_vote(self) -> Ints:
         return np.repeat(np.arange(len(self.item), dtype=np.int32), np.diff(self.votes.indptr))
 
     def weighted(self, weights: Floats) -> sparse.csr_array:
-        """The vote matrix with other entries."""
-        return sparse.csr_array((weights, self.votes.indices, self.votes.indptr), shape=self.votes.shape)
+        return with_data(self.votes, weights)
 
     def faded(self, option: Ints, voter: Ints, weight: Floats) -> Self:
         """With each vote multiplied by the mean weight of the claims behind it."""
@@ -61,6 +64,11 @@ class Ballots(Options):
             sparse.csr_array((w, (option, voter)), self.votes.shape) for w in (weight, np.ones(len(weight)))
         )
         return replace(self, votes=self.weighted(self.votes.data * total.data / count.data))
+
+
+def with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:
+    """The matrix with other stored entries."""
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _shares(seat: Ints) -> Floats:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
-from verifuse.trust.arrays import Floats, Ints, components
+from verifuse.trust.arrays import Bools, Floats, Ints, components
+from verifuse.trust.ballots import with_data
 from verifuse.trust.partitions import Sums
 
 CROWDED = 200
@@ -29,9 +31,9 @@ def overlap(residuals: sparse.csr_array, item: Ints, items: int) -> Overlap:
     """Compare voters by their residuals: options by voters, with a stored entry wherever the voter saw the item."""
     options = len(item)
     per_item = sparse.csr_array((np.ones(options), (item, np.arange(options))), shape=(items, options))
-    seen = (per_item @ _with_data(residuals, np.ones(residuals.nnz))).sign()
+    seen = (per_item @ with_data(residuals, np.ones(residuals.nnz))).sign()
     usable = np.diff(seen.indptr) <= CROWDED
-    energy = (per_item @ _with_data(residuals, residuals.data**2))[usable]
+    energy = (per_item @ with_data(residuals, residuals.data**2))[usable]
     seen, residuals = seen[usable], residuals[usable[item]]
     return Overlap((residuals.T @ residuals).tocsr(), (energy.T @ seen).tocsr(), (seen.T @ seen).tocsr())
 
@@ -52,15 +54,20 @@ class Links:
     def none(cls, voters: int) -> "Links":
         return cls(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0), np.empty(0), np.empty(0), voters)
 
-    def where(self, keep: np.ndarray) -> "Links":
-        columns = (self.left, self.right, self.strength, self.shared, self.met)
-        left, right, strength, shared, met = (column[keep] for column in columns)
-        return Links(left, right, strength, shared, met, self.voters)
+    def where(self, keep: Bools) -> "Links":
+        evidence = self.strength[keep], self.shared[keep], self.met[keep]
+        return Links(self.left[keep], self.right[keep], *evidence, self.voters)
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
         half = sparse.csr_array((self.strength, (self.left, self.right)), shape=(self.voters, self.voters))
         return half + half.T
+
+    def table(self, names: pl.Series, shared: Floats) -> pl.DataFrame:
+        """The pairs by name, each with a count of what it has `shared`, the strongest first."""
+        ends = {"left": names.gather(self.left), "right": names.gather(self.right)}
+        pairs = pl.DataFrame({**ends, "shared": shared.round().astype(int), "strength": self.strength.round(3)})
+        return pairs.sort("strength", "left", "right", descending=[True, False, False])
 
     def groups(self) -> Ints:
         """Each voter's group, numbered from 1 by its first member; 0 for none."""
@@ -79,7 +86,7 @@ def correlate(sums: Overlap, chance: float = 0.0) -> Links:
     left, right, shared = (column[pairs.data > 0] for column in (pairs.row, pairs.col, pairs.data))
     voters = sums.shared.shape[0]
     if not len(shared):
-        return Links(left, right, shared, shared, shared, voters)
+        return Links.none(voters)
     met = sums.met[left, right]
     most = np.sqrt(sums.alone[left, right] * sums.alone[right, left])
     expected = chance * most**2 / met
@@ -101,7 +108,3 @@ def independence(votes: sparse.csr_array, links: Links) -> Floats:
         echoes = votes[together] @ ties
         own[linked] = 1 / (1 + echoes[row, votes.indices[linked]])
     return own
-
-
-def _with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:
-    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)

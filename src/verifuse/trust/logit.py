@@ -81,8 +81,3 @@ def learn(lessons: Teacher, mean: Floats, spread: Floats) -> Posterior:
             break
     volume = np.linalg.slogdet(precision)[1] / 2 + np.log(spread).sum()
     return Posterior(weights, np.linalg.inv(precision), reached - float(volume))
-
-
-def moderation(variance: Floats) -> Floats:
-    """The factor that shrinks a log-odds whose own value is uncertain (MacKay's approximation)."""
-    return 1 / np.sqrt(1 + np.pi * variance / 8)

@@ -14,6 +14,7 @@ P = TypeVar("P", covariant=True)
 R = TypeVar("R")
 
 LONG = 20_000
+"""The rows from which a column is worth a thread."""
 THREADS = 4
 """More would add little speed, and each holds a column's working memory."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from verifuse.errors import VerifuseError
+from verifuse.arguments import one_of
 from verifuse.values import moments, numbers, text
 
 KINDS = ("text", "exact", "number", "date", "time", "boolean", "phone", "people", "list")
@@ -13,7 +13,12 @@ MOST = 0.6
 """A column has a kind when this share of its values do."""
 SOME = 0.05
 """A trait of names or lists must show in this share of the values."""
-PHONE = r"(?-u)^(?:\+\d[\d\s()./-]{7,}|\(\d{2,5}\)[\d\s./-]{6,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}|0\d{1,4}[ /-]+\d[\d ]{5,})$"
+PHONE = (
+    r"(?-u)^(?:\+\d[\d\s()./-]{7,}"  # +49 30 1234567
+    r"|\(\d{2,5}\)[\d\s./-]{6,}"  # (030) 1234567
+    r"|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}"  # 212-555-0100
+    r"|0\d{1,4}[ /-]+\d[\d ]{5,})$"  # 030 1234567
+)
 
 
 @dataclass(frozen=True)
@@ -61,10 +66,9 @@ class Reading:
 
     def has_conventions(self, texts: pl.Series) -> bool:
         """Whether any of these texts reads differently in the European convention."""
-        pattern = {"number": r",|\d\.\d{3}\b", "date": r"\b\d\d?[-/.]\s?\d", "time": r"\b\d\d?[-/.]\s?\d"}.get(
-            self.kind
-        )
-        return pattern is not None and texts.str.contains(pattern).any()
+        if self.kind == "number":
+            return texts.str.contains(r",|\d\.\d{3}\b").any()
+        return self.kind in ("date", "time") and texts.str.contains(r"\b\d\d?[-/.]\s?\d").any()
 
     def _parser(self, texts: pl.Series, european: bool) -> pl.DataFrame:
         if self.kind == "number":
@@ -91,8 +95,8 @@ def sample(claims: pl.DataFrame) -> pl.DataFrame:
 
 def infer(texts: pl.Series, kind: str | None = None) -> Reading:
     """How to read a column, from a sample of its texts and the kind that the user states, if any."""
-    if kind is not None and kind not in KINDS:
-        raise VerifuseError(f"There is no kind '{kind}'. Use one of: {', '.join(KINDS)}.")
+    if kind is not None:
+        one_of("kind", kind, KINDS)
     texts = texts.filter(~texts.str.contains(f"{text.MISSING}|{text.PERHAPS_MISSING}")).str.strip_chars()
     kind = kind or _kind(texts)
     formats = tuple(_commonest_first(_formats(texts))) if kind in ("number", "date", "time") else ()

@@ -1,37 +1,37 @@
 """From a column of claims to integer-coded meanings, working on distinct texts."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from verifuse.trust.arrays import Bools, Floats, Ints
 from verifuse.values.kinds import Reading, infer, sample
 
-Codes = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
-Leanings = NDArray[np.floating[Any]]
 
-
-def encode(texts: pl.Series) -> tuple[pl.Series, Codes]:
+def encode(texts: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts in sorted order, and each row's place among them (-1 for null)."""
     distinct = texts.drop_nulls().unique().sort()
-    codes = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
-    return distinct, codes.to_numpy()
+    return distinct, codes_among(texts, distinct)
+
+
+def codes_among(texts: pl.Series, known: pl.Series) -> Ints:
+    """Each text's place among distinct texts that include it (-1 for null)."""
+    return texts.cast(pl.Enum(known)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 @dataclass(frozen=True)
 class Meanings:
     reading: Reading
-    codes: Codes
+    codes: Ints
     """Each row's meaning, as a row of `values`; -1 where it says nothing."""
     values: pl.DataFrame
     """`meaning` (a text, equal for equal values) and `number` (for ordering), sorted by number and then meaning."""
     spellings: pl.Series
-    spelling: Codes
+    spelling: Ints
     """Each row's text, as a row of `spellings`."""
-    awkward: Flags
+    awkward: Bools
     """Rows whose text would serve a result badly, such as one in the other convention or with a remark."""
 
     @property
@@ -63,22 +63,22 @@ class Spelled:
 
     reading: Reading
     spellings: pl.Series
-    spelling: Codes
-    sources: Codes
-    keys: Codes | None
+    spelling: Ints
+    sources: Ints
+    keys: Ints | None
     parsed: tuple[pl.DataFrame, ...]
     claims: int
     """The rows after this many are what people said: they neither yield to claims nor outrank them."""
 
     @classmethod
-    def parse(cls, texts: pl.Series, reading: Reading, sources: Codes, keys: Codes | None, claims: int) -> Self:
+    def parse(cls, texts: pl.Series, reading: Reading, sources: Ints, keys: Ints | None, claims: int) -> Self:
         spellings, spelling = encode(texts)
         conventions = (False, True) if reading.has_conventions(spellings) else (False,)
         padded = spellings.extend_constant("", 1)  # code -1 finds this last row
         parsed = tuple(reading.parse(padded, european=european) for european in conventions)
         return cls(reading, spellings, spelling, sources, keys, parsed, claims)
 
-    def leanings(self, sources: int) -> Leanings:
+    def leanings(self, sources: int) -> Floats:
         """Sums by source in favour of the European convention: values that only it can read, and agreement."""
         if len(self.parsed) == 1:
             return np.zeros((2, sources))
@@ -98,7 +98,7 @@ class Spelled:
                 agreement[rows.join(clear, on=["key", "number"], how="semi")["index"].to_numpy()] += sign
         return np.stack([np.bincount(self.sources, sums, sources) for sums in (readable, agreement)])
 
-    def meanings(self, leanings: Leanings, *, complete: bool = True) -> Meanings:
+    def meanings(self, leanings: Floats, *, complete: bool = True) -> Meanings:
         """Settle each source's convention and code the meanings.
 
         With `complete`, a value that leaves out a detail takes the commonest one among its key's claims that agree
@@ -129,11 +129,11 @@ class Spelled:
         named = parsed.select("number", meaning=meaning.str.strip_chars_end("~") if details else pl.col("core"))
         values = named.drop_nulls("meaning").sort("number", "meaning", nulls_last=True)
         values = values.unique("meaning", keep="first", maintain_order=True)
-        code = named["meaning"].cast(pl.Enum(values["meaning"])).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        code = codes_among(named["meaning"], values["meaning"])
         codes = np.where(said, code[row], -1)
         return Meanings(self.reading, codes, values, self.spellings, self.spelling, awkward)
 
-    def _as_claimed(self, european: Flags) -> Flags:
+    def _as_claimed(self, european: Bools) -> Bools:
         """A person who repeats a claim's text means what its source meant."""
         if self.keys is None or self.claims == len(european):
             return european
@@ -147,7 +147,7 @@ class Spelled:
         said = said.join(meant, ["key", "spelling"], "left", maintain_order="left")
         return np.append(european[: self.claims], said["meant"].fill_null(said["european"]).to_numpy())
 
-    def _outranked(self, weak: Flags, said: Flags) -> Flags:
+    def _outranked(self, weak: Bools, said: Bools) -> Bools:
         if self.keys is None or not weak.any():
             return np.zeros_like(weak)
         claimed = np.arange(len(weak)) < self.claims
@@ -155,7 +155,7 @@ class Spelled:
         return weak & claimed & answered[self.keys]
 
 
-def conventions(leanings: Leanings) -> tuple[Flags, bool]:
+def conventions(leanings: Floats) -> tuple[Bools, bool]:
     """Which sources are European, and whether the column is. A source that gives no sign follows the column.
 
     The last source stands for the people who check and answer, and has no say in the column's convention.
@@ -166,7 +166,7 @@ def conventions(leanings: Leanings) -> tuple[Flags, bool]:
     return np.where(own != 0, own > 0, usual), usual
 
 
-def _completed(parsed: pl.DataFrame, details: list[str], row: Codes, keys: Codes) -> Codes:
+def _completed(parsed: pl.DataFrame, details: list[str], row: Ints, keys: Ints) -> Ints:
     """For each claim, the fullest and commonest claim about its key that says all that it says."""
     coded = {name: encode(parsed[name])[1] for name in ("core", *details)}
     claims = pl.DataFrame({"key": keys, "row": row}).with_columns(**{name: codes[row] for name, codes in coded.items()})
@@ -182,7 +182,7 @@ def _completed(parsed: pl.DataFrame, details: list[str], row: Codes, keys: Codes
     return claims.select(pl.coalesce("best", "row")).to_series().to_numpy()
 
 
-def interpret(texts: pl.Series, sources: Codes | None = None, kind: str | None = None) -> Meanings:
+def interpret(texts: pl.Series, sources: Ints | None = None, kind: str | None = None) -> Meanings:
     """The meanings of one column on its own."""
     distinct = texts.unique()
     reading = infer(sample(pl.DataFrame({"text": distinct, "rank": distinct.hash()}))["text"], kind)

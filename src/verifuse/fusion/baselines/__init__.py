@@ -30,12 +30,12 @@ def judge(method: str, partitions: Partitions[Claims], survey: Survey, plan: Pla
         raise VerifuseError(f"The method {method} knows no rules. Use {method}+clean, which repairs its result.")
     [claims] = partitions.gather(lambda claims: claims)
     decided, weights = voting.vote(claims, method.partition("+")[0], 1 if method == "sdtd" else plan.iterations)
-    ties = code_rules(plan.rules, Local([decided]), survey)
-    rules = [tie.rule for tie in ties.ties]
+    book = code_rules(plan.rules, Local([decided]), survey)
+    rules = [rule.given for rule in book.rules]
     if method == "sdtd":
         numbers = [survey.layout.columns.index(name) for name in averaged]
-        decided, weights = sdtd.discover(decided, ties, numbers, plan.iterations)
+        decided, weights = sdtd.discover(decided, book, numbers, plan.iterations)
         return Judgement(Local([decided]), [weights] * len(claims.columns), rules=rules)
     # The cost-based repair of Bohannon et al. (2005): cells that rules equate take the value that costs least.
-    repaired = enforce(propagate(Local([decided]), ties, rounds=0), ties)
+    repaired = enforce(propagate(Local([decided]), book, rounds=0), book)
     return Judgement(repaired, [weights] * len(claims.columns), rules=rules)

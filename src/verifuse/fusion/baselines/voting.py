@@ -19,14 +19,14 @@ def _equal(loss: Floats, claims: Floats) -> Floats:
 
 
 def _crh(loss: Floats, claims: Floats) -> Floats:
-    return np.asarray(-np.log(loss / loss.sum()))
+    return -np.log(loss / loss.sum())
 
 
 def _catd(loss: Floats, claims: Floats) -> Floats:
     """The lower end of the confidence interval for the inverse of a source's variance."""
     from scipy.special import chdtri
 
-    return np.asarray(chdtri(np.maximum(claims, 1), 1 - SIGNIFICANCE / 2) / loss)
+    return chdtri(np.maximum(claims, 1), 1 - SIGNIFICANCE / 2) / loss
 
 
 WEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {"vote": _equal, "crh": _crh, "catd": _catd}
@@ -46,4 +46,4 @@ def vote(claims: Claims, method: str, iterations: int) -> tuple[Decided, Floats]
 def _loss(column: Column, weights: Floats) -> Floats:
     ballots = column.ballots
     best, _ = ballots.best(ballots.votes @ weights)
-    return np.asarray(ballots.votes.T @ (best[ballots.item] != np.arange(len(ballots.item))).astype(float))
+    return ballots.votes.T @ (best[ballots.item] != np.arange(len(ballots.item))).astype(float)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from verifuse.fusion.tied.coding import Tie
+from verifuse.fusion.tied.coding import CodedRule
 from verifuse.trust.arrays import Ints, components
 
 CHECK, FACT = 1e9, 1e15
@@ -23,19 +23,21 @@ class Clash(Exception):
         self.groups = groups
 
 
-def settle(counts: pl.DataFrame, ties: Sequence[Tie], *, blank_only: bool) -> pl.DataFrame:
+def settle(counts: pl.DataFrame, rules: Sequence[CodedRule], *, blank_only: bool) -> pl.DataFrame:
     """From each band's groups and its `weight` for each `value`, give its `component` and its `settled` value, which is
     `even` if another weighed as much."""
-    names = [f"g{tie.number}" for tie in ties]
+    names = [f"g{rule.number}" for rule in rules]
     bands = counts.group_by(names).agg(pl.col("rows").sum()).sort(names).with_row_index("band")
     votes = counts.join(bands, on=names, nulls_equal=True).filter(pl.col("value") >= 0)
     votes = votes.group_by("band", pl.col("value").cast(pl.Int64)).agg(pl.col("weight").sum())
-    edges = pl.concat(bands.select("band", rule=pl.lit(t.number), group=f"g{t.number}").drop_nulls() for t in ties)
+    # A graph: each group of each rule is a node, and a band connects the groups that it lies in.
+    edges = pl.concat(bands.select("band", rule=pl.lit(t.number), group=f"g{t.number}").drop_nulls() for t in rules)
     nodes = edges.select("rule", "group").unique().sort("rule", "group").with_row_index("node")
     edges = edges.join(nodes, on=["rule", "group"]).sort("band", "node")
-    facts = {tie.number: tie.constant for tie in ties if tie.constant is not None}
+    facts = {rule.number: rule.constant for rule in rules if rule.constant is not None}
     stated = nodes.select("node", value=pl.col("rule").replace_strict(facts, default=None, return_dtype=pl.Int64))
     stated = stated.drop_nulls().with_columns(weight=FACT)
+    # Groups that want the same value are joined at once. A band between others is a bridge, and is weighed.
     wishes = _best(pl.concat([edges.join(votes, on="band").select("node", "value", "weight"), stated]), "node")
     torn = edges.join(wishes, on="node", how="left").filter(pl.col("settled").n_unique().over("band") > 1)["band"]
     bridges = edges.filter(pl.col("band").is_in(torn.implode()))
@@ -43,13 +45,14 @@ def settle(counts: pl.DataFrame, ties: Sequence[Tie], *, blank_only: bool) -> pl
     component = components(plain["node"].to_numpy(), plain["first"].to_numpy(), nodes.height)
     home = edges.unique("band", keep="first").select("band", "node")
     ballots = pl.concat([votes.join(home, on="band"), stated], how="diagonal")
-    blanked = _bridge(bridges, bands["rows"].to_numpy(), ballots, component)
+    component, blanked = _bridge(bridges, bands["rows"].to_numpy(), ballots, component)
     ballots = ballots.filter(~pl.col("band").is_in(blanked).fill_null(False))
     ballots = ballots.with_columns(component=component[ballots["node"].to_numpy()])
     certain = ballots.filter(pl.col("weight") >= CHECK).filter(pl.col("value").n_unique().over("component") > 1)
     if certain.height:
         clashing = nodes.filter(component == certain["component"].min())
         raise Clash(clashing.select("rule", "group").rows()[:100])
+    # Each component takes its weightiest value.
     bands = bands.join(home.with_columns(component=component[home["node"].to_numpy()]), on="band")
     bands = bands.join(_best(ballots, "component"), on="component", how="left")
     settled = pl.when(pl.col("band").is_in(blanked)).then(-1).otherwise(pl.col("settled").fill_null(-1))
@@ -65,10 +68,10 @@ def _best(votes: pl.DataFrame, by: str) -> pl.DataFrame:
     return ranked.unique(by, keep="first").select(by, "even", settled="value")
 
 
-def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component: Ints) -> list[int]:
-    """Join, in `component`, the groups of each band whose groups disagree; give the bands to blank instead."""
+def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component: Ints) -> tuple[Ints, list[int]]:
+    """Join the groups of each band whose groups disagree. Gives the new components, and the bands blanked instead."""
     if bridges.is_empty():
-        return []
+        return component, []
     own: dict[int, Counter[int]] = {band: Counter() for band in bridges["band"]}
     pools: dict[int, Counter[int]] = {int(component[node]): Counter() for node in bridges["node"]}
     ballots = ballots.with_columns(component=component[ballots["node"].to_numpy()])
@@ -79,7 +82,8 @@ def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component:
 
     def find(node: int) -> int:
         while leader[node] != node:
-            leader[node] = node = leader[leader[node]]
+            leader[node] = leader[leader[node]]
+            node = leader[node]
         return int(node)
 
     for band, nodes in bridges.group_by("band", maintain_order=True).agg("node").iter_rows():
@@ -93,8 +97,7 @@ def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component:
             pools[parts[0]] = joined + own[band]
     while (leader != leader[leader]).any():
         leader = leader[leader]
-    component[:] = leader[component]
-    return blanked
+    return leader[component], blanked
 
 
 def _most(weights: Counter[int]) -> float:

@@ -18,10 +18,10 @@ from verifuse.values import Reading, Spelled
 
 
 @dataclass(frozen=True)
-class Tie:
-    """A rule, coded."""
+class CodedRule:
+    """A rule with numbers for its columns and constants."""
 
-    rule: Rule
+    given: Rule
     number: int
     left: Sequence[int]
     right: int
@@ -42,8 +42,8 @@ class Tie:
 
 
 @dataclass(frozen=True)
-class Ties:
-    ties: Sequence[Tie]
+class Rulebook:
+    rules: Sequence[CodedRule]
     values: Mapping[int, pl.DataFrame]
     """For each tied column, the `meaning` and `name` of its values."""
     varied: Mapping[int, bool]
@@ -52,8 +52,8 @@ class Ties:
     order: Sequence[int]
     """The rules' right columns, each after those that it depends on, as far as cycles allow."""
 
-    def into(self, column: int) -> list[Tie]:
-        return [tie for tie in self.ties if tie.right == column]
+    def into(self, column: int) -> list[CodedRule]:
+        return [rule for rule in self.rules if rule.right == column]
 
     def domain(self, column: int) -> int:
         """The number of values that a column could take: those seen, and one more."""
@@ -74,7 +74,7 @@ class Ties:
         return local
 
 
-def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Survey) -> Ties:
+def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Survey) -> Rulebook:
     rules = sorted(set(rules), key=str)
     number = {name: n for n, name in enumerate(survey.layout.columns)}
     values, varied, code = {}, {}, dict[tuple[str, str], int]()
@@ -88,8 +88,8 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Surv
         varied[number[name]] = ranked.height > values[number[name]].height
         places = values[number[name]]["meaning"].search_sorted(stated["meaning"])
         code |= {(name, text): place for text, place in zip(constants, places, strict=True)}
-    ties = [
-        Tie(
+    coded = [
+        CodedRule(
             rule,
             n,
             [number[name] for name in rule.left],
@@ -99,8 +99,8 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Surv
         )
         for n, rule in enumerate(rules)
     ]
-    _refuse_contradictions(ties)
-    return Ties(ties, values, varied, survey.readings, _order(ties))
+    _refuse_contradictions(coded)
+    return Rulebook(coded, values, varied, survey.readings, _order(coded))
 
 
 def _constants(rule: Rule) -> list[tuple[str, str]]:
@@ -112,6 +112,7 @@ def _meanings(constants: Sequence[str], survey: Survey, number: int) -> pl.DataF
     found = texts
     if constants:
         spelled = Spelled.parse(texts, survey.readings[number], np.zeros(len(texts), int), None, len(texts))
+        # A constant that both conventions can read follows the column's.
         usual = np.array([[0, 0], [1 if survey.european[number] else -1, 0]])
         found = spelled.meanings(spelled.leanings(2) * [[1], [0]] + usual).texts()
     if found.has_nulls():
@@ -140,24 +141,24 @@ def _values(decided: Decided, number: int) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(counted), others.drop_nulls().with_columns(len=pl.lit(0, pl.UInt32))])
 
 
-def _refuse_contradictions(ties: Sequence[Tie]) -> None:
+def _refuse_contradictions(rules: Sequence[CodedRule]) -> None:
     """Follow the stated facts from each rule's conditions. If two disagree, no row could meet those conditions."""
-    facts = [tie for tie in ties if tie.constant is not None]
+    facts = [rule for rule in rules if rule.constant is not None]
     for start in facts:
-        known: dict[int, tuple[int | None, Tie]] = {c: (value, start) for c, value in start.conditions.items()}
+        known: dict[int, tuple[int | None, CodedRule]] = {c: (value, start) for c, value in start.conditions.items()}
         waiting = facts
         while fired := [t for t in waiting if all(known.get(c, (None,))[0] == v for c, v in t.conditions.items())]:
-            waiting = [tie for tie in waiting if tie not in fired]
-            for tie in fired:
-                value, other = known.setdefault(tie.right, (tie.constant, tie))
-                if value != tie.constant:
+            waiting = [rule for rule in waiting if rule not in fired]
+            for rule in fired:
+                value, other = known.setdefault(rule.right, (rule.constant, rule))
+                if value != rule.constant:
                     raise VerifuseError(
-                        f"The rules {other.rule.cited} and {tie.rule.cited} contradict each other. Remove one."
+                        f"The rules {other.given.cited} and {rule.given.cited} contradict each other. Remove one."
                     )
 
 
-def _order(ties: Sequence[Tie]) -> list[int]:
-    needs = {tie.right: {c for other in ties if other.right == tie.right for c in other.left} for tie in ties}
+def _order(rules: Sequence[CodedRule]) -> list[int]:
+    needs = {rule.right: {c for other in rules if other.right == rule.right for c in other.left} for rule in rules}
     while True:
         try:
             return [c for c in TopologicalSorter({c: sorted(needs[c]) for c in needs}).static_order() if c in needs]

@@ -14,7 +14,7 @@ import polars as pl
 from verifuse.fusion import grouping
 from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.tied.coding import Tie, Ties
+from verifuse.fusion.tied.coding import CodedRule, Rulebook
 from verifuse.fusion.tied.odds import LARGEST, Odds
 from verifuse.trust.arrays import Choices, Floats, Ints
 from verifuse.trust.partitions import Partitions
@@ -45,12 +45,12 @@ class Evidence:
     messages: Mapping[tuple[int, int], Odds]
     """By rule and receiving column."""
 
-    def about(self, column: int, ties: Ties, without: Tie | None = None) -> Odds:
+    def about(self, column: int, book: Rulebook, without: CodedRule | None = None) -> Odds:
         """All evidence on a column, less what came from the columns of one rule."""
         heard = [
             message
             for (number, receiver), message in self.messages.items()
-            if receiver == column and (without is None or ties.ties[number].columns != without.columns)
+            if receiver == column and (without is None or book.rules[number].columns != without.columns)
         ]
         every = Odds.joined([self.own[column], *heard])
         return every.where(~self.decided.verdicts[column].emptied[every.item])
@@ -75,22 +75,24 @@ class _Leaders:
     totals: Odds
 
 
-def propagate(decided: Partitions[Decided], ties: Ties, rounds: int = ROUNDS) -> Partitions[Evidence]:
-    state = decided.derive(_start, ties)
+def propagate(decided: Partitions[Decided], book: Rulebook, rounds: int = ROUNDS) -> Partitions[Evidence]:
+    state = decided.derive(_start, book)
     for round_ in range(rounds):
         log.info("Applying the rules, round %d", round_ + 1)
-        for tie in (tie for column in ties.order for tie in ties.into(column)):
-            placed = state.derive(_place, tie, ties)
-            state = placed.derive(_send, tie, ties, _leaders(pl.concat(placed.gather(_tally, tie))), offer=round_ == 0)
+        for rule in (rule for column in book.order for rule in book.into(column)):
+            placed = state.derive(_place, rule, book)
+            state = placed.derive(
+                _send, rule, book, _leaders(pl.concat(placed.gather(_tally, rule))), offer=round_ == 0
+            )
     return state
 
 
-def _start(decided: Decided, ties: Ties) -> Evidence:
+def _start(decided: Decided, book: Rulebook) -> Evidence:
     own = {}
-    for column in ties.values:
+    for column in book.values:
         verdict = decided.verdicts[column]
-        domain = grouping.domain(decided.claims.columns[column]) if decided.voting.ungrouped else ties.domain(column)
-        own[column] = _own(verdict, ties.codes(column, verdict), domain)
+        domain = grouping.domain(decided.claims.columns[column]) if decided.voting.ungrouped else book.domain(column)
+        own[column] = _own(verdict, book.codes(column, verdict), domain)
     return Evidence(decided, own, {})
 
 
@@ -103,27 +105,27 @@ def _own(verdict: Verdict, codes: Ints, domain: int) -> Odds:
     return Odds.summed(np.append(belief.item[free], item), value, odds, belief.items)
 
 
-def _place(evidence: Evidence, tie: Tie, ties: Ties) -> _Placed:
-    item = np.arange(evidence.own[tie.right].items)
+def _place(evidence: Evidence, rule: CodedRule, book: Rulebook) -> _Placed:
+    item = np.arange(evidence.own[rule.right].items)
     chance, left = np.ones(len(item)), dict[int, tuple[Ints, Floats]]()
-    for column in tie.left:
-        odds = evidence.about(column, ties, tie)
+    for column in rule.left:
+        odds = evidence.about(column, book, rule)
         row, option = odds.options_of(item)
-        likely = (odds.weights() / odds.mass(ties.domain(column))[odds.item])[option]
-        offered = (odds.odds[option] < 0) & (len(tie.left) == 1)
+        likely = (odds.weights() / odds.mass(book.domain(column))[odds.item])[option]
+        offered = (odds.odds[option] < 0) & (len(rule.left) == 1)
         keep = np.flatnonzero((chance[row] * likely > UNLIKELY) | offered)
         row, value, likely = row[keep], odds.value[option[keep]], np.maximum(likely[keep], 1e-100)
         item, chance = item[row], chance[row] * likely
         left = {c: (v[row], p[row]) for c, (v, p) in left.items()} | {column: (value, likely)}
-    group = tie.groups(pl.DataFrame({str(column): value for column, (value, _) in left.items()}))
+    group = rule.groups(pl.DataFrame({str(column): value for column, (value, _) in left.items()}))
     inside = np.flatnonzero(group.is_not_null().to_numpy())
     left = {column: (value[inside], likely[inside]) for column, (value, likely) in left.items()}
     return _Placed(evidence, item[inside], group.drop_nulls().to_numpy(), chance[inside], left)
 
 
-def _tally(placed: _Placed, tie: Tie) -> pl.DataFrame:
+def _tally(placed: _Placed, rule: CodedRule) -> pl.DataFrame:
     """What each group's rows claim, as far as they are in it."""
-    own = placed.evidence.own[tie.right]
+    own = placed.evidence.own[rule.right]
     row, option = own.options_of(placed.item)
     total = placed.chance[row] * np.maximum(own.odds[option], 0)
     claims = pl.DataFrame({"group": placed.group[row], "value": own.value[option], "total": total})
@@ -141,33 +143,33 @@ def _leaders(tally: pl.DataFrame) -> _Leaders:
     return _Leaders(groups, Odds.summed(item[keep], value[keep], sums[keep], len(groups) + 1))
 
 
-def _others_say(placed: _Placed, tie: Tie, leaders: _Leaders) -> tuple[Choices, Ints, Floats]:
+def _others_say(placed: _Placed, rule: CodedRule, leaders: _Leaders) -> tuple[Choices, Ints, Floats]:
     """For each row, its group's leading values and their weights above 1, without the row's own part in them."""
     rows = len(placed.item)
-    if tie.constant is not None:
-        return Choices(np.arange(rows), rows), np.full(rows, tie.constant), np.full(rows, np.expm1(FACT))
+    if rule.constant is not None:
+        return Choices(np.arange(rows), rows), np.full(rows, rule.constant), np.full(rows, np.expm1(FACT))
     place = pl.Series(placed.group).replace_strict(
         leaders.groups, np.arange(len(leaders.groups)), default=len(leaders.groups)
     )
     row, option = leaders.totals.options_of(place.cast(pl.Int64).to_numpy())
     value = leaders.totals.value[option]
-    own = np.maximum(placed.evidence.own[tie.right].at(placed.item[row], value), 0)
+    own = np.maximum(placed.evidence.own[rule.right].at(placed.item[row], value), 0)
     total = leaders.totals.odds[option] - placed.chance[row] * own
     total -= np.maximum(Choices(row, rows).highest(total) - SURE, 0)[row]
     keep = np.flatnonzero(total > 10 * UNLIKELY)
     return Choices(row[keep], rows), value[keep], np.expm1(total[keep])
 
 
-def _send(placed: _Placed, tie: Tie, ties: Ties, leaders: _Leaders, *, offer: bool) -> Evidence:
-    evidence, item, chance, domain = placed.evidence, placed.item, placed.chance, ties.domain(tie.right)
-    right = evidence.about(tie.right, ties, tie)
-    said, value, extra = _others_say(placed, tie, leaders)
+def _send(placed: _Placed, rule: CodedRule, book: Rulebook, leaders: _Leaders, *, offer: bool) -> Evidence:
+    evidence, item, chance, domain = placed.evidence, placed.item, placed.chance, book.domain(rule.right)
+    right = evidence.about(rule.right, book, rule)
+    said, value, extra = _others_say(placed, rule, leaders)
     items, mass = Choices(item, right.items), domain + said.total(extra)
 
     # To the right side: the mixture over the item's groups, in which any other group leaves all values equal.
     unlisted = items.total(chance / mass) + np.maximum(1 - items.total(chance), 1e-12) / domain
     listed = Odds.summed(item[said.item], value, (chance / mass)[said.item] * extra, right.items)
-    sent = {tie.right: replace(listed, odds=np.log1p(listed.odds / unlisted[listed.item]))}
+    sent = {rule.right: replace(listed, odds=np.log1p(listed.odds / unlisted[listed.item]))}
 
     # To the left side: how much better the right side fits each group than it would fit an unknown one.
     liking = np.exp(np.minimum(right.at(item[said.item], value), LARGEST))
@@ -177,15 +179,15 @@ def _send(placed: _Placed, tie: Tie, ties: Ties, leaders: _Leaders, *, offer: bo
         sent[column] = replace(gain, odds=np.log(np.maximum(1 + gain.odds, 1e-15)))
 
     # Mutual rules say the same thing, and share one voice.
-    twins = max(sum(other.columns == tie.columns and not other.conditions for other in ties.ties), 1)
+    twins = max(sum(other.columns == rule.columns and not other.conditions for other in book.rules), 1)
     messages = {
-        (tie.number, column): replace(odds, odds=odds.odds / twins).where(np.abs(odds.odds) > FAINT)
+        (rule.number, column): replace(odds, odds=odds.odds / twins).where(np.abs(odds.odds) > FAINT)
         for column, odds in sent.items()
     }
     own = dict(evidence.own)
-    if offer and len(tie.left) == 1 and not tie.conditions:
+    if offer and len(rule.left) == 1 and not rule.conditions:
         misfit = items.total(chance * (fit - 1)) < -0.5
-        own[tie.left[0]] = _with_homes(own[tie.left[0]], own[tie.right].where(misfit[own[tie.right].item]), leaders)
+        own[rule.left[0]] = _with_homes(own[rule.left[0]], own[rule.right].where(misfit[own[rule.right].item]), leaders)
     return Evidence(evidence.decided, own, {**evidence.messages, **messages})
 
 
