@@ -1,0 +1,54 @@
+"""Output folders that earlier releases wrote still open. `formats/N` has those of version N, and is never edited.
+
+Each holds a stored run and one check that the owner made in the review app.
+"""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from verifuse import VerifuseError, explain, runs
+from verifuse.commands.repeat import repeat
+from verifuse.report.cards import deal
+from verifuse.runs import answers, folder
+
+FORMATS = Path(__file__).with_name("formats")
+# For each command: the checked cell's column, what its sources wrote, and what the owner typed.
+CHECKS = {"merge": ("year", {"1981", "1982"}, "1983"), "repair": ("city", {"Bonn"}, "Mitte")}
+
+
+@pytest.fixture(params=sorted(FORMATS.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
+def out(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "out")
+
+
+def test_the_current_version_has_its_folders():
+    version = str(max(folder.VERSION, answers.VERSION))
+    assert sorted(path.name for path in (FORMATS / version).iterdir()) == sorted(CHECKS)
+
+
+def test_a_stored_run_is_explained(out):
+    column, written, _ = CHECKS[runs.command(out)]
+    [key] = answers.stored(out)[1]["key"]
+    assert set(explain(out, key, column)["text"].drop_nulls()) == written
+
+
+def test_a_stored_check_still_finds_its_cell(out):
+    column, _, typed = CHECKS[runs.command(out)]
+    cells = repeat(runs.load(out), out, 0).cells
+    assert cells.filter(reason="checked").select("column", "value").rows() == [(column, typed)]
+
+
+def test_a_question_keeps_its_id(out):
+    with closing(answers.connect(out)) as store:
+        [(question,)] = store.execute("SELECT question FROM turns")
+    assert question in deal(repeat(runs.load(out), None, 50))
+
+
+def test_answers_of_a_newer_version_are_refused(tmp_path):
+    with closing(answers.connect(tmp_path)) as store:
+        store.execute(f"PRAGMA user_version = {answers.VERSION + 1}")
+    with pytest.raises(VerifuseError, match="Upgrade verifuse"):
+        answers.stored(tmp_path)
