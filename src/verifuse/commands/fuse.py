@@ -61,7 +61,7 @@ def fuse(
     >>> import polars as pl
     >>> claims = pl.DataFrame({"shop": ["a", "b", "c"], "item": "rice", "weight": ["1.5 kg", "1500 g", "2 kg"]})
     >>> fuse(claims, key="item", source="shop").table.rows()
-    [('rice', '1.5 kg')]
+    [('rice', '1500 g')]
     """
     keys = as_texts(key)
     if not keys:

@@ -8,6 +8,7 @@ import polars as pl
 
 from verifuse.matching.bags import Bags, by_rarity, counted, plain, unit
 from verifuse.trust.arrays import Floats
+from verifuse.values.text import MISSING
 
 SAMPLE = 1000
 """Distinct values kept of a column. They are the first by hash, so that columns that overlap keep the same ones."""
@@ -64,7 +65,8 @@ def _sample(frames: Sequence[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]
     counts = [_counts(column).with_columns(item=pl.lit(item)) for item, column in enumerate(columns) if column.count()]
     values = pl.concat([_counts(pl.Series([], dtype=pl.String)).with_columns(item=pl.lit(0)), *counts])
     values = values.with_columns(text.str.strip_chars().str.slice(0, LONGEST_VALUE)).sort("item", "text")
-    samples = dict(values.group_by("item").agg(text.top_k_by(["weight", "order", "text"], SHOWN)).iter_rows())
+    telling = values.filter(~text.str.contains(MISSING))
+    samples = dict(telling.group_by("item").agg(text.top_k_by(["weight", "order", "text"], SHOWN)).iter_rows())
     summary = pl.DataFrame(
         [(column.count(), samples.get(item, [])) for item, column in enumerate(columns)],
         schema={"filled": pl.Int64, "samples": pl.List(pl.String)},

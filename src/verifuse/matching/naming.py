@@ -41,12 +41,16 @@ def name_columns(columns: pl.DataFrame, given: pl.Series | None = None, earlier:
 
 
 def _clearest(headers: Sequence[str], earlier: Collection[str]) -> str:
-    """The earlier name, or else the commonest header; of equals, the shortest that is neither numbered nor cryptic."""
+    """The earlier name, or else the commonest header in any case; of equals, the shortest that is neither numbered
+    nor cryptic."""
     counts = Counter([name for name in headers if name in earlier] or headers)
-    return min(
-        counts,
-        key=lambda name: (-counts[name], bool(re.search(r"\d$", name)), len(name) < SHORTEST_CLEAR, len(name)),
-    )
+    alike = Counter(name.casefold() for name in counts.elements())
+
+    def fault(name: str) -> tuple[int, ...]:
+        numbered, cryptic = bool(re.search(r"\d$", name)), len(name) < SHORTEST_CLEAR
+        return -alike[name.casefold()], -counts[name], numbered, cryptic, len(name)
+
+    return min(counts, key=fault)
 
 
 def resolver(columns: pl.DataFrame) -> Callable[[str], str]:
