@@ -1,6 +1,6 @@
 """Numbers and names as messages, summaries and reports write them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 LISTED = 20
 
@@ -13,6 +13,11 @@ def count(number: int, noun: str) -> str:
 def amount(expected: float) -> str:
     """An expected count: a decimal matters only while it is small."""
     return f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}"
+
+
+def abridged(texts: Sequence[str], most: int) -> str:
+    """`a, b, ...`, for a summary."""
+    return ", ".join([*texts[:most], "..."] if len(texts) > most else texts)
 
 
 def listed(names: Iterable[str]) -> str:

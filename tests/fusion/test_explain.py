@@ -75,3 +75,12 @@ def test_copiers_are_shown_discounted_and_the_stored_evidence_is_the_same(tmp_pa
 def test_a_repair_is_explained_by_row_number(frame, tmp_path):
     verifuse.repair(frame("zip,city", "1,Ulm", "1,Hof", "1,Ulm"), rule="zip -> city", out=tmp_path)
     assert verifuse.explain(tmp_path, "2", "city").select("value", "chosen").rows() == [("Ulm", True), ("Hof", False)]
+
+
+def test_after_a_merge_any_header_names_its_column(tmp_path):
+    ids, cities = ["1", "2", "3"], ["Bonn", "Kiel", "Ulm"]
+    files = {"a": pl.DataFrame({"id": ids, "city": cities}), "b": pl.DataFrame({"id": ids, "town": cities})}
+    merged = verifuse.merge(files, key="id", out=tmp_path)
+    for header in ("city", "town"):
+        for evidence in (merged.explain("2", header), verifuse.explain(tmp_path, "2", header)):
+            assert evidence.select("source", "value").rows() == [("a", "Kiel"), ("b", "Kiel")]

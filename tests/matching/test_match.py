@@ -132,7 +132,7 @@ def test_the_order_of_files_and_rows_changes_nothing(feeds):
 def test_too_few_and_too_many_tables_are_refused(table, monkeypatch):
     with pytest.raises(VerifuseError, match="two or more tables"):
         verifuse.match([table("x")])
-    monkeypatch.setattr(columns, "MOST_TABLES", 2)
+    monkeypatch.setattr(columns, "MAX_TABLES", 2)
     with pytest.raises(VerifuseError, match="past the limit"):
         verifuse.match([table("x")] * 3)
 

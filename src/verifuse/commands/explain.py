@@ -7,6 +7,7 @@ import polars as pl
 from verifuse import runs
 from verifuse.fusion.evidence import cells_named, trace
 from verifuse.fusion.rows import locate
+from verifuse.matching.naming import resolver
 
 
 def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:
@@ -21,6 +22,8 @@ def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:
     def lookup(part: str, name: str) -> pl.LazyFrame:
         return runs.evidence(out, part + name).lazy()
 
+    if column is not None and runs.command(out) == "merge":
+        column = resolver(runs.evidence(out, "headers"))(column)
     parts, wanted = runs.partitions(out), pl.Series([str(key).strip()])
     holders = (part for part in parts if locate(wanted, runs.evidence(out, f"{part}keys")["key"]).count())
     found = partial(lookup, next(holders, parts[0]))

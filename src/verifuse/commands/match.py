@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from verifuse import runs
+from verifuse.arguments import as_texts
 from verifuse.matching import exports
 from verifuse.matching.column_matches import match_columns
 from verifuse.matching.items import unheard
@@ -48,7 +49,7 @@ def match(
     >>> match({"shop": shop, "feed": feed}).matches.filter("match").select("left", "right").rows()
     [('Quantity', 'qty'), ('unit_price', 'unitPrice')]
     """
-    export = [export] if isinstance(export, str) else list(export or ())
+    export = as_texts(export)
     tables, given = read_tables(files), read_all(read_mappings(candidates), "candidates")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["pairs"])

@@ -9,24 +9,25 @@ from typing import Any
 import polars as pl
 
 from verifuse import runs
+from verifuse.arguments import as_texts
 from verifuse.commands.fuse import Fused, fuse_table
 from verifuse.commands.fusing import Options
 from verifuse.errors import VerifuseError
 from verifuse.fusion.rows import Doubt
 from verifuse.matching import corrections
-from verifuse.matching.alignment import SOURCE, Alignment
+from verifuse.matching.alignment import Alignment
 from verifuse.matching.column_matches import ColumnMatches, match_columns
 from verifuse.matching.items import unheard
 from verifuse.matching.mappings import Mappings, read_mappings
 from verifuse.matching.naming import resolver
 from verifuse.matching.record_links import RecordLinks
 from verifuse.matching.stages import align
-from verifuse.phrases import count
+from verifuse.phrases import abridged, count
 from verifuse.results import Run
-from verifuse.tables import Feedback, Inputs, Sources, read_all, read_feedback, read_sources
+from verifuse.tables import SOURCE, Feedback, Inputs, Sources, read_all, read_feedback, read_sources
 
-DOUBTFUL = 0.8
-"""The summary names the merged columns that are less sure than this."""
+DOUBTFUL, COLUMNS_NAMED = 0.8, 4
+"""The summary names a few of the merged columns that are less sure than this."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -37,6 +38,10 @@ class Merged(Fused):
     """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`, and `file_row` as in the file."""
     links: pl.DataFrame | None = None
     """The pairs of records that were in doubt, with `match` and `probability`."""
+
+    def explain(self, key: str | None = None, column: str | None = None) -> pl.DataFrame:
+        """As after `fuse`. Any source's header names its column."""
+        return super().explain(key, column and resolver(self.columns)(column))
 
 
 def merge(
@@ -72,7 +77,7 @@ def merge(
     >>> sorted(merge({"shop": shop, "wiki": wiki}).table["year"])
     ['1994', '2008', '2010']
     """
-    tables, keys = read_sources(files), [key] if isinstance(key, str) else list(key or ())
+    tables, keys = read_sources(files), as_texts(key)
     given = {"columns": read_all(columns, "columns"), "records": read_all(records, "records")}
     if keys and given["records"]:
         raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
@@ -158,5 +163,5 @@ def _questions(cells: pl.DataFrame | None, matched: ColumnMatches, linked: Recor
 def _columns_line(headers: pl.DataFrame) -> str:
     line = f"Matched {count(headers.height, 'column')} into {headers['merged'].n_unique():,}"
     doubtful = headers.filter(pl.col("merged").is_duplicated(), pl.col("confidence") < DOUBTFUL).sort("confidence")
-    names = doubtful["merged"].unique(maintain_order=True)
-    return line + (f"; check {', '.join(names[:4])}{', ...' * (len(names) > 4)} in columns.csv." if len(names) else ".")
+    names = doubtful["merged"].unique(maintain_order=True).to_list()
+    return line + (f"; check {abridged(names, COLUMNS_NAMED)} in columns.csv." if names else ".")

@@ -9,7 +9,7 @@ import polars as pl
 
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.outcome import DOUBTFUL, Marks
-from verifuse.phrases import amount, count
+from verifuse.phrases import abridged, amount, count
 from verifuse.tables import Note
 from verifuse.trust.arrays import Floats
 from verifuse.trust.partitions import Sums
@@ -53,7 +53,7 @@ def lines(
     if totals.blanked:
         yield f"No value obeys the rules in {count(totals.blanked, 'cell')}, which stay blank; the report lists them."
     if read := [f"{name} as {kind}" for name, kind in kinds.iter_rows() if kind != "text"]:
-        yield f"Read {', '.join(read[:KINDS_SHOWN])}{', ...' * (len(read) > KINDS_SHOWN)}; --kind overrides."
+        yield f"Read {abridged(read, KINDS_SHOWN)}; --kind overrides."
     if len(groups := sources["group"].drop_nulls()):
         yield f"{len(groups):,} sources copy each other, in {count(groups.n_unique(), 'group')}; see sources.csv."
     if set_aside.height:

@@ -72,7 +72,7 @@ class Agreement:
 
     def __init__(self, field: Field, pairs: Pairs, *, leading: bool) -> None:
         self.field, self._pairs = field, pairs
-        self._expected = LEADING_MATCH if leading else MATCH
+        self._leading, self._expected = leading, LEADING_MATCH if leading else MATCH
         self._filled = np.bincount(field.source[field.codes >= 0])
         self._set_levels(field.levels(pairs.left, pairs.right))
         sampled = np.bincount(field.levels(*pairs.strangers), minlength=LEVELS)[1:]
@@ -122,7 +122,7 @@ class Agreement:
         per_record = 2 * blamed * np.maximum(1 - slips / (seen + 1e-9), 0) / np.maximum(pairs.sizes, 1)[:, None]
         per_record[:, [BLANK, EQUAL]] = 0
         self._lookalikes = ((per_record[:, None] + per_record) / 2).reshape(-1, LEVELS)
-        if self._expected is LEADING_MATCH:
+        if self._leading:
             self._lookalikes[:: sources + 1, 1:EQUAL] += RELATIVES
 
     def learn_synonyms(self, belief: Floats) -> None:
@@ -162,4 +162,4 @@ class Agreement:
 
 def _shrunk(counts: Floats, prior: Floats) -> Floats:
     counts = counts * (prior > 0) + PRIOR_MATCHES * prior
-    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
+    return counts / counts.sum(axis=-1, keepdims=True)

@@ -13,13 +13,11 @@ from verifuse.matching.keys import name_groups
 from verifuse.matching.record_links import JOIN, RecordLinks
 from verifuse.matching.records import Records
 from verifuse.phrases import listed
-from verifuse.tables import Feedback, Table, stack
+from verifuse.tables import PLACE_SCHEMA, Feedback, Table, stack
 from verifuse.trust.arrays import Ints
 
-SOURCE = "\0source"
-"""The header of the column with each row's source. No file has it."""
 WORTH_A_LOOK = 0.3
-PLACE = ("file", "sheet", "row")
+PLACE = PLACE_SCHEMA.names()
 
 
 @dataclass(frozen=True)
@@ -84,6 +82,6 @@ def _stacked(records: Records) -> Table:
     for table, merged in zip(records.tables, records.merged, strict=True):
         own = {merged[column.name]: column for column in table.frame}
         blank = pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
-        frame = pl.DataFrame({name: own.get(name, blank) for name in names} | {SOURCE: blank.fill_null(table.name)})
-        tables.append(replace(table, frame=frame))
+        frame = pl.DataFrame({name: own.get(name, blank) for name in names})
+        tables.append(replace(table, frame=frame).with_source())
     return stack(tables)

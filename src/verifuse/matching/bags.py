@@ -26,7 +26,7 @@ def counted(tokens: pl.DataFrame, size: int) -> Bags:
     )
 
 
-def listed(tokens: Sequence[Sequence[str]] | pl.Series) -> Bags:
+def from_lists(tokens: Sequence[Sequence[str]] | pl.Series) -> Bags:
     """From each item's list of tokens; a token counts once."""
     frame = pl.DataFrame({"token": pl.Series(tokens, dtype=pl.List(pl.String))}).with_row_index("item")
     return counted(frame.with_columns(weight=1), frame.height).sign()

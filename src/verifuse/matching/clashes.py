@@ -49,15 +49,15 @@ class _Cells:
     def agree(self, left: Ints, right: Ints, *, exactly: bool) -> Bools:
         one, other = self.codes[left], self.codes[right]
         if self._kind == "number":
-            return np.asarray(
-                (one == other) | np.isclose(self._numbers[one], self._numbers[other], 0 if exactly else SAME_NUMBER, 0)
+            return (one == other) | np.isclose(
+                self._numbers[one], self._numbers[other], 0 if exactly else SAME_NUMBER, 0
             )
         # A date agrees with its year, whereas a name does not agree with its last word.
         scorer, least = (
             (fuzz.token_set_ratio, 100) if self._kind in ("date", "time") else (fuzz.token_sort_ratio, SAME_TEXT)
         )
         alike = process.cpdist(self._texts[left], self._texts[right], scorer=scorer, processor=utils.default_process)
-        return np.asarray((one == other) | (alike >= least))
+        return (one == other) | (alike >= least)
 
 
 def _sample(source: Ints, group: Ints) -> Ints:

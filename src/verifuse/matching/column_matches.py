@@ -17,7 +17,7 @@ from verifuse.matching.lookalikes import DOUBT
 from verifuse.network import Evidence, Settled, settle
 from verifuse.network.candidates import read_candidates
 from verifuse.tables import Feedback, Table
-from verifuse.trust.arrays import Bools, Floats, Ints, sigmoid
+from verifuse.trust.arrays import Bools, Floats, Ints, components, sigmoid
 
 log = logging.getLogger(__name__)
 
@@ -171,6 +171,6 @@ def _with_lessons(evidence: Evidence, left: Ints, right: Ints, source: Ints, sai
 def _joined(said: Said, size: int) -> Bags:
     """All pairs that a path of checked matches joins."""
     holds = said.checked[said.yes[said.checked] > 0]
-    group = groups.components(said.left[holds], said.right[holds], size)
+    group = components(said.left[holds], said.right[holds], size)
     members = Bags((np.ones(size, dtype=bool), (np.arange(size), group)))
     return Bags(members @ members.T)

@@ -10,6 +10,7 @@ from verifuse.matching import contents, names, rows
 from verifuse.matching.bags import Bags
 from verifuse.matching.groups import union
 from verifuse.tables import Table
+from verifuse.tables.limits import MAX_COLUMNS
 from verifuse.trust.arrays import Bools, Floats, Ints
 from verifuse.trust.logit import Lessons, learn
 
@@ -47,7 +48,7 @@ PARTNERS = 4
 """Candidates for each column in each other table."""
 FAINT, FAR_BEHIND = 1.0, 4.0
 """A candidate has at least this likeness, and is no further than this behind the column's best in that table."""
-MOST_COLUMNS, MOST_TABLES = 20_000, 200
+MAX_TABLES = 200
 BLOCK = 1 << 19
 """Pairs compared at once."""
 
@@ -147,14 +148,14 @@ class Columns:
 def _leaders(alike: Floats) -> Bools:
     ranked = np.sort(alike, axis=1)
     last = ranked[:, [-min(PARTNERS, alike.shape[1])]]
-    return np.asarray(alike >= np.maximum(last, np.maximum(ranked[:, -1:] - FAR_BEHIND, FAINT)))
+    return alike >= np.maximum(last, np.maximum(ranked[:, -1:] - FAR_BEHIND, FAINT))
 
 
 def _check_size(widths: Sequence[int]) -> None:
     if len(widths) < 2:
         raise VerifuseError("Matching needs two or more tables. Give another file.")
-    if len(widths) > MOST_TABLES or sum(widths) > MOST_COLUMNS:
+    if len(widths) > MAX_TABLES or sum(widths) > MAX_COLUMNS:
         raise VerifuseError(
-            f"{len(widths):,} tables with {sum(widths):,} columns are past the limit of {MOST_TABLES} tables and "
-            f"{MOST_COLUMNS:,} columns. Put files with equal headers into one, or use `fuse` if all headers agree."
+            f"{len(widths):,} tables with {sum(widths):,} columns are past the limit of {MAX_TABLES} tables and "
+            f"{MAX_COLUMNS:,} columns. Put files with equal headers into one, or use `fuse` if all headers agree."
         )

@@ -29,7 +29,7 @@ def embed(phrases: Sequence[str], model: str) -> Floats:
         states = session.run(None, {given.name: inputs[given.name] for given in session.get_inputs()})[0]
         vectors.update(zip(batch, (states * mask[..., None]).sum(axis=1), strict=True))
     found = np.array([vectors[phrase] for phrase in phrases], dtype=np.float32)
-    return np.asarray(found / np.linalg.norm(found, axis=1, keepdims=True))
+    return found / np.linalg.norm(found, axis=1, keepdims=True)
 
 
 def _file(model: str, name: str) -> str:

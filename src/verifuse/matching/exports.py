@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import polars as pl
 
-from verifuse.errors import VerifuseError
+from verifuse.arguments import one_of
 from verifuse.tables import PAIR
 
 BASE = "urn:verifuse:"
@@ -37,8 +37,7 @@ def export(matches: pl.DataFrame, formats: Iterable[str]) -> dict[str, str]:
     """Files by name, from PAIR, `match`, `probability` and `checked`."""
     writers, files = {"sssom": _sssom, "alignment": _alignments}, dict[str, str]()
     for name in formats:
-        if name not in writers:
-            raise VerifuseError(f"There is no export {name!r}. Use {' or '.join(writers)}.")
+        one_of("export", name, writers)
         files |= writers[name](matches)
     return files
 

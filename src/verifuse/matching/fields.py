@@ -6,7 +6,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Indel, LCSseq
 
 from verifuse import values
-from verifuse.matching.bags import Bags, dots, listed, plain, rarity
+from verifuse.matching.bags import Bags, dots, from_lists, plain, rarity
 from verifuse.matching.words import split
 from verifuse.trust.arrays import Bools, Floats, Ints
 
@@ -101,9 +101,9 @@ class Wording:
         self._texts = texts
         # A code counts whole and by its parts, so that MX-100 meets both MX100 and mx 100.
         whole = texts.str.replace_all(r"[-/.]", "").str.extract_all(r"\p{L}+\d[\p{L}\d]*|\d+\p{L}[\p{L}\d]*")
-        self.words = listed(texts.str.extract_all(r"\p{L}+|\d+").list.concat(whole))
+        self.words = from_lists(texts.str.extract_all(r"\p{L}+|\d+").list.concat(whole))
         self._weighed = Bags(self.words * rarity(self.words))
-        self._numerals = listed(texts.str.extract_all(r"\d+"))
+        self._numerals = from_lists(texts.str.extract_all(r"\d+"))
         self._letters = texts.str.replace_all(r"[^\p{L}\d]+", "").to_numpy()
 
     def likeness(self, one: Ints, other: Ints) -> Floats:
@@ -116,7 +116,7 @@ class Wording:
         one, other = one[alike], other[alike]
         common = dots(self._numerals, one, other)
         likeness[alike] *= OTHER_NUMBER ** (np.sign(numerals[one] - common) + np.sign(numerals[other] - common))
-        return np.asarray(likeness)
+        return likeness
 
     def own_words(self, one: Ints, other: Ints) -> Ints:
         """How many of two texts have words that are neither the other's, nor a slip or abbreviation of them."""

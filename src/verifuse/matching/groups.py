@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from verifuse.trust.arrays import Bools, Floats, Ints, firsts, logit
+from verifuse.trust.arrays import Bools, Floats, Ints, components, firsts, logit
 
 LOUDEST = 5.0
 """One pair's log-odds count no more than this when two groups are weighed."""
@@ -22,12 +20,6 @@ def union(size: int, *pairs: Sequence[Ints]) -> tuple[Ints, Ints]:
     return np.divmod(codes[firsts(codes)], size)
 
 
-def components(left: Ints, right: Ints, size: int) -> Ints:
-    """Number the items so that those that the pairs connect are equal."""
-    graph = sparse.coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(size, size))
-    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
-
-
 def group(left: Ints, right: Ints, probability: Floats, joins: Bools, source: Ints, *, same_source: float) -> Ints:
     """Give each item the lowest number in its group.
 
@@ -38,10 +30,9 @@ def group(left: Ints, right: Ints, probability: Floats, joins: Bools, source: In
     size = len(source)
     part = components(left[joins], right[joins], size)
     members = np.bincount(part)
+    # A part in which every two items are joined is a group as it is. The others are taken pair by pair.
     tangled = np.bincount(part[left[joins]], minlength=len(members)) < members * (members - 1) // 2
-    lowest = np.full(len(members), size)
-    np.minimum.at(lowest, part, np.arange(size))
-    groups = np.where(tangled[part], np.arange(size), lowest[part])
+    groups = np.where(tangled[part], np.arange(size), part)
 
     inside = np.flatnonzero((part[left] == part[right]) & tangled[part[left]])
     inside = inside[np.argsort(-probability[inside].round(9), kind="stable")]
@@ -81,4 +72,4 @@ def confidence(left: Ints, right: Ints, probability: Floats, groups: Ints) -> Fl
     best = np.zeros((2, len(groups)))
     for ends in (left, right):
         np.maximum.at(best, (inside.astype(int), ends), odds)
-    return np.asarray(np.where(np.bincount(groups)[groups] > 1, best[1], 1) / (1 + best.sum(axis=0)))
+    return np.where(np.bincount(groups)[groups] > 1, best[1], 1) / (1 + best.sum(axis=0))

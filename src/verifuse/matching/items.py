@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.tables import PAIR, Feedback, find_name
+from verifuse.tables.names import fold_all
 from verifuse.trust.arrays import Floats, Ints
 
 
@@ -39,8 +40,8 @@ class Items:
         every = self.frame["source"].unique().to_list()
         spelled = {source: find_name(source, every, "The sources") for source in sources.drop_nulls().unique()}
         asked = asked.with_columns(pl.col("source").replace_strict(spelled, default=None, return_dtype=pl.String))
-        asked = asked.with_columns(folded=_folded(pl.col("name")))
-        loose = known.select("source", folded=_folded(pl.col("name")), loose="number")
+        asked = asked.with_columns(folded=fold_all(pl.col("name")))
+        loose = known.select("source", folded=fold_all(pl.col("name")), loose="number")
         found = asked.join(known, ["source", "name"], "left", maintain_order="left").join(
             loose.unique(["source", "folded"], keep="none"), ["source", "folded"], "left", maintain_order="left"
         )
@@ -65,10 +66,6 @@ class Items:
             np.flatnonzero(pairs["check"].is_not_null()),
             replace(feedback, pairs=rows.drop("one", "other")),
         )
-
-
-def _folded(name: pl.Expr) -> pl.Expr:
-    return name.str.to_lowercase().str.replace_all(r"[\s_]", "")
 
 
 def places(left: Ints, right: Ints, of_left: Ints, of_right: Ints) -> Ints:

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from verifuse.matching.bags import Bags, unit
 from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.grouped import group_sum
 
 NO_PARTNER = 2.5
 """The likeness at which a column's only candidate in a table is as good as having no partner there."""
@@ -18,8 +19,8 @@ def choice(left: Ints, right: Ints, alike: Floats, source: Ints) -> Floats:
     """For each pair, from 0 to 1, how far each end prefers it to its other candidates in that table."""
     slots = np.r_[left, right] * (source.max() + 1) + source[np.r_[right, left]]
     appeal = np.tile(np.exp(SHARPNESS * (alike - NO_PARTNER)), 2)
-    shares = (appeal / (np.bincount(slots, appeal)[slots] + 1)).reshape(2, -1)
-    return np.asarray(ONE_SIDED * shares.max(axis=0) + (1 - ONE_SIDED) * shares.min(axis=0))
+    shares = (appeal / (group_sum(slots, appeal) + 1)).reshape(2, -1)
+    return ONE_SIDED * shares.max(axis=0) + (1 - ONE_SIDED) * shares.min(axis=0)
 
 
 def symmetric(left: Ints, right: Ints, values: Floats, size: int) -> Bags:

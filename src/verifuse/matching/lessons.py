@@ -3,10 +3,9 @@
 import numpy as np
 
 from verifuse.matching.bags import Bags
-from verifuse.matching.groups import components
 from verifuse.matching.kinship import at, symmetric
 from verifuse.network.evidence import Default
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.trust.arrays import Floats, Ints, components
 
 DEFAULTS: dict[str, Default] = {
     "joined by checks": (3.0, 1.0),

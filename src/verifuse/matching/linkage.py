@@ -13,9 +13,9 @@ import numpy as np
 
 from verifuse.matching.agreement import Agreement, Pairs
 from verifuse.matching.fields import Field
-from verifuse.matching.groups import components
 from verifuse.matching.lookalikes import doubted
-from verifuse.trust.arrays import Floats, sigmoid
+from verifuse.trust.arrays import Floats, components, sigmoid
+from verifuse.trust.grouped import others
 
 ROUNDS, SYNONYM_ROUND = 10, 1
 SETTLED = 0.002
@@ -76,7 +76,7 @@ def _alone(agreements: Sequence[Agreement], pairs: Pairs, weight: Floats, found:
     stranger = np.exp(-np.clip(weight + _prior(found, sizes, duplicates)[pairs.between], -CERTAIN, CERTAIN))
     lookalike = sum((each.lookalike_odds() for each in agreements), np.zeros_like(stranger))
     lookalike[pairs.within] /= 2 * duplicates[pairs.ends[0][pairs.within]]
-    return np.asarray(-np.log(stranger + lookalike))
+    return -np.log(stranger + lookalike)
 
 
 def _learn_lookalikes(agreements: Sequence[Agreement], pairs: Pairs, weight: Floats) -> None:
@@ -109,7 +109,7 @@ def _compete(pairs: Pairs, own: Floats) -> Floats:
     slots = (one * sources + pairs.ends[1][live])[first], (other * sources + pairs.ends[0][live])[first]
     for side in (0, 1, 0, 1):
         claim = odds * free[1 - side]
-        free[side] = 1 / (1 + np.maximum(np.bincount(slots[side], claim)[slots[side]] - claim, 0))
+        free[side] = 1 / (1 + others(slots[side], claim))
     lowered = own.copy()
     lowered[live] += np.log(free[0] * free[1])[bundle]
     return lowered

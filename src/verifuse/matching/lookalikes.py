@@ -58,4 +58,4 @@ def _tells_apart(field: Field) -> bool:
 def _unusual(against: Bools, levels: Ints, between: Ints, assumed: int) -> Bools:
     """The contradictions that are no habit of their two sources, as names in two languages would be."""
     others, compared = (np.bincount(between, counted)[between] - 1 for counted in (against, levels != BLANK))
-    return np.asarray(against & (others < HABIT * (compared + assumed)))
+    return against & (others < HABIT * (compared + assumed))

@@ -16,7 +16,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.matching.exports import BASE
 from verifuse.matching.markup import local_name, parse_xml
-from verifuse.tables import PAIR, Input, Inputs, Table, read_bytes, read_text
+from verifuse.tables import PAIR, Input, Inputs, Table, as_inputs, read_bytes, read_text
 from verifuse.tables.address import Address
 
 Mappings: TypeAlias = Inputs | Mapping[Any, float]
@@ -28,10 +28,7 @@ _PREFIX = re.compile(rf"""^#\s+([\w.-]+):\s*["']?{BASE}([^#\s]*)#""", re.MULTILI
 
 def read_mappings(given: Mappings) -> list[Input]:
     """Turn the mappings among these inputs into tables of PAIR, `score` and `label`. Other inputs pass through."""
-    if given is None:
-        return []
-    items = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-    return [_read(item) for item in items]
+    return [_read(item) for item in as_inputs(given)]
 
 
 def _read(given: Input | Mapping[Any, float]) -> Input:
@@ -56,9 +53,8 @@ def _table(rows: Sequence[Row], origin: str, lines: Sequence[int] | None = None)
 
 def _valentine(pair: Any, score: float) -> Row:
     """Valentine names a pair by four texts; before its version 1, by two pairs of texts."""
-    ends = (
-        [part for end in pair for part in (end if isinstance(end, tuple) else [end])] if isinstance(pair, tuple) else []
-    )
+    given = pair if isinstance(pair, tuple) else ()
+    ends = [part for end in given for part in (end if isinstance(end, tuple) else [end])]
     if len(ends) != len(PAIR):
         raise VerifuseError(f"A matcher's result is keyed by (table, column, table, column), not by {pair!r}.")
     return (*map(str, ends), str(score), "yes")
@@ -98,13 +94,10 @@ def _sssom(text: str, origin: str) -> Table:
                 continue
             if not all(re.fullmatch(r"[^:]+:.+", end) for end in ends):
                 raise csv.Error("subject_id and object_id must each be prefix:name")
-            items = [
-                (sources.get(prefix, prefix), unquote(name)) for prefix, name in (end.split(":", 1) for end in ends)
-            ]
-            denied = row.get("predicate_modifier") == "Not"
-            rows.append(
-                (*items[0], *items[1], "0" if denied else row.get("confidence") or "1", "no" if denied else "yes")
-            )
+            curies = (end.split(":", 1) for end in ends)
+            left, right = ((sources.get(prefix, prefix), unquote(name)) for prefix, name in curies)
+            said = ("0", "no") if row.get("predicate_modifier") == "Not" else (row.get("confidence") or "1", "yes")
+            rows.append((*left, *right, *said))
             places.append(start + reader.line_num)
     except csv.Error as error:
         raise VerifuseError(f"{origin}, row {start + reader.reader.line_num}: {error}. Mend that row.") from None

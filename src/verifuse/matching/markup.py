@@ -10,7 +10,7 @@ from verifuse.errors import VerifuseError
 
 def parse_xml(data: bytes, origin: str) -> Element:
     try:
-        root: Element = ElementTree.fromstring(data)
+        return ElementTree.fromstring(data)
     except DefusedXmlException:
         raise VerifuseError(
             f"{origin} declares XML entities, which are never expanded. "
@@ -18,7 +18,6 @@ def parse_xml(data: bytes, origin: str) -> Element:
         ) from None
     except (ParseError, LookupError, ValueError) as error:
         raise VerifuseError(f"{origin} is not well-formed XML: {error}. Mend it there.") from None
-    return root
 
 
 def local_name(name: str) -> str:

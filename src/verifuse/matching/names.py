@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from verifuse.matching.bags import Bags, by_rarity, listed, rarity, unit
+from verifuse.matching.bags import Bags, by_rarity, from_lists, rarity, unit
 from verifuse.matching.words import Vocabulary, split
 from verifuse.trust.arrays import Bools
 
@@ -43,14 +43,14 @@ def describe(headers: Sequence[Sequence[str]]) -> Names:
     vocabulary = Vocabulary([str(node[-1]) for node in nodes])
     words = [vocabulary.words(str(node[-1])) for node in nodes]
 
-    counts = listed(words)
+    counts = from_lists(words)
     every, size = by_rarity(counts), len(columns)
     own, ancestors = every[:size], _ancestry(above, nodes)
     path = Bags(own + FADING * (ancestors @ every))
     bags = {
-        "spelling": by_rarity(listed([_triples(name) for name in words[:size]])),
-        "same name": unit(listed([["".join(split(str(column[-1]))) or str(column[-1])] for column in columns])),
-        "last word": unit(listed([[word for word in name if not word.isdigit()][-1:] for name in words[:size]])),
+        "spelling": by_rarity(from_lists([_triples(name) for name in words[:size]])),
+        "same name": unit(from_lists([["".join(split(str(column[-1]))) or str(column[-1])] for column in columns])),
+        "last word": unit(from_lists([[word for word in name if not word.isdigit()][-1:] for name in words[:size]])),
         "words": unit(path, rarity(path) / rarity(counts)),
         "parents": unit(ancestors @ every),
         "children": unit(Bags(ancestors[:, :size].T @ own)),

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from verifuse.matching.groups import components
 from verifuse.network import Settled
 from verifuse.tables import PAIR
-from verifuse.trust.arrays import Bools, Ints
+from verifuse.trust.arrays import Bools, Ints, components
+from verifuse.trust.grouped import group_sum
 
 SURE, PLAUSIBLE = 0.99, 0.3
 """A pair this sure is as good as checked; and one this plausible is expected to join its groups once it is asked."""
@@ -24,12 +24,11 @@ def choose(settled: Settled, left: Ints, right: Ints, ask: int, kind: str) -> pl
     group = components(left[sure], right[sure], size)
     one, other = np.minimum(group[left], group[right]), np.maximum(group[left], group[right])
     bundle = np.unique(np.where(one == other, -1 - np.arange(len(one)), one * size + other), return_inverse=True)[1]
-    total = np.bincount(bundle, gain)[bundle].astype(float)
+    total = group_sum(bundle, gain)
     order = np.lexsort((-chance, -total.round(9)))
     order = order[~checked[order]]
-    picked = _spanning(
-        order[np.sort(np.unique(bundle[order], return_index=True)[1])], one, other, chance > PLAUSIBLE, ask
-    )
+    leaders = order[np.sort(np.unique(bundle[order], return_index=True)[1])]  # the first pair of each bundle
+    picked = _spanning(leaders, one, other, chance > PLAUSIBLE, ask)
     waiting = order[~np.isin(order, picked)][: ask - len(picked)]
     pairs = np.r_[picked, waiting].astype(int)
     questions = settled.matches[pl.Series(pairs)].select(
@@ -44,6 +43,7 @@ def choose(settled: Settled, left: Ints, right: Ints, ask: int, kind: str) -> pl
 
 
 def _spanning(order: Ints, one: Ints, other: Ints, plausible: Bools, count: int) -> Ints:
+    """The first pairs in this order whose groups are not yet joined by the plausible pairs before them."""
     parent: dict[int, int] = {}
 
     def root(group: int) -> int:

@@ -22,7 +22,7 @@ from verifuse.trust.arrays import Floats, Ints, sigmoid
 
 log = logging.getLogger(__name__)
 
-MOST_WORK = 100_000_000
+MAX_WORK = 100_000_000
 """Records times sources, which the candidates grow with."""
 MOST_FIELDS = 16
 """Of a wide table, only the shared columns with the most distinct values are compared."""
@@ -53,10 +53,10 @@ class RecordLinks:
 
 
 def link_records(records: Records, feedback: Feedback, ask: int) -> RecordLinks:
-    if len(records) * len(records.tables) > MOST_WORK:
+    if len(records) * len(records.tables) > MAX_WORK:
         raise VerifuseError(
             f"{len(records):,} records in {len(records.tables)} files are past the limit for linking, which is "
-            f"{MOST_WORK:,} for the two multiplied. Name a column that they share with --key, or merge them in parts."
+            f"{MAX_WORK:,} for the two multiplied. Name a column that they share with --key, or merge them in parts."
         )
     log.info("Comparing %s records", f"{len(records):,}")
     fields, said = _fields(records), records.items.said(feedback)

@@ -11,11 +11,11 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from verifuse.matching.bags import Bags, counted, plain, unit
 from verifuse.matching.contents import LONGEST_VALUE
 from verifuse.matching.fields import UNIQUE
+from verifuse.matching.kinship import symmetric
 from verifuse.tables import Table
 from verifuse.trust.arrays import Floats, Ints
 
@@ -48,10 +48,9 @@ def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, p
     """Evidence as matrices of columns by columns, given candidates with their likeness and their promise as anchors."""
     widths, sides = [table.frame.width for table in tables], [_Side(table) for table in tables]
     source, starts = np.arange(len(tables)).repeat(widths), np.cumsum([0, *widths])
-    hubs = sorted(range(len(tables)), key=lambda table: -tables[table].frame.height)[
-        : max(TABLE_PAIRS // len(tables), 1)
-    ]
-    found: dict[str, list[Floats]] = {}
+    by_size = sorted(range(len(tables)), key=lambda table: -tables[table].frame.height)
+    hubs = by_size[: max(TABLE_PAIRS // len(tables), 1)]
+    found: dict[str, list[tuple[Ints, Ints, Floats]]] = {}
     for one, other in combinations(range(len(tables)), 2):
         if one in hubs or other in hubs:
             between = np.flatnonzero((source[left] == one) & (source[right] == other))
@@ -60,20 +59,17 @@ def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, p
             anchors, expected = pairs[promise[between] > 0][:ANCHORS], pairs[alike[between] >= ALIKE]
             for name, block in _compare(sides[one], sides[other], anchors, expected).items():
                 row, column = block.nonzero()
-                found.setdefault(name, []).append(np.c_[block[row, column], row + starts[one], column + starts[other]])
-    evidence = {name: _symmetric(np.vstack(parts), len(source)) for name, parts in found.items()}
+                found.setdefault(name, []).append((row + starts[one], column + starts[other], block[row, column]))
+    evidence = {}
+    for name, parts in found.items():
+        rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
+        evidence[name] = symmetric(rows, columns, values, len(source))
     if "linked rows" in evidence:
         # An id that is its table's own wherever it was compared is so towards the other tables too.
-        own = Bags(
-            ((evidence["own ids"].sum(axis=1) > 0) & ((evidence["linked rows"] > SOME).sum(axis=1) == 0))[:, None]
-        )
+        unshared = (evidence["linked rows"] > SOME).sum(axis=1) == 0
+        own = Bags(((evidence["own ids"].sum(axis=1) > 0) & unshared)[:, None])
         evidence["own ids"] = evidence["own ids"].maximum(own @ own.T)
     return evidence
-
-
-def _symmetric(entries: Floats, size: int) -> Bags:
-    upper = sparse.coo_array((entries[:, 0], entries[:, 1:].T.astype(int)), shape=(size, size))
-    return Bags(upper + upper.T)
 
 
 def _compare(one: _Side, other: _Side, anchors: Ints, expected: Ints) -> dict[str, Floats]:
@@ -123,7 +119,7 @@ def _shared(cells: Bags, rows: int, width: int, shift: int) -> Floats:
     place = (row + shift * (column >= width)) % rows * cells.shape[1] + entries.col
     shape = cells.shape[0] // rows, len(place)
     columns = Bags((entries.data, (column, np.unique(place, return_inverse=True)[1])), shape=shape)
-    return np.asarray((columns[:width] @ columns[width:].T).toarray())
+    return (columns[:width] @ columns[width:].T).toarray()
 
 
 def _tokens(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -13,12 +13,12 @@ import polars as pl
 
 from verifuse.errors import VerifuseError, needs_extra
 from verifuse.matching.markup import local_name, parse_xml
-from verifuse.tables import Input, Sources, Table, read_bytes, read_sources
+from verifuse.tables import Input, Sources, Table, as_inputs, read_bytes, read_sources
 from verifuse.tables.address import Address, named
 from verifuse.tables.limits import MAX_COLUMNS
 
 DEEPEST = 30
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 """References can multiply without adding a column, so following them is bounded too."""
 _SCHEMA_WORDS = re.compile(rb'"(\$schema|properties)"')
 
@@ -27,8 +27,7 @@ def read_tables(given: Sources) -> list[Table]:
     """Sources as `read_sources` gives them, among which there may be schema files."""
     if isinstance(given, Mapping):
         return read_sources({name: _schema(item) or item for name, item in given.items()})
-    items = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-    return read_sources([_schema(item) or item for item in items])
+    return read_sources([_schema(item) or item for item in as_inputs(given)])
 
 
 def _schema(given: Input) -> Table | None:
@@ -86,8 +85,8 @@ def _ontology(address: Address) -> Iterable[str]:
         graph = Graph().parse(data=data, format="xml" if is_xml else "turtle")
     except Exception as error:  # rdflib's parsers share no base class
         raise VerifuseError(f"{address.target} is not RDF/XML or Turtle: {error}. Save it as one of them.") from None
-    kinds = OWL.Class, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.FunctionalProperty, RDFS.Class, RDF.Property
-    kinds += OWL.InverseFunctionalProperty, OWL.TransitiveProperty, OWL.SymmetricProperty  # type: ignore[assignment]
+    kinds = [OWL.Class, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.FunctionalProperty, RDFS.Class, RDF.Property]
+    kinds += [OWL.InverseFunctionalProperty, OWL.TransitiveProperty, OWL.SymmetricProperty]
     declared = (item for kind in kinds for item in graph.subjects(RDF.type, kind) if isinstance(item, URIRef))
     return sorted({local_name(item) for item in declared if item not in (OWL.Thing, OWL.Nothing)} - {""})
 
@@ -110,8 +109,8 @@ def _properties(root: dict[str, Any], address: Address) -> Iterator[str]:
 
     def paths(node: Any, above: str, trail: tuple[int, ...]) -> Iterator[str]:
         nonlocal steps
-        if (steps := steps + 1) > MOST_STEPS:
-            raise VerifuseError(f"{address.target} unfolds past the limit of {MOST_STEPS:,} parts. Give a part of it.")
+        if (steps := steps + 1) > MAX_STEPS:
+            raise VerifuseError(f"{address.target} unfolds past the limit of {MAX_STEPS:,} parts. Give a part of it.")
         if id(node) in trail or len(trail) > 3 * DEEPEST:
             return
         trail, parts = (*trail, id(node)), node if isinstance(node, list) else []

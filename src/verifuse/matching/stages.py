@@ -11,6 +11,7 @@ from verifuse.matching.column_matches import ColumnMatches
 from verifuse.matching.naming import name_columns, resolver
 from verifuse.matching.record_links import link_records
 from verifuse.matching.records import Records
+from verifuse.phrases import abridged
 from verifuse.tables import Feedback, Table
 
 NAMED = 3
@@ -64,5 +65,5 @@ def _key(headers: pl.DataFrame, keys: Sequence[str]) -> list[str]:
 def _apart_line(headers: pl.DataFrame, apart: Collection[Clash]) -> list[str]:
     together = headers.group_by("merged").agg("column")["column"].to_list()
     pairs = [" / ".join(pair) for pair in sorted(apart) if not any(set(pair) <= set(each) for each in together)]
-    named = ", ".join(pairs[:NAMED]) + ", ..." * (len(pairs) > NAMED)
+    named = abridged(pairs, NAMED)
     return [f"Kept apart, since linked rows disagree: {named}. To merge, edit columns.csv."] if pairs else []
