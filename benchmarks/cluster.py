@@ -71,15 +71,16 @@ def main():
         both = result.table.join(pl.read_parquet(folder / "truth.parquet").cast(pl.String), on="model")
         right = sum((both[column] == both[f"{column}_right"]).mean() for column in result.table.columns[1:]) / COLUMNS
     partitions, per_round = traffic["_tally"][0]
-    print(
-        "| Values | Partitions | Time | Right cells | Worker's peak | Workers lost | Client's peak | A round | All steps |"
-    )
-    print("|---" * 9 + "|")
-    print(
-        f"| {result.sources['claims'].sum():,} | {partitions} | {seconds:.0f} s | {right:.2%} | {worker_peak:,.0f} MB "
-        f"| {lost} | {client_peak:,.0f} MB | {per_round / 1e3:,.0f} kB "
-        f"| {sum(size for calls in traffic.values() for _, size in calls) / 1e6:,.1f} MB |"
-    )
+    figures = {
+        "Values": f"{result.sources['claims'].sum():,} in {partitions} partitions",
+        "Time": f"{seconds:.0f} s",
+        "Right cells": f"{right:.2%}",
+        "A worker's peak memory": f"{worker_peak:,.0f} MB; {lost} workers lost",
+        "The client's peak memory": f"{client_peak:,.0f} MB",
+        "Sums and weights in one round": f"{per_round / 1e3:,.0f} kB",
+        "All that the client gathers": f"{sum(size for calls in traffic.values() for _, size in calls) / 1e6:,.1f} MB",
+    }
+    print("| Measure | Result |", "|---|---|", *(f"| {name} | {text} |" for name, text in figures.items()), sep="\n")
 
 
 if __name__ == "__main__":
