@@ -37,7 +37,8 @@ class Wording:
 
 def texts(decided: Decided, wording: Wording) -> list[pl.Series]:
     """Each shown column's decided texts, by key."""
-    return [written(decided.claims.columns[n], decided.verdicts[n]).alias(wording.columns[n]) for n in wording.shown]
+    every = decided.claims.each(lambda column, number: written(column, decided.verdicts[number]))
+    return [every[number].alias(wording.columns[number]) for number in wording.shown]
 
 
 @dataclass(frozen=True)

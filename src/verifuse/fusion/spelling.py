@@ -22,11 +22,12 @@ def commonest(counts: pl.DataFrame, by: str, reading: Reading) -> pl.DataFrame:
     Of equals, the one in the column's usual format wins, then the shorter, then one in mixed case or with accents.
     """
     text = pl.col("text")
+    counts = counts.with_columns(merit=pl.col("len").cast(pl.Int64) - pl.col("awkward").cast(pl.Int64) * 2**60)
+    counts = counts.filter(pl.col("merit") == pl.col("merit").max().over(by))
     contested = counts.filter(pl.col(by).is_duplicated())
     contested = contested.with_columns(rarity=reading.rarity(contested["text"]) if reading.formats else 0)
     mixed = (text != text.str.to_uppercase()) & (text != text.str.to_lowercase())
-    order = [pl.col("awkward"), -pl.col("len").cast(pl.Int64), pl.col("rarity"), text.str.len_chars(), ~mixed]
-    order += [-text.str.len_bytes().cast(pl.Int64), text]
+    order = [pl.col("rarity"), text.str.len_chars(), ~mixed, -text.str.len_bytes().cast(pl.Int64), text]
     winners = contested.sort(order).unique(by, keep="first").drop("rarity")
     return pl.concat([counts.filter(pl.col(by).is_unique()), winners]).select(by, "text")
 

@@ -45,7 +45,7 @@ class Local(Partitions[P]):
 
 
 def side_by_side(step: Callable[[int], R], count: int, rows: int) -> list[R]:
-    """Do a step for each of a partition's columns. NumPy and Polars release the lock, so long ones get threads."""
+    """Do a step for each number below `count`. NumPy, SciPy and Polars release the lock, so many rows get threads."""
     if rows < LONG:
         return list(map(step, range(count)))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, THREADS)) as pool:
