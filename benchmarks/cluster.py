@@ -60,7 +60,7 @@ def main():
         writer.start()  # in a process of its own, so that the client's peak is that of the run
         writer.join()
         limits = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": options.memory}
-        quiet = {"dashboard_address": None, "silence_logs": logging.ERROR}
+        quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
         with LocalCluster(host="127.0.0.1", **limits, **quiet) as cluster, Client(cluster) as client:
             traffic, workers, start = count_traffic(), set(client.nthreads()), time.perf_counter()
             result = verifuse.fuse(
