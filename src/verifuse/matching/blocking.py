@@ -9,7 +9,6 @@ from scipy import sparse
 from verifuse.matching.bags import Bags
 from verifuse.matching.fields import Field
 from verifuse.trust.arrays import Floats, Ints
-from verifuse.trust.partitions import side_by_side
 
 RAREST = 5
 """A record's rarest tokens are also taken two at a time, since `Smith` and `1980` may be rare only together."""
@@ -17,7 +16,6 @@ LEAST_WORK, WORK = 2_000_000, 4.0
 """The largest blocks are dropped until they hold this many pairs: the first, or the second per record and source."""
 LEAST_KEPT, KEPT = 250_000, 0.4
 """The same for the pairs that are kept."""
-SLICES = 4
 
 
 def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
@@ -33,22 +31,15 @@ def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
     members = blocks.T.tocsr()
     held = np.diff(members.indptr)
     members.data /= np.repeat(held - 1, held)
-    found = side_by_side(lambda number: _sharing(blocks, members, number), SLICES, size)
-    left, right, weight = map(np.concatenate, zip(*found, strict=True))
+    shared = (blocks @ members).tocoo()
+    upper = np.flatnonzero(shared.row < shared.col)
+    left, right, weight = shared.row[upper].astype(np.int64), shared.col[upper].astype(np.int64), shared.data[upper]
     if len(weight) > (count := max(LEAST_KEPT, int(KEPT * size * sources))):
         # One common value in both says little; the square lets several count.
-        weight = weight + sum(side_by_side(lambda n: _equal(fields[n], left, right), len(fields), size)) ** 2
+        weight = weight + sum(_equal(field, left, right) for field in fields) ** 2
         best = _strongest(left, right, weight, source, count)
         left, right = left[best], right[best]
     return np.divmod(np.sort(left * size + right), size)
-
-
-def _sharing(blocks: Bags, members: Bags, number: int) -> tuple[Ints, Ints, Floats]:
-    """One slice of the records, each with the later ones that it shares blocks with, and how much they share."""
-    start, stop = (blocks.shape[0] * n // SLICES for n in (number, number + 1))
-    shared = (blocks[start:stop] @ members).tocoo()
-    upper = np.flatnonzero(shared.row + start < shared.col)
-    return shared.row[upper].astype(np.int64) + start, shared.col[upper].astype(np.int64), shared.data[upper]
 
 
 def _equal(field: Field, left: Ints, right: Ints) -> Floats:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from verifuse.trust.arrays import Bools, Floats, Ints, components
 from verifuse.trust.ballots import with_data
-from verifuse.trust.partitions import Sums, side_by_side
+from verifuse.trust.partitions import Sums
 
 CROWDED = 200
 """Items with more voters than this are left out of the comparison, which keeps its cost linear in the votes."""
@@ -35,8 +35,7 @@ def overlap(residuals: sparse.csr_array, item: Ints, items: int) -> Overlap:
     usable = np.diff(seen.indptr) <= CROWDED
     energy = (per_item @ with_data(residuals, residuals.data**2))[usable]
     seen, residuals = seen[usable], residuals[usable[item]]
-    factors = [(residuals, residuals), (energy, seen), (seen, seen)]
-    return Overlap(*side_by_side(lambda n: factors[n][0].T.tocsr() @ factors[n][1], len(factors), seen.shape[0]))
+    return Overlap((residuals.T @ residuals).tocsr(), (energy.T @ seen).tocsr(), (seen.T @ seen).tocsr())
 
 
 @dataclass(frozen=True)
