@@ -110,6 +110,9 @@ def _show_evidence(evidence: "pl.DataFrame") -> None:
     from rich.table import Table
 
     console = terminal.console()
+    short = evidence["file"].str.replace(r"^.*[/\\]", "")
+    if short.n_unique() == evidence["file"].n_unique():  # folders only crowd the table, unless they tell files apart
+        evidence = evidence.with_columns(short)
     if evidence.is_empty():
         console.print("No source says anything about this.")
     for (key, column), cell in evidence.group_by("key", "column", maintain_order=True):
