@@ -33,8 +33,3 @@ def cli(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
 
     return cli
-
-
-def pytest_make_parametrize_id(val, argname):
-    """A generated file holds the time of its making, and parallel workers must agree on the tests' names."""
-    return argname if isinstance(val, bytes) else None

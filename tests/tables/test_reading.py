@@ -118,7 +118,7 @@ def test_data_that_looks_like_something_else_stays_data(saved, content, rows):
         (workbook(one=[["a", "b"], [1, 2]], two=[["x", "y"], [1, 2]]), "#sheet=NAME"),
         ("<html><table></table></html>", "HTML"),
         (b"PK\x03\x04broken", "not a workbook"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "is not"),
         ("a,b\n1," + "x" * 1_000_001, "limit of 1,000,000 bytes"),
         ("," * 20_000 + "a", "limit of 20,000"),
