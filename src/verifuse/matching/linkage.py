@@ -6,7 +6,6 @@ tells them apart between sources.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +15,7 @@ from verifuse.matching.fields import Field
 from verifuse.matching.lookalikes import doubted
 from verifuse.trust.arrays import Floats, components, sigmoid
 from verifuse.trust.grouped import others
+from verifuse.trust.partitions import side_by_side
 
 ROUNDS, SYNONYM_ROUND = 10, 1
 SETTLED = 0.002
@@ -45,8 +45,9 @@ def weigh(fields: Sequence[Field], pairs: Pairs, offset: Floats, known: Floats) 
     if not fields or not len(pairs.left):
         return Linkage(np.full(len(pairs.left), HOPELESS), {}, np.zeros(len(pairs.sizes)))
     leading = max(fields, key=lambda field: field.naming_power)
-    with ThreadPoolExecutor() as pool:
-        agreements = list(pool.map(lambda field: Agreement(field, pairs, leading=field is leading), fields))
+    agreements = side_by_side(
+        lambda n: Agreement(fields[n], pairs, leading=fields[n] is leading), len(fields), len(pairs.left)
+    )
     sizes, checked = np.maximum(pairs.sizes, 1), np.flatnonzero(~np.isnan(known))
     found = np.minimum.outer(sizes, sizes) * np.where(np.eye(len(sizes)), DUPLICATES, OVERLAP)
     for number in range(ROUNDS):

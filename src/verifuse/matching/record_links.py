@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +18,7 @@ from verifuse.matching.rows import is_id
 from verifuse.network import Evidence, Settled, settle
 from verifuse.tables import PAIR, Feedback
 from verifuse.trust.arrays import Floats, Ints, sigmoid
+from verifuse.trust.partitions import side_by_side
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +89,8 @@ def _fields(records: Records) -> list[Field]:
     names = list(shared)
     if len(names) > MOST_FIELDS:
         names = sorted(names, key=lambda name: -shared[name].n_unique())[:MOST_FIELDS]
-    with ThreadPoolExecutor() as pool:
-        fields = [f for f in pool.map(lambda name: Field(name, shared[name], records.source), names) if len(f.texts)]
+    every = side_by_side(lambda n: Field(names[n], shared[names[n]], records.source), len(names), len(records))
+    fields = [field for field in every if len(field.texts)]
     return [field for field in fields if not field.is_identifier or (field.counts - field.repeats).max() > 1]
 
 
