@@ -14,15 +14,16 @@ import numpy as np
 import polars as pl
 from scipy.sparse.csgraph import breadth_first_order
 
-from verifuse.network.assessment import Assessment
-from verifuse.network.candidates import read_candidates
-from verifuse.network.graph import Graph
-from verifuse.network.methods import Method
-from verifuse.network.pairs import Network
-from verifuse.network.prior import Constraints
+from verifuse.feedback import PAIR
+from verifuse.pairs.assessment import Assessment
+from verifuse.pairs.candidates import read_candidates
+from verifuse.pairs.graph import Graph
+from verifuse.pairs.methods import Method
+from verifuse.pairs.pairs import Network
+from verifuse.pairs.prior import Constraints
 from verifuse.simulation.campaign import Campaign
 from verifuse.simulation.workers import SPAMMERS, Mix, hire, opinions
-from verifuse.tables import PAIR, read_all
+from verifuse.tables import read_all
 
 WORKERS, DETECTION_PAIRS, MOST_ANSWERS = 100, 100, 60
 THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 
 import verifuse
-from verifuse.tables import PAIR
+from verifuse.feedback import PAIR
 
 ROUNDS, QUESTIONS_PER_COLUMN = 8, 2
 

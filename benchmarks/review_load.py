@@ -21,9 +21,9 @@ import numpy as np
 import polars as pl
 
 import verifuse
+from verifuse.feedback import PAIR
 from verifuse.runs import answers
 from verifuse.simulation.networks import network
-from verifuse.tables import PAIR
 
 SOURCES, PAIRS_PER_ITEM, ACCURACY = 6, 26, 0.9
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from verifuse.feedback import PAIR
 from verifuse.simulation.networks import network
-from verifuse.tables import PAIR
 from workloads.scores import pair_f1
 from workloads.texts import skewed
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from verifuse.network import ordered
-from verifuse.tables import PAIR
+from verifuse.feedback import PAIR
+from verifuse.pairs import ordered
 
 
 def f1(right: int, found: int, true: int) -> float:

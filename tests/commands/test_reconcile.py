@@ -4,8 +4,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from verifuse import VerifuseError, reconcile
+from verifuse.feedback import PAIR
 from verifuse.simulation.networks import network
-from verifuse.tables import PAIR
 
 METHODS = ["joint", "published", "dawid-skene", "vote"]
 HEAD = "left_source,left,right_source,right"

@@ -7,8 +7,8 @@ from polars.testing import assert_frame_equal
 
 from verifuse import aggregate
 from verifuse.crowd import labels
+from verifuse.inference.partitions import Local
 from verifuse.simulation.workers import SPAMMERS, Mix, hire, opinions
-from verifuse.trust.partitions import Local
 
 
 def rows(said, seen=None):

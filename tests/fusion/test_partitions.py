@@ -4,12 +4,13 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from verifuse.commands.cells import describe
-from verifuse.commands.fusing import Options, decide
+from verifuse.feedback import read_feedback
 from verifuse.fusion.rows import Rows, arrange
+from verifuse.inference.partitions import Local
+from verifuse.pipeline.cells import describe
+from verifuse.pipeline.fusing import Options, decide
 from verifuse.simulation.sources import RULES, generate
-from verifuse.tables import read, read_all, read_feedback
-from verifuse.trust.partitions import Local
+from verifuse.tables import read, read_all
 
 MADE = generate(300, 8, per_object=3, error=0.2, copiers=2)
 TRUE = MADE.truth.rename({"model": "key"}).unpivot(index="key", variable_name="column").gather_every(45)

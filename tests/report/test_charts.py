@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
+from verifuse.feedback import PAIR
 from verifuse.report import charts, network
-from verifuse.tables import PAIR
 
 
 def parts(picture, name):

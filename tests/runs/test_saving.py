@@ -14,9 +14,10 @@ import polars as pl
 import pytest
 
 from verifuse import VerifuseError, runs
+from verifuse.feedback import read_feedback
 from verifuse.results import Result, Run
 from verifuse.runs import answers
-from verifuse.tables import read, read_feedback
+from verifuse.tables import read
 
 
 @dataclass(frozen=True, kw_only=True)

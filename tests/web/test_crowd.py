@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 import verifuse
+from verifuse.feedback import PAIR
 from verifuse.simulation.networks import network
 from verifuse.simulation.workers import SPAMMERS, Mix, hire, opinions
-from verifuse.tables import PAIR
 
 MIX = Mix(spammers=0.45, experts=0.2)
 TARGET = 8

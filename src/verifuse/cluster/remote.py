@@ -13,7 +13,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.errors import VerifuseError, needs_extra
-from verifuse.trust.partitions import Partitions
+from verifuse.inference.partitions import Partitions
 
 if TYPE_CHECKING:
     from distributed import Client

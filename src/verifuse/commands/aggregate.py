@@ -11,14 +11,15 @@ from verifuse.arguments import one_of
 from verifuse.commands.spread import Share, Spread, save_spread
 from verifuse.crowd import baselines, labels
 from verifuse.crowd.context import shown
-from verifuse.crowd.naming import as_known, loosely
 from verifuse.crowd.tasks import best_questions, most_gain, refuse_contradictions
 from verifuse.errors import VerifuseError
+from verifuse.feedback import Feedback, read_feedback
+from verifuse.feedback.naming import as_known, loosely
+from verifuse.feedback.reading import WORKER, spellings
+from verifuse.inference.partitions import Local, Partitions
 from verifuse.phrases import listed
 from verifuse.results import Result, Run
-from verifuse.tables import Feedback, Inputs, Table, read_feedback
-from verifuse.tables.feedback import WORKER, spellings
-from verifuse.trust.partitions import Local, Partitions
+from verifuse.tables import Inputs, Table
 
 METHODS = ("joint", *baselines.METHODS)
 

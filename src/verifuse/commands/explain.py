@@ -7,7 +7,7 @@ import polars as pl
 from verifuse import runs
 from verifuse.fusion.evidence import cells_named, trace
 from verifuse.fusion.rows import locate
-from verifuse.matching.naming import resolver
+from verifuse.schema.naming import resolver
 
 
 def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:

@@ -10,16 +10,17 @@ import polars as pl
 
 from verifuse import cluster, runs
 from verifuse.arguments import as_texts
-from verifuse.commands import summary
-from verifuse.commands.cells import Explained, Part, describe
-from verifuse.commands.fusing import Options, Resolve, decide
 from verifuse.commands.spread import Share, Spread, save_spread
 from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
+from verifuse.feedback import Feedback, read_feedback
 from verifuse.fusion.rows import Doubt, Layout, Rows, arrange, sort_order
+from verifuse.inference.partitions import Local
+from verifuse.pipeline import summary
+from verifuse.pipeline.cells import Explained, Part, describe
+from verifuse.pipeline.fusing import Options, Resolve, decide
 from verifuse.results import Run
-from verifuse.tables import SOURCE, Feedback, Inputs, Sources, Table, read_feedback, read_sources, stack
-from verifuse.trust.partitions import Local
+from verifuse.tables import SOURCE, Inputs, Sources, Table, read_sources, stack
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

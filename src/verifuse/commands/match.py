@@ -7,14 +7,15 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.arguments import as_texts
-from verifuse.matching import exports
-from verifuse.matching.column_matches import match_columns
-from verifuse.matching.items import unheard
-from verifuse.matching.mappings import Mappings, read_mappings
-from verifuse.matching.naming import name_columns
-from verifuse.matching.schemas import read_tables
+from verifuse.feedback import read_feedback
+from verifuse.feedback.items import unheard
+from verifuse.formats import exports
+from verifuse.formats.mappings import Mappings, read_mappings
+from verifuse.formats.schemas import read_tables
 from verifuse.results import Result, Run
-from verifuse.tables import Inputs, Sources, read_all, read_feedback
+from verifuse.schema.column_matches import match_columns
+from verifuse.schema.naming import name_columns
+from verifuse.tables import Inputs, Sources, read_all
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

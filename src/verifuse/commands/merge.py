@@ -11,20 +11,21 @@ import polars as pl
 from verifuse import runs
 from verifuse.arguments import as_texts
 from verifuse.commands.fuse import Fused, fuse_table
-from verifuse.commands.fusing import Options
 from verifuse.errors import VerifuseError
+from verifuse.feedback import Feedback, read_feedback
+from verifuse.feedback.items import unheard
+from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.fusion.rows import Doubt
-from verifuse.matching import corrections
-from verifuse.matching.alignment import Alignment
-from verifuse.matching.column_matches import ColumnMatches, match_columns
-from verifuse.matching.items import unheard
-from verifuse.matching.mappings import Mappings, read_mappings
-from verifuse.matching.naming import resolver
-from verifuse.matching.record_links import RecordLinks
-from verifuse.matching.stages import align
+from verifuse.linkage.record_links import RecordLinks
 from verifuse.phrases import abridged, count
+from verifuse.pipeline import corrections
+from verifuse.pipeline.alignment import Alignment
+from verifuse.pipeline.fusing import Options
+from verifuse.pipeline.stages import align
 from verifuse.results import Run
-from verifuse.tables import SOURCE, Feedback, Inputs, Sources, read_all, read_feedback, read_sources
+from verifuse.schema.column_matches import ColumnMatches, match_columns
+from verifuse.schema.naming import resolver
+from verifuse.tables import SOURCE, Inputs, Sources, read_all, read_sources
 
 DOUBTFUL, COLUMNS_NAMED = 0.8, 4
 """The summary names a few of the merged columns that are less sure than this."""

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from verifuse import runs
-from verifuse.crowd.naming import as_known
 from verifuse.errors import VerifuseError
-from verifuse.matching.mappings import Mappings, read_mappings
-from verifuse.network import Mode, Settled, cycles, ordered
-from verifuse.network.candidates import read_candidates, texts
-from verifuse.network.methods import Method
-from verifuse.network.pairs import Network
-from verifuse.network.prior import Constraints
-from verifuse.network.proposals import propose as missing_pairs
-from verifuse.network.published import ERROR_THRESHOLD
+from verifuse.feedback import PAIR, Feedback, read_feedback
+from verifuse.feedback.naming import as_known
+from verifuse.formats.mappings import Mappings, read_mappings
+from verifuse.pairs import Mode, Settled, cycles, ordered
+from verifuse.pairs.candidates import read_candidates, texts
+from verifuse.pairs.methods import Method
+from verifuse.pairs.pairs import Network
+from verifuse.pairs.prior import Constraints
+from verifuse.pairs.proposals import propose as missing_pairs
+from verifuse.pairs.published import ERROR_THRESHOLD
 from verifuse.report.pairs import CONFIDENCE
 from verifuse.results import Result, Run
-from verifuse.tables import PAIR, Feedback, Inputs, Table, read_all, read_feedback
+from verifuse.tables import Inputs, Table, read_all
 
 log = logging.getLogger(__name__)
 

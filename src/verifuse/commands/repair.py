@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from verifuse import runs
-from verifuse.commands.cells import Explained, describe
-from verifuse.commands.fusing import Options, decide
 from verifuse.errors import VerifuseError
+from verifuse.feedback import read_feedback
+from verifuse.feedback.fingerprints import follow
 from verifuse.fusion.rows import arrange
+from verifuse.inference.partitions import Local
 from verifuse.phrases import count
+from verifuse.pipeline.cells import Explained, describe
+from verifuse.pipeline.fusing import Options, decide
 from verifuse.results import Run
-from verifuse.tables import Input, Inputs, Table, read, read_feedback
-from verifuse.tables.fingerprints import follow
-from verifuse.trust.partitions import Local
+from verifuse.tables import Input, Inputs, Table, read
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -11,17 +11,18 @@ import polars as pl
 from verifuse import runs
 from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
-from verifuse.network import hard
-from verifuse.network.candidates import read_candidates
-from verifuse.network.methods import Method
-from verifuse.network.pairs import Network
+from verifuse.feedback import PAIR, yes_or_no
+from verifuse.inference.arrays import Bools, logit
+from verifuse.pairs import hard
+from verifuse.pairs.candidates import read_candidates
+from verifuse.pairs.methods import Method
+from verifuse.pairs.pairs import Network
 from verifuse.report.charts import line_chart
 from verifuse.results import Result, Run
 from verifuse.simulation import networks
 from verifuse.simulation.campaign import Campaign
 from verifuse.simulation.workers import Mix, hire, opinions
-from verifuse.tables import PAIR, Inputs, Table, read_all, yes_or_no
-from verifuse.trust.arrays import Bools, logit
+from verifuse.tables import Inputs, Table, read_all
 
 log = logging.getLogger(__name__)
 

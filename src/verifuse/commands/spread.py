@@ -11,12 +11,12 @@ from verifuse import cluster, runs
 from verifuse.arguments import as_texts
 from verifuse.commands.explain import explain
 from verifuse.errors import VerifuseError
+from verifuse.inference.partitions import Partitions
 from verifuse.results import Result
 from verifuse.runs.folder import Draft
 from verifuse.runs.saving import NOTES_SHOWN
 from verifuse.runs.stored import run_folder, write_evidence
 from verifuse.tables import write_csv
-from verifuse.trust.partitions import Partitions
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

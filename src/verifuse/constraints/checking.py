@@ -11,7 +11,7 @@ from verifuse import values
 from verifuse.constraints.discovery import Candidate
 from verifuse.constraints.groups import Groups, combine
 from verifuse.constraints.rule import Rule
-from verifuse.trust.arrays import Ints
+from verifuse.inference.arrays import Ints
 
 
 @dataclass(frozen=True)

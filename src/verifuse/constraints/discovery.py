@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verifuse.constraints.groups import Groups, combine
-from verifuse.trust.arrays import Ints
+from verifuse.inference.arrays import Ints
 
 SAMPLE_ROWS = 30_000
 SAMPLE_CELLS, FEWEST_ROWS = 20_000_000, 2_000  # rows times pairs of columns, so that wide tables take no longer

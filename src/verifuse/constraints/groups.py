@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from verifuse.trust.arrays import Bools, Ints
+from verifuse.inference.arrays import Bools, Ints
 
 LARGEST_CODE = 1 << 31
 

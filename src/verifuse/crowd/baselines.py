@@ -5,8 +5,8 @@ from scipy import sparse
 
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.errors import VerifuseError
-from verifuse.trust.arrays import Floats
-from verifuse.trust.grouped import sum_by
+from verifuse.inference.arrays import Floats
+from verifuse.inference.grouped import sum_by
 
 METHODS = ("dawid-skene", "vote")
 MOST_ROUNDS, SETTLED = 100, 1e-5

@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 
 from verifuse.crowd.sheet import FEW_LABELS
-from verifuse.trust.arrays import Floats, Ints, logit, sigmoid
-from verifuse.trust.grouped import group_sum, sum_by
-from verifuse.trust.partitions import Sums
-from verifuse.trust.reliability import population, shrink
+from verifuse.inference.arrays import Floats, Ints, logit, sigmoid
+from verifuse.inference.grouped import group_sum, sum_by
+from verifuse.inference.partitions import Sums
+from verifuse.inference.reliability import population, shrink
 
 USUAL_ACCURACY = 0.75
 """Of the next worker to be asked, on an even chance."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from verifuse.feedback.reading import WORKER
 from verifuse.tables import Table
-from verifuse.tables.feedback import WORKER
 
 TELLING = re.compile(r"gold|truth|true|correct|expected|label|answer|output|predict|score|confiden|hint|worker", re.I)
 """Names of columns that may give the answer, or a person, away."""

@@ -17,10 +17,10 @@ from verifuse.crowd.residuals import voices
 from verifuse.crowd.roster import Roster
 from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.crowd.tasks import sheet_of
-from verifuse.trust.arrays import TIE, Bools, Floats, Ints, logit, sigmoid
-from verifuse.trust.partitions import Local, Partitions
-from verifuse.trust.questions import own_gain
-from verifuse.values import encode
+from verifuse.inference.arrays import TIE, Bools, Floats, Ints, logit, sigmoid
+from verifuse.inference.encoding import encode
+from verifuse.inference.partitions import Local, Partitions
+from verifuse.inference.questions import own_gain
 
 log = logging.getLogger(__name__)
 

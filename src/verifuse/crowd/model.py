@@ -10,10 +10,10 @@ import numpy as np
 from verifuse.crowd import residuals, spammers, takeover
 from verifuse.crowd.confusion import FIRMNESS, RARITY, Cells, Skill, Tally, estimate
 from verifuse.crowd.sheet import Sheet, softmax
-from verifuse.trust.arrays import Floats
-from verifuse.trust.copying import Links
-from verifuse.trust.grouped import sum_by
-from verifuse.trust.partitions import Partitions, added
+from verifuse.inference.arrays import Floats
+from verifuse.inference.copying import Links
+from verifuse.inference.grouped import sum_by
+from verifuse.inference.partitions import Partitions, added
 
 R = TypeVar("R")
 

@@ -7,10 +7,10 @@ from scipy import sparse
 
 from verifuse.crowd.confusion import Skill
 from verifuse.crowd.sheet import Sheet
-from verifuse.trust import copying
-from verifuse.trust.arrays import Bools, Floats
-from verifuse.trust.grouped import sum_by
-from verifuse.trust.partitions import Sums
+from verifuse.inference import copying
+from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.grouped import sum_by
+from verifuse.inference.partitions import Sums
 
 CLEAR_CORRELATION = 0.03
 """Real crowds show 0.02 to 0.12 and independent workers 0. From here on, tasks are taken to differ in difficulty."""

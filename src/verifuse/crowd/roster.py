@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from verifuse.crowd.model import Crowd
-from verifuse.trust.arrays import Bools, Floats
-from verifuse.trust.copying import Links
+from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.copying import Links
 
 ONE_NOTE = 0.8
 """A spammer who gives one label this often is said to repeat it, not to guess."""

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.trust.arrays import Floats, Ints, firsts
-from verifuse.trust.ballots import Ballots
-from verifuse.trust.grouped import sum_by
+from verifuse.inference.arrays import Floats, Ints, firsts
+from verifuse.inference.ballots import Ballots
+from verifuse.inference.grouped import sum_by
 
 FEW_LABELS = 10
 """With up to this many labels, every task weighs them all."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from verifuse.crowd.confusion import Cells, Skill
 from verifuse.crowd.sheet import Sheet, softmax
-from verifuse.trust.arrays import Bools, Floats
-from verifuse.trust.grouped import group_sum, sum_by
-from verifuse.trust.partitions import Sums
+from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.grouped import group_sum, sum_by
+from verifuse.inference.partitions import Sums
 
 SPAM_SLOPE = 0.25
 """A spammer's answers follow the truth less than this: sensitivity plus specificity is within it of 1."""

@@ -11,9 +11,9 @@ import numpy as np
 from verifuse.crowd import residuals
 from verifuse.crowd.confusion import Skill
 from verifuse.crowd.sheet import Sheet, softmax
-from verifuse.trust import copying
-from verifuse.trust.arrays import Bools, Floats
-from verifuse.trust.grouped import group_sum
+from verifuse.inference import copying
+from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.grouped import group_sum
 
 EXPERT = 0.88
 """The reliability that a suspect seems to have."""

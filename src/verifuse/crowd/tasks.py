@@ -7,10 +7,10 @@ import polars as pl
 
 from verifuse.crowd.sheet import Sheet
 from verifuse.errors import VerifuseError
-from verifuse.tables import Feedback
-from verifuse.trust.arrays import Bools
-from verifuse.trust.ballots import Ballots
-from verifuse.values import codes_among
+from verifuse.feedback import Feedback
+from verifuse.inference.arrays import Bools
+from verifuse.inference.ballots import Ballots
+from verifuse.inference.encoding import codes_among
 
 
 def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) -> Sheet:

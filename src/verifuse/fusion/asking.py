@@ -8,9 +8,9 @@ from verifuse.fusion import teaching
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.models import Model
-from verifuse.trust.arrays import Ints
-from verifuse.trust.partitions import Partitions
-from verifuse.trust.questions import choose, own_gain
+from verifuse.inference.arrays import Ints
+from verifuse.inference.partitions import Partitions
+from verifuse.inference.questions import choose, own_gain
 
 POOL = 1000
 """This many disputed cells, sampled evenly, stand for all. They and the most doubtful are the candidates."""

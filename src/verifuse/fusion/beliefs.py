@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion.claims import Column
-from verifuse.trust.arrays import Bools, Floats, Ints
-from verifuse.trust.ballots import Options
+from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.ballots import Options
 
 
 class Reason(IntEnum):

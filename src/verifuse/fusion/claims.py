@@ -11,10 +11,10 @@ from scipy import sparse
 
 from verifuse.fusion.rows import Rows
 from verifuse.fusion.support import lending
-from verifuse.trust.arrays import Bools, Floats, Ints
-from verifuse.trust.ballots import Ballots
-from verifuse.trust.copying import Links, independence
-from verifuse.trust.partitions import side_by_side
+from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.ballots import Ballots
+from verifuse.inference.copying import Links, independence
+from verifuse.inference.partitions import side_by_side
 from verifuse.values import Meanings
 
 R = TypeVar("R")

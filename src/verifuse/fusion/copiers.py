@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from verifuse.fusion.claims import Claims, Column
-from verifuse.trust.arrays import TIE, Bools, Floats, Ints
-from verifuse.trust.copying import CROWDED, Links, Overlap, correlate, overlap
-from verifuse.trust.partitions import Partitions, added
+from verifuse.inference.arrays import TIE, Bools, Floats, Ints
+from verifuse.inference.copying import CROWDED, Links, Overlap, correlate, overlap
+from verifuse.inference.partitions import Partitions, added
 
 Mistakes = Callable[[Column, int], Floats]
 """Gives, for a column and its number, how far each option is taken to be a mistake."""

@@ -10,8 +10,8 @@ from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.claims import Column
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.rows import locate
+from verifuse.inference.arrays import Floats
 from verifuse.tables import find_name, missing_name
-from verifuse.trust.arrays import Floats
 
 Lookup = Callable[[str], pl.LazyFrame]
 """Gives a table of the evidence by name: those of `record`, and `cells`, `columns` and `sources`."""

@@ -9,7 +9,7 @@ import polars as pl
 from verifuse.constraints import Rule
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims, Column
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints
 
 ACCURACY = 0.95
 """How often a cell is taken to be right where no group can show it."""

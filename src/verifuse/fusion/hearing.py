@@ -13,8 +13,8 @@ from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.models import Model
 from verifuse.fusion.workers import weigh_answers
-from verifuse.trust.arrays import Choices
-from verifuse.trust.partitions import Partitions
+from verifuse.inference.arrays import Choices
+from verifuse.inference.partitions import Partitions
 
 EMPTY = -2
 """The value of an answer that says that the cell is empty. The value -1 is any that nobody named."""

@@ -5,9 +5,9 @@ import numpy as np
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.copiers import losers
 from verifuse.fusion.models import Independent
-from verifuse.trust.arrays import Bools, Floats
-from verifuse.trust.copying import Links
-from verifuse.trust.partitions import Partitions, added
+from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.copying import Links
+from verifuse.inference.partitions import Partitions, added
 
 HERDING, SIGNIFICANT = 0.02, 3
 """The correlation of errors among sources that do not copy, and its z-score, above which they err together."""

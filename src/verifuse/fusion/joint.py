@@ -15,14 +15,14 @@ from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.models import Model
+from verifuse.fusion.rules.coding import code_rules
+from verifuse.fusion.rules.enforcement import enforce
+from verifuse.fusion.rules.plausibility import refuse_implausible
+from verifuse.fusion.rules.propagation import propagate
 from verifuse.fusion.survey import Survey
-from verifuse.fusion.tied.coding import code_rules
-from verifuse.fusion.tied.enforcement import enforce
-from verifuse.fusion.tied.plausibility import refuse_implausible
-from verifuse.fusion.tied.propagation import propagate
-from verifuse.trust.arrays import Floats
-from verifuse.trust.copying import Links
-from verifuse.trust.partitions import Partitions
+from verifuse.inference.arrays import Floats
+from verifuse.inference.copying import Links
+from verifuse.inference.partitions import Partitions
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import numpy as np
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Column
 from verifuse.fusion.support import with_loans
-from verifuse.trust.arrays import Floats, logit
+from verifuse.inference.arrays import Floats, logit
 
 LEAST_WEIGHT = 0.05
 """Support never hurts: even a source that is worse than chance adds this much to the log-odds."""

@@ -12,8 +12,8 @@ from verifuse.fusion.decided import Decided
 from verifuse.fusion.joint import Judgement
 from verifuse.fusion.spelling import written
 from verifuse.fusion.survey import Survey
-from verifuse.trust.arrays import Bools, Floats, Ints
-from verifuse.trust.partitions import added
+from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.partitions import added
 
 REASONS = ("sources", "answers", "policy", "checked", "no value obeys the rules")
 BATCH = 1_000_000

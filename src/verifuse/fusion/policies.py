@@ -12,9 +12,9 @@ from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.models import Model
 from verifuse.fusion.survey import Survey
+from verifuse.inference.arrays import Floats
 from verifuse.phrases import listed
 from verifuse.tables.names import find_name
-from verifuse.trust.arrays import Floats
 from verifuse.values import Reading
 from verifuse.values.text import items
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints
 
 HALF_LIFE = 365 * 86400
 """A claim a year older than its cell's newest counts half."""

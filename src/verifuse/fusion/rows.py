@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from verifuse.inference.arrays import Floats
 from verifuse.tables import NOTE_SCHEMA, Table
-from verifuse.trust.arrays import Floats
 
 NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
 

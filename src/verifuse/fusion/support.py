@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.trust.arrays import Bools, Floats, Ints
-from verifuse.trust.ballots import Ballots
-from verifuse.values import Meanings, encode
+from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.ballots import Ballots
+from verifuse.inference.encoding import encode
+from verifuse.values import Meanings
 
 NEIGHBOURS = 24
 """Each option is compared with this many others, which keeps a cell with thousands of values linear."""

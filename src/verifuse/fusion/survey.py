@@ -14,8 +14,9 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import Claims, Column, Voters
 from verifuse.fusion.recency import freshness
 from verifuse.fusion.rows import Layout, Rows, fold, locate, sort_order, unified, usage, variants
-from verifuse.trust.arrays import Floats, Ints
-from verifuse.trust.partitions import Partitions, added, side_by_side
+from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.encoding import codes_among, encode
+from verifuse.inference.partitions import Partitions, added, side_by_side
 from verifuse.values.meanings import conventions
 
 log = logging.getLogger(__name__)
@@ -99,14 +100,14 @@ def _source_usage(rows: Rows, among: pl.Series) -> pl.DataFrame:
 
 def _code_keys(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str, str], said: pl.DataFrame) -> _Keyed:
     frame = rows.frame.with_columns(pl.col("source").replace(renamed)) if renamed else rows.frame
-    keys, key = values.encode(frame["key"])
+    keys, key = encode(frame["key"])
     if len(doubles := variants(keys)):
         usual = unified([usage(frame, "key", "source" if layout.source else "file", doubles)])
-        keys, merged = values.encode(keys.replace(usual) if usual else keys)
+        keys, merged = encode(keys.replace(usual) if usual else keys)
         key = merged[key]
     order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()
     keys, key = keys.gather(order), np.argsort(order).astype(np.int32)[key]
-    source = values.codes_among(frame["source"], sources)
+    source = codes_among(frame["source"], sources)
     rank = (keys.hash().to_numpy() >> 11) / 2.0**53
     said = said.with_columns(item=locate(said["key"], keys)).drop_nulls("item")
     return _Keyed(replace(rows, frame=frame), keys, key, rank, Voters(source, len(sources)), said)
@@ -140,7 +141,7 @@ def _parse(
         keys, asked = part.key, said["item"].to_numpy()
         if name in peers:
             group = pl.concat_str(peers[name], separator="\0").fill_null("\1" + pl.col("key"))
-            keys = values.encode(part.rows.frame.select(group).to_series())[1]
+            keys = encode(part.rows.frame.select(group).to_series())[1]
             asked = keys[asked]
         if said.is_empty():
             return values.Spelled.parse(part.rows.frame[name], readings[name], writer, keys, len(keys))

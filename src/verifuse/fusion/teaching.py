@@ -13,8 +13,8 @@ from scipy import sparse
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.models import Model, believe
-from verifuse.trust.arrays import Choices, Floats, Ints
-from verifuse.trust.logit import Lessons, learn
+from verifuse.inference.arrays import Choices, Floats, Ints
+from verifuse.inference.logit import Lessons, learn
 
 TRAITS = {
     "unclaimed": 0.5,

@@ -16,10 +16,10 @@ from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.herding import errs_together
 from verifuse.fusion.models import Herd, Independent, Model, believe
 from verifuse.fusion.survey import Survey
-from verifuse.trust.arrays import Floats, logit, sigmoid
-from verifuse.trust.copying import Links
-from verifuse.trust.partitions import Partitions, Sums, added
-from verifuse.trust.reliability import population, shrink
+from verifuse.inference.arrays import Floats, logit, sigmoid
+from verifuse.inference.copying import Links
+from verifuse.inference.partitions import Partitions, Sums, added
+from verifuse.inference.reliability import population, shrink
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ import polars as pl
 from verifuse.crowd.model import Crowd, heard
 from verifuse.crowd.roster import Roster
 from verifuse.crowd.sheet import FEW_LABELS, Sheet
-from verifuse.trust.ballots import Ballots
-from verifuse.trust.partitions import Local
-from verifuse.values import encode
+from verifuse.inference.ballots import Ballots
+from verifuse.inference.encoding import encode
+from verifuse.inference.partitions import Local
 
 COINCIDENCE = np.log(4)
 """What each further worker adds by typing the same value, which no list offered."""

@@ -8,9 +8,9 @@ from typing import Any, NotRequired, TypedDict
 
 import polars as pl
 
+from verifuse.feedback import NONE, PAIR, fingerprints
 from verifuse.report.captions import naming_column
 from verifuse.results import Result
-from verifuse.tables import NONE, PAIR, fingerprints
 
 MOST_RIVALS = 9  # one digit key each
 MOST_LABELS = 30

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from verifuse.feedback import PAIR
+from verifuse.feedback.reading import ends
+from verifuse.inference.arrays import components
 from verifuse.report import blocks
 from verifuse.report.charts import ALERT, COLOURS, INK, MUTED, picture
 from verifuse.report.page import tag
-from verifuse.tables import PAIR
-from verifuse.tables.feedback import ends
-from verifuse.trust.arrays import components
 
 Item = tuple[str, str]
 """A source and a name."""

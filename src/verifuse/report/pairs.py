@@ -3,12 +3,12 @@
 import polars as pl
 from markupsafe import Markup
 
+from verifuse.feedback import PAIR
 from verifuse.phrases import count
 from verifuse.report import blocks, network
 from verifuse.report.blocks import Section
 from verifuse.report.captions import captioned
 from verifuse.results import Result
-from verifuse.tables import PAIR
 
 SURE = 0.9
 CONFIDENCE = pl.when("match").then("probability").otherwise(1 - pl.col("probability")).alias("confidence")

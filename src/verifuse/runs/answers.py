@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.tables import PAIR, fingerprints
+from verifuse.feedback import PAIR, fingerprints
 
 FILE = "answers.sqlite"
 VERSION = 1

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from verifuse.tables import PAIR
+from verifuse.feedback import PAIR
 from verifuse.tables.writing import unguard
 
 # For each table of decisions: the columns that say what was decided on, then the one with the decision.

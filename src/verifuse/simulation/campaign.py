@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from verifuse.crowd.tasks import sheet_of
-from verifuse.network.decisions import Settled
-from verifuse.network.methods import Method
-from verifuse.network.pairs import Network
-from verifuse.network.published import spare_members
-from verifuse.trust.arrays import Bools, Ints
+from verifuse.inference.arrays import Bools, Ints
+from verifuse.pairs.decisions import Settled
+from verifuse.pairs.methods import Method
+from verifuse.pairs.pairs import Network
+from verifuse.pairs.published import spare_members
 
 BATCH = 1 / 8
 """The share of the pairs that is asked between two runs."""

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from verifuse.network.pairs import ordered
-from verifuse.tables import PAIR
+from verifuse.feedback import PAIR
+from verifuse.pairs.pairs import ordered
 
 PRESENT, FOUND = 0.8, 0.9
 """The chance that a source has a given thing, and that the matcher lists a true pair."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints
 
 RULES = ("cpu -> cores", "cpu -> frequency")
 PHONES_PER_CPU = 20

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.trust.arrays import Bools
+from verifuse.inference.arrays import Bools
 
 RANGES = {"expert": (0.9, 1.0), "normal": (0.6, 0.9), "sloppy": (0.1, 0.4), "random": (0.4, 0.6), "uniform": (0.8, 1.0)}
 """Of sensitivity and specificity. A uniform spammer has one of them in this range, and the other in its mirror."""

@@ -1,6 +1,5 @@
 """Reading people's files into tables of text, and writing tables back."""
 
-from verifuse.tables.feedback import NONE, PAIR, Feedback, read_feedback, yes_or_no
 from verifuse.tables.names import find_name, missing_name
 from verifuse.tables.reading import Input, Inputs, Sources, as_inputs, read, read_all, read_sources
 from verifuse.tables.table import NOTE_SCHEMA, PLACE_SCHEMA, SOURCE, Note, Table, stack
@@ -8,12 +7,9 @@ from verifuse.tables.text import read_bytes, read_text
 from verifuse.tables.writing import write_csv
 
 __all__ = [
-    "NONE",
     "NOTE_SCHEMA",
-    "PAIR",
     "PLACE_SCHEMA",
     "SOURCE",
-    "Feedback",
     "Input",
     "Inputs",
     "Note",
@@ -25,10 +21,8 @@ __all__ = [
     "read",
     "read_all",
     "read_bytes",
-    "read_feedback",
     "read_sources",
     "read_text",
     "stack",
     "write_csv",
-    "yes_or_no",
 ]

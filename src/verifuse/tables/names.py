@@ -10,6 +10,8 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.phrases import listed
 
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+|[#%]")
+
 
 def fold(name: str) -> str:
     """A name without its case and spacing, so that `Unit Price` and `unit_price` are equal."""
@@ -53,3 +55,10 @@ def distinct(headers: Iterable[str]) -> list[str]:
             name = f"{header} ({number})"
         names[name] = None
     return list(names)
+
+
+def split(name: str) -> list[str]:
+    """The words of a name in any case style, in lower case and without accents."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    plain = re.sub(r"(?<![^\W_])([^\W\d_])[.-](?=[^\W\d_])", r"\1", plain)  # D.O.B, e-mail
+    return [word.casefold() for word in WORD.findall(plain)]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.tables.feedback import CHECKED, KINDS
+from verifuse.tables.answer_files import CHECKED, KINDS
 from verifuse.tables.nested import LIST_SEPARATOR, Record, as_text, tabulate
 from verifuse.tables.table import Note, Table
 

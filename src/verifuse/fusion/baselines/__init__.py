@@ -4,11 +4,11 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.baselines import sdtd, voting
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.joint import Judgement, Plan
+from verifuse.fusion.rules.coding import code_rules
+from verifuse.fusion.rules.enforcement import enforce
+from verifuse.fusion.rules.propagation import propagate
 from verifuse.fusion.survey import Survey
-from verifuse.fusion.tied.coding import code_rules
-from verifuse.fusion.tied.enforcement import enforce
-from verifuse.fusion.tied.propagation import propagate
-from verifuse.trust.partitions import Local, Partitions
+from verifuse.inference.partitions import Local, Partitions
 
 METHODS = ("sdtd", *voting.WEIGHTS, *(f"{name}+clean" for name in voting.WEIGHTS))
 

@@ -15,8 +15,8 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.tied.coding import Rulebook
-from verifuse.trust.arrays import Floats, Ints
+from verifuse.fusion.rules.coding import Rulebook
+from verifuse.inference.arrays import Floats, Ints
 
 EPSILON = 0.01
 REST = -1

@@ -7,7 +7,7 @@ import numpy as np
 from verifuse.fusion.beliefs import Belief, Verdict
 from verifuse.fusion.claims import Claims, Column
 from verifuse.fusion.decided import Decided
-from verifuse.trust.arrays import Floats
+from verifuse.inference.arrays import Floats
 
 LEAST_LOSS = 0.01
 """Both papers divide by a source's loss, which may be zero."""

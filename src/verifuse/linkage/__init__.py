@@ -1,0 +1,1 @@
+"""Record linkage: which records are the same thing."""

@@ -1,1 +1,0 @@
-"""Which columns, and which records, are the same."""

@@ -1,0 +1,118 @@
+"""From pairs by name to the tables of matches, workers and questions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from verifuse.crowd.confusion import USUAL_ACCURACY
+from verifuse.crowd.roster import Roster
+from verifuse.crowd.tasks import best_questions
+from verifuse.errors import VerifuseError
+from verifuse.feedback import PAIR, Feedback
+from verifuse.inference.arrays import TIE, Floats, sigmoid
+from verifuse.inference.questions import own_gain
+from verifuse.pairs import hard
+from verifuse.pairs.evidence import Default, Evidence
+from verifuse.pairs.joint import infer
+from verifuse.pairs.pairs import Network
+from verifuse.pairs.prior import Constraints, Mode, Prior
+
+
+@dataclass(frozen=True)
+class Settled:
+    matches: pl.DataFrame
+    """A row for each given pair, in the given order."""
+    gain: Floats
+    """The expected errors that asking about each pair would remove."""
+    roster: Roster
+    details: Mapping[str, pl.DataFrame]
+    questions: pl.DataFrame | None = None
+
+    @classmethod
+    def of(
+        cls, network: Network, chance: Floats, roster: Roster, gain: Floats | None = None, **details: pl.DataFrame
+    ) -> Self:
+        checked = network.sheet.checked
+        chance = np.where(checked >= 0, checked, chance)
+        if gain is None:
+            gain = own_gain(chance, USUAL_ACCURACY if len(network.workers) else 1.0)
+        matches = network.pairs.with_columns(
+            match=chance > 0.5 + TIE,
+            probability=chance.round(8),
+            tie=np.abs(chance - 0.5) <= TIE,
+            answers=network.sheet.answers,
+            checked=checked >= 0,
+        )
+        return cls(matches, gain, roster, {**details, "copying": roster.copying})
+
+    @property
+    def workers(self) -> pl.DataFrame:
+        return self.roster.workers
+
+    @property
+    def error(self) -> Floats:
+        """Each pair's chance of being decided wrongly."""
+        return (self.matches["match"].cast(pl.Float64) - self.matches["probability"]).abs().to_numpy()
+
+    @property
+    def expected_errors(self) -> float:
+        return float(self.error.sum())
+
+    def best_questions(self, count: int, max_error: float | None = None) -> pl.DataFrame:
+        pairs = self.matches.with_columns(gain=self.gain)
+        best = best_questions(pairs if max_error is None else pairs.filter(self.error > max_error), count, PAIR, "pair")
+        return best.join(pairs.select(*PAIR, "probability"), on=PAIR, maintain_order="left")
+
+    def with_columns(self, *columns: pl.Series) -> Self:
+        return replace(self, matches=self.matches.with_columns(columns))
+
+
+def settle(
+    pairs: pl.DataFrame,
+    evidence: Evidence,
+    feedback: Feedback | None = None,
+    *,
+    ask: int = 0,
+    one_to_one: Mode = "learn",
+    transitive: Mode = "learn",
+    defaults: Mapping[str, Default] | None = None,
+) -> Settled:
+    """Decide distinct pairs by the joint model. Feedback on other pairs is ignored.
+
+    `defaults` replaces the starting weights of the network's own terms, which `prior.DEFAULTS` lists.
+    """
+    settled = joint(Network.of(pairs, feedback), evidence, Constraints(one_to_one, transitive, defaults or {}))
+    return replace(settled, questions=settled.best_questions(ask)) if ask else settled
+
+
+def joint(network: Network, evidence: Evidence, constraints: Constraints) -> Settled:
+    graph, one_each = network.graph, constraints.one_to_one == "hard"
+    beliefs = infer(graph, evidence, network.sheet, constraints)
+    log_odds = hard.one_to_one(graph, beliefs.log_odds) if one_each else beliefs.log_odds
+    if constraints.transitive == "hard":
+        log_odds = hard.transitive(graph, log_odds, one_each and not graph.pooled)
+    _refuse_broken_checks(network, log_odds, constraints.one_to_one)
+    roster = Roster.judged(network.workers, beliefs.crowd)
+    return Settled.of(network, sigmoid(log_odds), roster, weights=_weights(beliefs.prior))
+
+
+def _refuse_broken_checks(network: Network, log_odds: Floats, one_to_one: Mode) -> None:
+    holds = network.sheet.checked == 1
+    broken = holds & (log_odds <= 0)
+    if one_to_one == "hard":
+        broken |= holds & network.graph.rivals(holds.astype(float)).any(axis=0)
+    if broken.any():
+        raise VerifuseError(
+            f"{network.where(int(broken.argmax()))}: this match and other checked pairs together break a constraint "
+            "that was declared hard. Correct the checks, or let the constraint be learned."
+        )
+
+
+def _weights(prior: Prior) -> pl.DataFrame:
+    columns = {"default": prior.evidence.weights, "weight": prior.weights, "spread": np.sqrt(np.diag(prior.covariance))}
+    return pl.DataFrame(
+        {"evidence": prior.evidence.names} | {name: np.round(each, 3) for name, each in columns.items()}
+    )

@@ -1,0 +1,88 @@
+"""All sources' rows as one table, under the merged headers and with a key."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.feedback import Feedback
+from verifuse.inference.arrays import Ints
+from verifuse.inference.tfidf import plain
+from verifuse.linkage.record_links import JOIN, RecordLinks
+from verifuse.linkage.records import Records
+from verifuse.phrases import listed
+from verifuse.pipeline import corrections
+from verifuse.pipeline.keys import name_groups
+from verifuse.tables import PLACE_SCHEMA, Table, stack
+
+WORTH_A_LOOK = 0.3
+PLACE = PLACE_SCHEMA.names()
+
+
+@dataclass(frozen=True)
+class Alignment:
+    table: Table
+    key: Sequence[str]
+    rows: pl.DataFrame
+    """For each row: `source`, `row`, `record`, `confidence`, and its `key` where records were linked."""
+    sure: pl.Series
+    """Each row's chance of belonging with the others of its key."""
+    feedback: Feedback
+    summary: Sequence[str] = ()
+    links: RecordLinks | None = None
+
+    def records(self, fused: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+        """The rows with their keys. Where the user names the key, it is spelled as in the evidence of fusing."""
+        rows = self.rows
+        if self.links is None:
+            items = fused["rows"].select(*PLACE, "item").unique(PLACE)
+            found = self.table.places.join(items, PLACE, "left", nulls_equal=True, maintain_order="left")
+            rows = rows.with_columns(fused["keys"]["key"].gather(found["item"]))
+        places = self.table.places.select("sheet", file_row="row")
+        places = places if places["sheet"].count() else places.drop("sheet")
+        return rows.select("source", "row", "record", "key", "confidence").hstack(places)
+
+
+def by_key(records: Records, key: Sequence[str], feedback: Feedback) -> Alignment:
+    for table, merged in zip(records.tables, records.merged, strict=True):
+        for name in (name for name in key if name not in merged.values()):
+            raise VerifuseError(
+                f"No column of {table.origin} matches the key {name!r}. Its columns are {listed(merged)}. "
+                "Say which one does with --columns, or leave out --key to link the rows by their content."
+            )
+    rows = records.rows.with_columns(confidence=1.0)
+    return Alignment(_stacked(records), key, rows, rows["confidence"], feedback)
+
+
+def key_groups(records: Records, key: Sequence[str]) -> Ints:
+    """A number for each record, equal where the keys are. A record without a key is alone."""
+    text = pl.select(pl.concat_str([plain(pl.lit(records.cells(name))) for name in key], separator="\0")).to_series()
+    alone = len(records) + 1 + pl.int_range(len(records), eager=True)
+    return text.rank("dense").cast(pl.Int64).fill_null(alone).to_numpy()
+
+
+def by_links(records: Records, links: RecordLinks, corrected: Sequence[Table], feedback: Feedback) -> Alignment:
+    given, lapsed = corrections.record_keys(records, corrected)
+    named, table, each = name_groups(records, links, given), _stacked(records), records.of_row
+    keys = named.keys.gather(each)
+    table = replace(table, frame=table.frame.with_columns(keys.alias(named.column)))
+    rows = records.rows.with_columns(key=keys, confidence=named.confidence[each].round(4))
+    sure = pl.Series(np.where(named.is_joined, named.confidence, 1)[each])
+    line = f"Linked {named.is_joined.sum():,} of {len(records):,} records to others"
+    apart = links.links.filter(~pl.col("match"), pl.col("probability").is_between(WORTH_A_LOOK, JOIN)).height
+    line += f"; {apart:,} doubtful links stay apart, see links.csv." if apart and not corrected else "."
+    return Alignment(table, [named.column], rows, sure, named.updated(feedback), [line, *lapsed], links)
+
+
+def _stacked(records: Records) -> Table:
+    """Every table gets all the output columns, so that none are joined by a mere likeness of their names."""
+    names = list(dict.fromkeys(name for merged in records.merged for name in merged.values()))
+    tables = []
+    for table, merged in zip(records.tables, records.merged, strict=True):
+        own = {merged[column.name]: column for column in table.frame}
+        blank = pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
+        frame = pl.DataFrame({name: own.get(name, blank) for name in names})
+        tables.append(replace(table, frame=frame).with_source())
+    return stack(tables)

@@ -1,0 +1,1 @@
+"""Schema matching: which columns mean the same."""
