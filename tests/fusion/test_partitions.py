@@ -8,7 +8,7 @@ from verifuse.feedback import read_feedback
 from verifuse.fusion.rows import Rows, arrange
 from verifuse.inference.partitions import Local
 from verifuse.pipeline.cells import describe
-from verifuse.pipeline.fusing import Options, decide
+from verifuse.pipeline.fusing import FusionOptions, decide
 from verifuse.simulation.sources import RULES, generate
 from verifuse.tables import read, read_all
 
@@ -18,7 +18,7 @@ TRUE = MADE.truth.rename({"model": "key"}).unpivot(index="key", variable_name="c
 
 def fused(claims, partitions, *, rule=(), checked=None, answers=None, **given):
     table = read(claims)
-    options, rules = Options.read(table.column, None, rule, **given)
+    options, rules = FusionOptions.read(table.column, None, rule, **given)
     layout = options.layout(table, ["model"], "source", rules)
     rows = arrange(table, layout)
     split = [Rows(rows.frame.filter(pl.col("key").hash() % partitions == n), rows.set_aside) for n in range(partitions)]

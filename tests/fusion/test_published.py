@@ -34,10 +34,10 @@ def start(fuse, monkeypatch):
     """The triples that Table 1 gives under some rules, and the starting weights."""
 
     def start(rules):
-        seen, weigh = [], sdtd.starting_weights
-        monkeypatch.setattr(sdtd, "starting_weights", lambda *given: seen.append(given) or weigh(*given))
+        seen, fit_sources = [], sdtd.starting_weights
+        monkeypatch.setattr(sdtd, "starting_weights", lambda *given: seen.append(given) or fit_sources(*given))
         fuse(*TABLE_1, rule=rules, method="sdtd")
-        return seen[0][0], weigh(*seen[0])
+        return seen[0][0], fit_sources(*seen[0])
 
     return start
 

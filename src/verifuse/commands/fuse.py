@@ -18,7 +18,7 @@ from verifuse.fusion.rows import Doubt, Layout, Rows, arrange, sort_order
 from verifuse.inference.partitions import Local
 from verifuse.pipeline import summary
 from verifuse.pipeline.cells import Explained, Part, describe
-from verifuse.pipeline.fusing import Options, Resolve, decide
+from verifuse.pipeline.fusing import FusionOptions, Resolve, decide
 from verifuse.results import Run
 from verifuse.tables import SOURCE, Inputs, Sources, Table, read_sources, stack
 
@@ -71,12 +71,12 @@ def fuse(
     feedback = read_feedback(said, known, ["cells"])
     chosen = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust, "ask": ask}
 
-    def settle(table: Table) -> tuple[list[str], Options, list[Rule]]:
+    def settle(table: Table) -> tuple[list[str], FusionOptions, list[Rule]]:
         headers = list(dict.fromkeys(map(table.column, keys)))
         given = {"force_rules": force_rules, "method": method, "iterations": iterations, **chosen}
-        return headers, *Options.read(table.column, rules, rule, **given)
+        return headers, *FusionOptions.read(table.column, rules, rule, **given)
 
-    def as_run(options: Options, **inputs: Sequence[Table]) -> Run:
+    def as_run(options: FusionOptions, **inputs: Sequence[Table]) -> Run:
         return Run(
             "fuse", {"key": keys, "source": source, **options.stored()}, {**inputs, "answers": said, "checked": known}
         )
@@ -112,7 +112,7 @@ def fuse_table(
     table: Table,
     key: Sequence[str],
     source: str | None,
-    options: Options,
+    options: FusionOptions,
     rules: Sequence[Rule],
     feedback: Feedback,
     resolve: Resolve,

@@ -14,7 +14,7 @@ from verifuse.fusion.rows import arrange
 from verifuse.inference.partitions import Local
 from verifuse.phrases import count
 from verifuse.pipeline.cells import Explained, describe
-from verifuse.pipeline.fusing import Options, decide
+from verifuse.pipeline.fusing import FusionOptions, decide
 from verifuse.results import Run
 from verifuse.tables import Input, Inputs, Table, read
 
@@ -60,7 +60,9 @@ def repair(
     [(2, 'Bonn', 'Berlin')]
     """
     table = read(file)
-    options, parsed = Options.read(table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask)
+    options, parsed = FusionOptions.read(
+        table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask
+    )
     if not parsed:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))

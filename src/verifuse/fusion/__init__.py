@@ -1,5 +1,6 @@
 """Deciding cells: from rows of claims to one value a cell, under the user's rules.
 
-`rows` and `claims` code the input. `joint` is the default method, and runs `weighing`, `teaching`, `policies` and
-`tied` in turn. `baselines` has the published methods. `outcome` and `evidence` turn verdicts into tables.
+`rows`, `encoding` and `claims` code the input. `joint` is the default method: it fits the sources' `accuracy`, adds
+people's `feedback` and the user's `policies`, and applies the `rules`. `baselines` has the published methods.
+`outcome` and `evidence` turn verdicts into tables.
 """

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from verifuse.fusion.claims import Column
+from verifuse.fusion.claims import ClaimColumn
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.ballots import Options
 
@@ -84,7 +84,7 @@ class Verdict:
     """The spelling, where something other than the cell's own claims sets it."""
 
     @classmethod
-    def of(cls, belief: Belief, column: Column) -> Self:
+    def of(cls, belief: Belief, column: ClaimColumn) -> Self:
         value, confidence, tie = belief.winners()
         text = pl.repeat(None, belief.items, dtype=pl.String, eager=True)
         return cls(belief, column.meanings.named(), value, confidence, tie, np.zeros(belief.items, np.int16), text)
@@ -98,7 +98,7 @@ class Verdict:
         """The name of each of these values; null for -1."""
         return self.values["name"].extend_constant(None, 1).gather(value)
 
-    def supporting(self, column: Column) -> Ints:
+    def supporting(self, column: ClaimColumn) -> Ints:
         """The rows that gave their cell's value."""
         return np.flatnonzero((column.value >= 0) & (column.value == self.value[column.item]))
 

@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.fusion.rows import Rows
-from verifuse.fusion.support import lending
+from verifuse.fusion.similarity import value_similarity
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.ballots import Ballots
 from verifuse.inference.copying import Links, independence
@@ -21,7 +21,7 @@ R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class Column:
+class ClaimColumn:
     """One column's claims. Its items are the partition's keys or, when a table is repaired, a rule's groups."""
 
     meanings: Meanings
@@ -54,8 +54,8 @@ class Column:
         return cls(meanings, item, value, rank, said, ballots, ballots.votes)
 
     @cached_property
-    def loans(self) -> sparse.csr_array | None:
-        return lending(self.ballots, self.meanings)
+    def similarity(self) -> sparse.csr_array | None:
+        return value_similarity(self.ballots, self.meanings)
 
     @cached_property
     def support(self) -> Floats:
@@ -77,7 +77,7 @@ class Column:
         column = replace(
             self, own=self.ballots.weighted(votes.data * independence(votes, links)) if len(links.left) else votes
         )
-        column.__dict__["loans"] = self.loans  # discounting leaves them as they are, and they are costly
+        column.__dict__["similarity"] = self.similarity  # discounting leaves them as they are, and they are costly
         return column
 
 
@@ -97,11 +97,11 @@ class Claims:
     """Each row's key."""
     voters: Voters
     time: Floats | None
-    columns: Sequence[Column]
+    columns: Sequence[ClaimColumn]
     ungrouped: "Claims | None" = None
     """If the items are the groups of rules: the same claims row by row."""
 
-    def each(self, step: Callable[[Column, int], R]) -> list[R]:
+    def each(self, step: Callable[[ClaimColumn, int], R]) -> list[R]:
         """Do a step for each column, with its number."""
         return side_by_side(lambda number: step(self.columns[number], number), len(self.columns), len(self.key))
 

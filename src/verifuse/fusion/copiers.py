@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.inference.arrays import TIE, Bools, Floats, Ints
 from verifuse.inference.copying import CROWDED, Links, Overlap, correlate, overlap
 from verifuse.inference.partitions import Partitions, added
 
-Mistakes = Callable[[Column, int], Floats]
+Mistakes = Callable[[ClaimColumn, int], Floats]
 """Gives, for a column and its number, how far each option is taken to be a mistake."""
 
 Residuals = tuple[sparse.csr_array, Ints, int]
@@ -23,13 +23,13 @@ VOTES_PER_SOURCE = 400
 """Large input is sampled down to about this many comparisons of two votes, but no further than this a source."""
 
 
-def minority(column: Column, number: int) -> Floats:
+def minority(column: ClaimColumn, number: int) -> Floats:
     """Before anyone is trusted, a value is wrong as far as others disagree. This exposes copiers who always win."""
     count = column.ballots.votes.sum(axis=1)
     return 1 - count / column.ballots.total(count)[column.ballots.item]
 
 
-def losers(column: Column, score: Floats) -> Floats:
+def losers(column: ClaimColumn, score: Floats) -> Floats:
     return (score < column.ballots.highest(score)[column.ballots.item] - TIE).astype(float)
 
 
@@ -66,7 +66,7 @@ def _comparisons(claims: Claims) -> float:
 def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> Residuals:
     """The root of each sampled vote's wrongness, with all columns stacked, and the item of each row."""
 
-    def sampled(column: Column, number: int) -> tuple[sparse.csr_array, Ints]:
+    def sampled(column: ClaimColumn, number: int) -> tuple[sparse.csr_array, Ints]:
         ballots = column.ballots
         voters = ballots.turnout()
         keep = np.flatnonzero(((column.rank < share) & (voters > 1) & (voters <= CROWDED))[ballots.item])

@@ -7,7 +7,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Verdict
-from verifuse.fusion.claims import Column
+from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.rows import locate
 from verifuse.inference.arrays import Floats
@@ -61,7 +61,7 @@ def _options(verdict: Verdict) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _lesser_votes(column: Column) -> pl.DataFrame:
+def _lesser_votes(column: ClaimColumn) -> pl.DataFrame:
     less = np.flatnonzero(column.own.data < 1)
     option, share = np.searchsorted(column.own.indptr, less, side="right") - 1, column.ballots.votes.data[less]
     votes = {
@@ -72,7 +72,7 @@ def _lesser_votes(column: Column) -> pl.DataFrame:
     return pl.DataFrame({**votes, "share": share, "discount": 1 - column.own.data[less] / share})
 
 
-def _weights(column: Column, weights: Floats) -> pl.DataFrame:
+def _weights(column: ClaimColumn, weights: Floats) -> pl.DataFrame:
     source = np.flatnonzero(np.bincount(column.own.indices)[: len(weights)])
     return pl.DataFrame({"source": source, "weight": weights[source]})
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from verifuse.constraints import Rule
 from verifuse.fusion.beliefs import Belief
-from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.inference.arrays import Floats, Ints
 
 ACCURACY = 0.95
@@ -25,11 +25,13 @@ def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Clai
         rank = np.arange(group.max() + 1) * (np.sqrt(5) - 1) / 2 % 1  # steps of the golden ratio spread evenly
         said = column.said.with_columns(item=group[column.said["item"].to_numpy()].astype(np.int64))
         said = said.filter(pl.col("item") >= 0)
-        columns.append(Column.cast(column.meanings, group, rank, said, claims.voters, _by_rows(claims, column, group)))
+        columns.append(
+            ClaimColumn.cast(column.meanings, group, rank, said, claims.voters, _by_rows(claims, column, group))
+        )
     return replace(claims, columns=columns, ungrouped=claims)
 
 
-def own_share(column: Column, grouped: Column, belief: Belief) -> Belief:
+def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief) -> Belief:
     """Each row's belief in its own claim: its share of the odds that its value has in the group."""
     values, option = domain(column), belief.find(grouped.item[column.ballots.item], column.ballots.value)
     shares = belief.odds(values) / np.maximum(np.bincount(option[option >= 0], minlength=len(belief.item)), 1)
@@ -37,11 +39,11 @@ def own_share(column: Column, grouped: Column, belief: Belief) -> Belief:
     return Belief.at_odds(column.ballots, np.maximum(np.append(shares, alone)[option], LEAST_ODDS), values)
 
 
-def domain(column: Column) -> int:
+def domain(column: ClaimColumn) -> int:
     return column.meanings.values.height + 1
 
 
-def _by_rows(claims: Claims, column: Column, group: Ints) -> Floats | None:
+def _by_rows(claims: Claims, column: ClaimColumn, group: Ints) -> Floats | None:
     """Weights by which a source's one vote in a group is split as its rows are, and not equally among its values."""
     if claims.voters.count == len(group):
         return None

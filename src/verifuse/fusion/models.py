@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from verifuse.fusion.beliefs import Belief
-from verifuse.fusion.claims import Column
-from verifuse.fusion.support import with_loans
+from verifuse.fusion.claims import ClaimColumn
+from verifuse.fusion.similarity import with_similar
 from verifuse.inference.arrays import Floats, logit
 
 LEAST_WEIGHT = 0.05
@@ -24,19 +24,19 @@ BOLDNESS = 3
 """Having hedged, a herd may be bolder with the rest: its log-odds grow by this many times the hedge."""
 
 
-class Model(Protocol):
-    def views(self, column: Column, number: int) -> Sequence[Belief]:
+class ErrorModel(Protocol):
+    def views(self, column: ClaimColumn, number: int) -> Sequence[Belief]:
         """One or more readings of the votes, which `believe` averages."""
 
     def weights(self, number: int) -> Floats:
         """The weight of each source's vote in a column."""
 
-    def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
+    def hedged(self, belief: Belief, column: ClaimColumn, checks: int) -> Belief:
         """The final belief, with allowance for the model itself being wrong."""
 
 
 @dataclass(frozen=True)
-class Independent:
+class IndependentErrors:
     """Copying aside, sources err independently, so their log-odds add up."""
 
     accuracy: Floats
@@ -49,18 +49,18 @@ class Independent:
     def weights(self, number: int) -> Floats:
         return np.maximum(logit(self.accuracy[number]) + np.log(self.ways[number]), LEAST_WEIGHT)
 
-    def views(self, column: Column, number: int) -> Sequence[Belief]:
-        score = with_loans(column.own @ self.weights(number), column.loans)
+    def views(self, column: ClaimColumn, number: int) -> Sequence[Belief]:
+        score = with_similar(column.own @ self.weights(number), column.similarity)
         ways = self.ways[number]
         unclaimed = np.maximum(ways + 1 - column.ballots.sizes, (ways - 1) / 2 + 1e-3)
         return [Belief.of(column.ballots, score, np.log(unclaimed))]
 
-    def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
+    def hedged(self, belief: Belief, column: ClaimColumn, checks: int) -> Belief:
         return _hedged(belief, column, checks, boldness=0) if self.camp else belief
 
 
 @dataclass(frozen=True)
-class Herd:
+class CorrelatedErrors:
     """Sources err together, so more votes add little: only shares count, and the best sources count by far the most."""
 
     standing: Floats
@@ -73,10 +73,10 @@ class Herd:
     def weights(self, number: int) -> Floats:
         return self._by_view(number).mean(axis=0)
 
-    def views(self, column: Column, number: int) -> Sequence[Belief]:
+    def views(self, column: ClaimColumn, number: int) -> Sequence[Belief]:
         return [_by_shares(column, column.own @ weights, self._unclaimed(number)) for weights in self._by_view(number)]
 
-    def hedged(self, belief: Belief, column: Column, checks: int) -> Belief:
+    def hedged(self, belief: Belief, column: ClaimColumn, checks: int) -> Belief:
         return _hedged(belief, column, checks, BOLDNESS)
 
     def _unclaimed(self, number: int) -> float:
@@ -90,8 +90,8 @@ def believe(views: Sequence[Belief]) -> Belief:
     return views[0] if len(views) == 1 else _mixed(views, [1] * len(views))
 
 
-def _hedged(belief: Belief, column: Column, checks: int, boldness: float) -> Belief:
-    plain = Belief.of(belief, np.log(with_loans(column.support, column.loans)), np.log(UNCLAIMED / 2))
+def _hedged(belief: Belief, column: ClaimColumn, checks: int, boldness: float) -> Belief:
+    plain = Belief.of(belief, np.log(with_similar(column.support, column.similarity)), np.log(UNCLAIMED / 2))
     hedge = HEDGE / (1 + checks / HEDGE_CHECKS)
     bolder = 1 + boldness * hedge
     return _mixed([Belief.of(belief, bolder * belief.score, bolder * belief.rest), plain], [1 - hedge, hedge])
@@ -103,8 +103,8 @@ def _mixed(beliefs: Sequence[Belief], shares: Sequence[float]) -> Belief:
     return Belief.of(beliefs[0], score, rest)
 
 
-def _by_shares(column: Column, support: Floats, unclaimed: float) -> Belief:
+def _by_shares(column: ClaimColumn, support: Floats, unclaimed: float) -> Belief:
     """Weights divide a cell's votes among its values. Only their number says how likely all are to be wrong."""
     ballots = column.ballots
     support = support * (column.voices / (ballots.total(support) + 1e-30))[ballots.item]
-    return Belief.of(ballots, SHARPNESS * np.log(with_loans(support, column.loans) + 1e-30), np.log(unclaimed))
+    return Belief.of(ballots, SHARPNESS * np.log(with_similar(support, column.similarity) + 1e-30), np.log(unclaimed))

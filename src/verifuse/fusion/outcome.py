@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion.beliefs import Reason, Verdict
-from verifuse.fusion.claims import Column
+from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
+from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.joint import Judgement
 from verifuse.fusion.spelling import written
-from verifuse.fusion.survey import Survey
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.partitions import added
 
@@ -24,7 +24,7 @@ MOST_CERTAIN = 0.9999
 
 
 @dataclass(frozen=True)
-class Wording:
+class CellLabels:
     """The names that verdicts leave to numbers."""
 
     columns: Sequence[str]
@@ -35,10 +35,10 @@ class Wording:
     """Columns by sources: how sure it is that the source's column belongs there."""
 
 
-def texts(decided: Decided, wording: Wording) -> list[pl.Series]:
+def texts(decided: Decided, labels: CellLabels) -> list[pl.Series]:
     """Each shown column's decided texts, by key."""
     every = decided.claims.each(lambda column, number: written(column, decided.verdicts[number]))
-    return [every[number].alias(wording.columns[number]) for number in wording.shown]
+    return [every[number].alias(labels.columns[number]) for number in labels.shown]
 
 
 @dataclass(frozen=True)
@@ -52,24 +52,24 @@ class Marks:
     listed: Bools
 
 
-def marks(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> list[Marks]:
+def marks(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]) -> list[Marks]:
     """A cell is listed if it has a value or was emptied on purpose. A large repair leaves out its plain cells."""
     brief = decided.voting.ungrouped and len(decided.claims.keys) * len(values) > BATCH
 
     def mark(number: int, text: pl.Series) -> Marks:
-        verdict, confidence = decided.verdicts[number], _confidence(decided, number, wording)
+        verdict, confidence = decided.verdicts[number], _confidence(decided, number, labels)
         listed = (verdict.value >= 0) | verdict.emptied
         if brief:
             changed = text.ne_missing(decided.claims.rows.frame[f"c{number}"]).to_numpy()
             listed &= changed | (verdict.reason != Reason.SOURCES) | (confidence < DOUBTFUL)
         return Marks(confidence, verdict.tie, verdict.reason, verdict.value >= 0, listed)
 
-    return list(map(mark, wording.shown, values))
+    return list(map(mark, labels.shown, values))
 
 
-def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], wording: Wording) -> pl.DataFrame:
+def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], labels: CellLabels) -> pl.DataFrame:
     """The listed cells, key by key."""
-    names, reasons = pl.Series([value.name for value in values], dtype=pl.String), pl.Series(wording.reasons)
+    names, reasons = pl.Series([value.name for value in values], dtype=pl.String), pl.Series(labels.reasons)
     step = max(BATCH // len(values), 1)
 
     def batch(start: int) -> pl.DataFrame:
@@ -90,10 +90,10 @@ def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], 
     return pl.concat(map(batch, range(0, max(len(keys), 1), step)))
 
 
-def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) -> pl.DataFrame:
+def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]) -> pl.DataFrame:
     """The cells that a rule changed, each with the value that most of its own claims gave."""
     frames: list[pl.DataFrame] = []
-    for number, text in zip(wording.shown, values, strict=True):
+    for number, text in zip(labels.shown, values, strict=True):
         verdict, ballots = decided.verdicts[number], decided.claims.columns[number].ballots
         item = np.flatnonzero(verdict.reason >= Reason.IMPOSSIBLE)
         if frames and not len(item):
@@ -101,21 +101,21 @@ def overturned(decided: Decided, wording: Wording, values: Sequence[pl.Series]) 
         usual = np.append(ballots.value, -1)[ballots.best(ballots.votes.sum(axis=1))[0][item]] if len(item) else item
         changes = {
             "key": decided.claims.keys.gather(item),
-            "column": pl.repeat(wording.columns[number], len(item), dtype=pl.String, eager=True),
+            "column": pl.repeat(labels.columns[number], len(item), dtype=pl.String, eager=True),
             "value": text.gather(item),
             "instead_of": verdict.names(usual),
-            "rule": pl.Series(wording.reasons).gather(verdict.reason[item]),
+            "rule": pl.Series(labels.reasons).gather(verdict.reason[item]),
         }
         frames.append(pl.DataFrame(changes))
     return pl.concat(frames)
 
 
-def source_tables(judgement: Judgement, survey: Survey, shown: Sequence[int]) -> dict[str, pl.DataFrame]:
+def source_tables(judgement: Judgement, encoding: Encoding, shown: Sequence[int]) -> dict[str, pl.DataFrame]:
     """`sources`, and for the report their `reliability` by column and the `copying` among them."""
-    right, claims = added(judgement.decided.gather(_record, shown, bool(survey.layout.source)))
-    names, links = survey.sources, judgement.links
+    right, claims = added(judgement.decided.gather(_record, shown, bool(encoding.layout.source)))
+    names, links = encoding.sources, judgement.links
     group = np.zeros(len(names), dtype=int) if links is None else links.groups()
-    column, source = np.nonzero(claims * bool(survey.layout.source))
+    column, source = np.nonzero(claims * bool(encoding.layout.source))
     tables = {
         "sources": pl.DataFrame(
             {"source": names, **_rates(right.sum(0), claims.sum(0)), "group": pl.Series(group).replace(0, None)}
@@ -123,7 +123,7 @@ def source_tables(judgement: Judgement, survey: Survey, shown: Sequence[int]) ->
         "reliability": pl.DataFrame(
             {
                 "source": names.gather(source),
-                "column": pl.Series([survey.layout.columns[n] for n in shown]).gather(column),
+                "column": pl.Series([encoding.layout.columns[n] for n in shown]).gather(column),
                 **_rates(right[column, source], claims[column, source]),
             }
         ),
@@ -141,7 +141,7 @@ def _rates(right: Floats, claims: Floats) -> dict[str, pl.Series]:
 def _record(decided: Decided, shown: Sequence[int], by_column: bool) -> Floats:
     """Columns by sources: the votes that are expected to be right, and all votes. Lone rows get one sum."""
 
-    def record(column: Column, verdict: Verdict) -> Floats:
+    def record(column: ClaimColumn, verdict: Verdict) -> Floats:
         ballots, belief = column.ballots, verdict.belief
         chance = np.exp(belief.score) if belief.value is ballots.value else belief.chance(ballots.item, ballots.value)
         cast = ballots.weighted(np.ones(ballots.votes.nnz)).T
@@ -151,14 +151,14 @@ def _record(decided: Decided, shown: Sequence[int], by_column: bool) -> Floats:
     return np.stack(list(records) if by_column else [added(records)], axis=1)
 
 
-def _confidence(decided: Decided, number: int, wording: Wording) -> Floats:
+def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:
     """A value is in doubt also as far as all the claims behind it may belong to another key or column."""
     claims, verdict = decided.claims, decided.verdicts[number]
     confidence = np.minimum(verdict.confidence, MOST_CERTAIN)
-    if wording.sure is not None:
+    if labels.sure is not None:
         column = claims.columns[number]
         rows = verdict.supporting(column)
-        sure = claims.rows.frame["sure"].to_numpy()[rows] * wording.sure[number, claims.voters.source[rows]]
+        sure = claims.rows.frame["sure"].to_numpy()[rows] * labels.sure[number, claims.voters.source[rows]]
         astray = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
         confidence = np.where(astray < 0, confidence * -np.expm1(astray), confidence)
     return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence).round(4)

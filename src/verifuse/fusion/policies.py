@@ -9,9 +9,9 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Reason, Verdict
-from verifuse.fusion.claims import Claims, Column
-from verifuse.fusion.models import Model
-from verifuse.fusion.survey import Survey
+from verifuse.fusion.claims import ClaimColumn, Claims
+from verifuse.fusion.encoding import Encoding
+from verifuse.fusion.models import ErrorModel
 from verifuse.inference.arrays import Floats
 from verifuse.phrases import listed
 from verifuse.tables.names import find_name
@@ -29,14 +29,14 @@ class Policy:
     """For `priority`: the preferred sources, best first."""
 
     @classmethod
-    def parse(cls, text: str, number: int, survey: Survey) -> Self:
+    def parse(cls, text: str, number: int, encoding: Encoding) -> Self:
         name, _, sources = (part.strip() for part in text.partition(":"))
-        name, column, kind = name.lower(), survey.layout.columns[number], survey.readings[number].kind
+        name, column, kind = name.lower(), encoding.layout.columns[number], encoding.readings[number].kind
         if name == "priority" and sources:
-            return cls(name, [source_number(source.strip(), survey) for source in sources.split(",")])
+            return cls(name, [source_number(source.strip(), encoding) for source in sources.split(",")])
         if name not in NAMES:
             raise VerifuseError(f"{column!r} has the policy {text!r}. Use one of: {', '.join(NAMES)}.")
-        if name == "newest" and not survey.layout.time:
+        if name == "newest" and not encoding.layout.time:
             raise VerifuseError(f"The policy 'newest' of {column!r} needs to know each row's time. Add --time COL.")
         needs = {"largest": ("number", "date", "time"), "smallest": ("number", "date", "time"), "mean": ("number",)}
         if kind not in needs.get(name, (kind,)):
@@ -47,14 +47,14 @@ class Policy:
         return cls(name)
 
 
-def source_number(name: str, survey: Survey) -> int:
-    names = survey.sources.to_list()
+def source_number(name: str, encoding: Encoding) -> int:
+    names = encoding.sources.to_list()
     if (found := find_name(name, names, "the sources")) is None:
         raise VerifuseError(f"There is no source {name!r}. The sources are {listed(names)}.")
     return names.index(found)
 
 
-def apply(policy: Policy, claims: Claims, number: int, verdict: Verdict, model: Model, european: bool) -> Verdict:
+def apply(policy: Policy, claims: Claims, number: int, verdict: Verdict, model: ErrorModel, european: bool) -> Verdict:
     """Where the policy leaves several claims equal, or none, inference decides."""
     column = claims.columns[number]
     rows, reading = _claims(claims, column, verdict), column.meanings.reading
@@ -92,7 +92,7 @@ def from_one_record(group: Sequence[int], claims: Claims, verdicts: Sequence[Ver
     return taken
 
 
-def _claims(claims: Claims, column: Column, verdict: Verdict) -> pl.DataFrame:
+def _claims(claims: Claims, column: ClaimColumn, verdict: Verdict) -> pl.DataFrame:
     row = np.flatnonzero(column.value >= 0)
     item, value = column.item[row], column.value[row]
     chance = verdict.belief.chance(item, value).round(9)
@@ -101,7 +101,7 @@ def _claims(claims: Claims, column: Column, verdict: Verdict) -> pl.DataFrame:
     )
 
 
-def _merit(policy: Policy, claims: Claims, column: Column) -> Floats:
+def _merit(policy: Policy, claims: Claims, column: ClaimColumn) -> Floats:
     """For each row; the highest wins, and NaN takes no part."""
     if policy.name == "priority":
         rank = np.full(claims.voters.count, np.nan)
@@ -113,7 +113,7 @@ def _merit(policy: Policy, claims: Claims, column: Column) -> Floats:
     return number if policy.name == "largest" else -number
 
 
-def _means(rows: pl.DataFrame, column: Column, european: bool) -> pl.DataFrame:
+def _means(rows: pl.DataFrame, column: ClaimColumn, european: bool) -> pl.DataFrame:
     """Each source counts once, by its weight, and only in the commonest currency. The mean is as sure as the claims
     within a hundredth of it."""
     amounts = column.meanings.values.select("number", currency=pl.col("meaning").str.extract(r"~(\w+)$"))
@@ -138,7 +138,7 @@ def _means(rows: pl.DataFrame, column: Column, european: bool) -> pl.DataFrame:
     return rows.group_by("item").agg(text=text, confidence=pl.col("chance").filter(near).sum())
 
 
-def _unions(rows: pl.DataFrame, column: Column) -> pl.DataFrame:
+def _unions(rows: pl.DataFrame, column: ClaimColumn) -> pl.DataFrame:
     """A union holds the truth if any of its lists does."""
     rows = rows.with_columns(spelling=column.meanings.spelling[rows["row"].to_numpy()])
     parts = items(column.meanings.spellings, people=column.meanings.kind == "people")

@@ -3,11 +3,11 @@
 import polars as pl
 
 from verifuse.fusion.beliefs import Verdict
-from verifuse.fusion.claims import Column
+from verifuse.fusion.claims import ClaimColumn
 from verifuse.values import Reading
 
 
-def supporters(column: Column, verdict: Verdict) -> pl.DataFrame:
+def supporters(column: ClaimColumn, verdict: Verdict) -> pl.DataFrame:
     """The `item`, `spelling` and `awkward` flag of each row that gave its cell's value."""
     rows = verdict.supporting(column)
     meanings = column.meanings
@@ -32,7 +32,7 @@ def commonest(counts: pl.DataFrame, by: str, reading: Reading) -> pl.DataFrame:
     return pl.concat([counts.filter(pl.col(by).is_unique()), winners]).select(by, "text")
 
 
-def written(column: Column, verdict: Verdict) -> pl.Series:
+def written(column: ClaimColumn, verdict: Verdict) -> pl.Series:
     """Each cell's text, or null."""
     text = verdict.names(verdict.value)
     if column.meanings.varied:

@@ -8,8 +8,8 @@ import polars as pl
 
 from verifuse.fusion import evidence, outcome
 from verifuse.fusion.decided import Decided
+from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rows import key_parts
-from verifuse.fusion.survey import Survey
 from verifuse.inference.arrays import Floats
 from verifuse.inference.partitions import Partitions, added
 from verifuse.pipeline import summary
@@ -61,22 +61,22 @@ class Part:
 
 
 def _extract(
-    decided: Decided, wording: outcome.Wording, survey: Survey, weights: Sequence[Floats]
+    decided: Decided, labels: outcome.CellLabels, encoding: Encoding, weights: Sequence[Floats]
 ) -> tuple[Part, list[outcome.Marks]]:
     """All that the results need of a partition's claims. Its cells follow, once the claims are out of memory."""
-    texts, key = outcome.texts(decided, wording), survey.layout.key
+    texts, key = outcome.texts(decided, labels), encoding.layout.key
     if key:
         texts = [text.str.strip_chars() for text in texts]
-    names = {"columns": pl.DataFrame({"column": wording.columns}), "sources": survey.sources.to_frame("source")}
+    names = {"columns": pl.DataFrame({"column": labels.columns}), "sources": encoding.sources.to_frame("source")}
     table = pl.DataFrame([*key_parts(decided.claims.keys, key), *texts])
-    marks, changes = outcome.marks(decided, wording, texts), outcome.overturned(decided, wording, texts)
+    marks, changes = outcome.marks(decided, labels, texts), outcome.overturned(decided, labels, texts)
     totals = Totals.of(marks, len(decided.claims.key), table.height, changes)
     return Part(table, evidence.record(decided, weights) | names, changes.head(CHANGES_SHOWN), totals), marks
 
 
-def _with_cells(extracted: tuple[Part, list[outcome.Marks]], wording: outcome.Wording) -> Part:
+def _with_cells(extracted: tuple[Part, list[outcome.Marks]], labels: outcome.CellLabels) -> Part:
     part, marks = extracted
-    cells = outcome.cells(part.evidence["keys"]["key"], part.table.get_columns()[-len(marks) :], marks, wording)
+    cells = outcome.cells(part.evidence["keys"]["key"], part.table.get_columns()[-len(marks) :], marks, labels)
     return replace(part, evidence={**part.evidence, "cells": cells})
 
 
@@ -105,25 +105,25 @@ class Description:
 
 def describe(fusion: Fusion, set_aside: pl.DataFrame) -> Description:
     """Takes over the fusion: the caller must not keep it, so that its memory is free for the cells."""
-    judgement, survey, wording, unheard = fusion.judgement, fusion.survey, fusion.wording, fusion.unheard
+    judgement, encoding, labels, unheard = fusion.judgement, fusion.encoding, fusion.labels, fusion.unheard
     details, roster, asked = (
-        outcome.source_tables(judgement, survey, wording.shown),
+        outcome.source_tables(judgement, encoding, labels.shown),
         judgement.roster,
         judgement.questions,
     )
-    extracted = judgement.decided.derive(_extract, wording, survey, judgement.weights)
+    extracted = judgement.decided.derive(_extract, labels, encoding, judgement.weights)
     del fusion, judgement
-    parts = extracted.derive(_with_cells, wording)
+    parts = extracted.derive(_with_cells, labels)
     totals, worst, changes = zip(*parts.gather(_digest), strict=True)
     sources = details.pop("sources")
     details |= {
-        "kinds": pl.DataFrame({"column": wording.columns, "kind": [reading.kind for reading in survey.readings]}),
+        "kinds": pl.DataFrame({"column": labels.columns, "kind": [reading.kind for reading in encoding.readings]}),
         "rule_changes": pl.concat(changes).sort("key", "column"),
         "doubts": _traced(parts, _most_doubtful(pl.concat(worst))),
     }
     if roster:
         details |= {"workers": roster.workers, "copying_workers": roster.copying}
-    questions = None if asked is None else _questions(parts, asked, wording.columns)
+    questions = None if asked is None else _questions(parts, asked, labels.columns)
     return Description(parts, added(totals), sources, pl.concat([set_aside, unheard]), details, questions)
 
 

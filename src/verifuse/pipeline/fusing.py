@@ -11,9 +11,10 @@ from verifuse.arguments import one_of
 from verifuse.constraints import Rule, read_rules
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
-from verifuse.fusion import baselines, hearing, joint, outcome
+from verifuse.fusion import baselines, joint, outcome
+from verifuse.fusion.encoding import Encoding, encode_claims
+from verifuse.fusion.feedback import conflicts
 from verifuse.fusion.rows import Doubt, Layout, Rows
-from verifuse.fusion.survey import Survey, survey
 from verifuse.inference.partitions import Partitions
 from verifuse.runs.stored import REVIEW
 from verifuse.tables import NOTE_SCHEMA, Table
@@ -25,7 +26,7 @@ Resolve = Callable[[str], str]
 
 
 @dataclass(frozen=True)
-class Options:
+class FusionOptions:
     """The options of `fuse` that concern cells, as plain JSON values under their parameters' names."""
 
     rule: Sequence[str] = ()
@@ -87,8 +88,8 @@ class Fusion:
     """The decided partitions, and all that is known of the whole."""
 
     judgement: joint.Judgement
-    survey: Survey
-    wording: outcome.Wording
+    encoding: Encoding
+    labels: outcome.CellLabels
     unheard: pl.DataFrame
     """Notes on the checks and answers that are about no key of the input."""
 
@@ -96,15 +97,15 @@ class Fusion:
 def decide(
     parts: Partitions[Rows],
     layout: Layout,
-    options: Options,
+    options: FusionOptions,
     rules: Sequence[Rule],
     feedback: Feedback,
     resolve: Resolve,
     doubt: Doubt | None = None,
 ) -> Fusion:
     said = _said(feedback, layout, resolve)
-    claims, found = survey(parts, layout, options.kind, said, rules)
-    for first, second in (pair for pairs in claims.gather(hearing.conflicts) for pair in pairs):
+    claims, found = encode_claims(parts, layout, options.kind, said, rules)
+    for first, second in (pair for pairs in claims.gather(conflicts) for pair in pairs):
         raise VerifuseError(
             f"{feedback.where(first)} and {feedback.where(second)} check one cell with different values. Keep one."
         )
@@ -125,8 +126,8 @@ def decide(
     reasons = [*outcome.REASONS, *(f"rule {rule}" for rule in judgement.rules)]
     sure = doubt.by_column(layout.columns, found.sources) if doubt else None
     notes = [(feedback.where(entry), None, None, "the input has no such cell") for entry in unheard["entry"]]
-    wording = outcome.Wording(layout.columns, shown, reasons, sure)
-    return Fusion(judgement, found, wording, pl.DataFrame(notes, NOTE_SCHEMA, orient="row"))
+    labels = outcome.CellLabels(layout.columns, shown, reasons, sure)
+    return Fusion(judgement, found, labels, pl.DataFrame(notes, NOTE_SCHEMA, orient="row"))
 
 
 def _said(feedback: Feedback, layout: Layout, resolve: Resolve) -> pl.DataFrame:
@@ -139,3 +140,6 @@ def _said(feedback: Feedback, layout: Layout, resolve: Resolve) -> pl.DataFrame:
             numbers[name] = None  # listed with the other cells that the input lacks
     column = pl.col("column").replace_strict(numbers, default=None, return_dtype=pl.Int64)
     return feedback.cells.select("key", column, "worker", "entry", text="value").drop_nulls("column")
+
+
+Options = FusionOptions

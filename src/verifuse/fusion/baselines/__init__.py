@@ -3,25 +3,25 @@
 from verifuse.errors import VerifuseError
 from verifuse.fusion.baselines import sdtd, voting
 from verifuse.fusion.claims import Claims
+from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.joint import Judgement, Plan
 from verifuse.fusion.rules.coding import code_rules
 from verifuse.fusion.rules.enforcement import enforce
 from verifuse.fusion.rules.propagation import propagate
-from verifuse.fusion.survey import Survey
 from verifuse.inference.partitions import Local, Partitions
 
 METHODS = ("sdtd", *voting.WEIGHTS, *(f"{name}+clean" for name in voting.WEIGHTS))
 
 
-def judge(method: str, partitions: Partitions[Claims], survey: Survey, plan: Plan) -> Judgement:
+def judge(method: str, partitions: Partitions[Claims], encoding: Encoding, plan: Plan) -> Judgement:
     averaged = [name for name, policy in plan.policy.items() if policy == "mean" and method == "sdtd"]
     undefined = {
-        "--checked or --answers": len(survey.heard),
+        "--checked or --answers": len(encoding.heard),
         "--ask": plan.ask,
         "--policy": len(plan.policy) > len(averaged),
         "--together": plan.together,
         "--trust": plan.trust,
-        "--time": survey.layout.time,
+        "--time": encoding.layout.time,
         "--scheduler": not isinstance(partitions, Local),
     }
     for option in (option for option, given in undefined.items() if given):
@@ -30,10 +30,10 @@ def judge(method: str, partitions: Partitions[Claims], survey: Survey, plan: Pla
         raise VerifuseError(f"The method {method} knows no rules. Use {method}+clean, which repairs its result.")
     [claims] = partitions.gather(lambda claims: claims)
     decided, weights = voting.vote(claims, method.partition("+")[0], 1 if method == "sdtd" else plan.iterations)
-    book = code_rules(plan.rules, Local([decided]), survey)
+    book = code_rules(plan.rules, Local([decided]), encoding)
     rules = [rule.given for rule in book.rules]
     if method == "sdtd":
-        numbers = [survey.layout.columns.index(name) for name in averaged]
+        numbers = [encoding.layout.columns.index(name) for name in averaged]
         decided, weights = sdtd.discover(decided, book, numbers, plan.iterations)
         return Judgement(Local([decided]), [weights] * len(claims.columns), rules=rules)
     # The cost-based repair of Bohannon et al. (2005): cells that rules equate take the value that costs least.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from verifuse.fusion.beliefs import Belief, Verdict
-from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.decided import Decided
 from verifuse.inference.arrays import Floats
 
@@ -43,7 +43,7 @@ def vote(claims: Claims, method: str, iterations: int) -> tuple[Decided, Floats]
     return Decided(claims, claims, list(map(Verdict.of, beliefs, claims.columns))), weights
 
 
-def _loss(column: Column, weights: Floats) -> Floats:
+def _loss(column: ClaimColumn, weights: Floats) -> Floats:
     ballots = column.ballots
     best, _ = ballots.best(ballots.votes @ weights)
     return ballots.votes.T @ (best[ballots.item] != np.arange(len(ballots.item))).astype(float)

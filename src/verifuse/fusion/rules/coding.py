@@ -11,7 +11,7 @@ from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.survey import Survey
+from verifuse.fusion.encoding import Encoding
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import Partitions
 from verifuse.values import Reading, Spelled
@@ -74,13 +74,13 @@ class Rulebook:
         return local
 
 
-def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Survey) -> Rulebook:
+def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], encoding: Encoding) -> Rulebook:
     rules = sorted(set(rules), key=str)
-    number = {name: n for n, name in enumerate(survey.layout.columns)}
+    number = {name: n for n, name in enumerate(encoding.layout.columns)}
     values, varied, code = {}, {}, dict[tuple[str, str], int]()
     for name in dict.fromkeys(name for rule in rules for name in rule.columns):
         constants = sorted({text for rule in rules for column, text in _constants(rule) if column == name})
-        stated = _meanings(constants, survey, number[name])
+        stated = _meanings(constants, encoding, number[name])
         known = pl.concat([*decided.gather(_values, number[name]), stated.with_columns(len=pl.lit(0, pl.UInt32))])
         counts = known.drop_nulls("meaning").group_by("meaning", "name").agg(pl.col("len").sum())
         ranked = counts.sort("meaning", "len", "name", descending=[False, True, False])
@@ -100,25 +100,25 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], survey: Surv
         for n, rule in enumerate(rules)
     ]
     _refuse_contradictions(coded)
-    return Rulebook(coded, values, varied, survey.readings, _order(coded))
+    return Rulebook(coded, values, varied, encoding.readings, _order(coded))
 
 
 def _constants(rule: Rule) -> list[tuple[str, str]]:
     return [*rule.conditions.items(), *([] if rule.constant is None else [(rule.right, rule.constant)])]
 
 
-def _meanings(constants: Sequence[str], survey: Survey, number: int) -> pl.DataFrame:
+def _meanings(constants: Sequence[str], encoding: Encoding, number: int) -> pl.DataFrame:
     texts = pl.Series("name", constants, pl.String)
     found = texts
     if constants:
-        spelled = Spelled.parse(texts, survey.readings[number], np.zeros(len(texts), int), None, len(texts))
+        spelled = Spelled.parse(texts, encoding.readings[number], np.zeros(len(texts), int), None, len(texts))
         # A constant that both conventions can read follows the column's.
-        usual = np.array([[0, 0], [1 if survey.european[number] else -1, 0]])
+        usual = np.array([[0, 0], [1 if encoding.european[number] else -1, 0]])
         found = spelled.meanings(spelled.leanings(2) * [[1], [0]] + usual).texts()
     if found.has_nulls():
         raise VerifuseError(
-            f"A rule gives {survey.layout.columns[number]!r} the value {texts.filter(found.is_null())[0]!r}, which "
-            f"marks a missing value. If it is a real one, state --kind '{survey.layout.columns[number]}=exact'."
+            f"A rule gives {encoding.layout.columns[number]!r} the value {texts.filter(found.is_null())[0]!r}, which "
+            f"marks a missing value. If it is a real one, state --kind '{encoding.layout.columns[number]}=exact'."
         )
     return pl.DataFrame({"meaning": found, "name": texts})
 

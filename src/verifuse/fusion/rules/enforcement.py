@@ -14,10 +14,10 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.rules.bands import CHECK, Clash, settle
 from verifuse.fusion.rules.coding import CodedRule, Rulebook
-from verifuse.fusion.rules.drafts import Draft, finish
-from verifuse.fusion.rules.propagation import Evidence
+from verifuse.fusion.rules.equivalence import CHECK, CertainConflict, settle
+from verifuse.fusion.rules.propagation import Messages
+from verifuse.fusion.rules.state import RepairState, finish
 from verifuse.inference.arrays import TIE, Ints
 from verifuse.inference.partitions import Partitions
 
@@ -25,29 +25,29 @@ PASSES = 4
 """Cycles of rules get this many passes to settle. After that, cells that still break a rule are only blanked."""
 
 
-def enforce(evidence: Partitions[Evidence], book: Rulebook) -> Partitions[Decided]:
-    drafts, settled, unsettled = evidence.derive(_draft, book), {}, set(book.order)
+def enforce(evidence: Partitions[Messages], book: Rulebook) -> Partitions[Decided]:
+    states, settled, unsettled = evidence.derive(_initial_state, book), {}, set(book.order)
     del evidence  # the messages are large
     for passes in count():
         for column in filter(unsettled.__contains__, book.order):
             into = book.into(column)
             try:
-                settled[column] = settle(pl.concat(drafts.gather(_count, into)), into, blank_only=passes >= PASSES)
-            except Clash as clash:
-                raise _refusal(clash, drafts, into) from None
-            drafts = drafts.derive(_obey, into, settled[column])
+                settled[column] = settle(pl.concat(states.gather(_count, into)), into, blank_only=passes >= PASSES)
+            except CertainConflict as clash:
+                raise _refusal(clash, states, into) from None
+            states = states.derive(_obey, into, settled[column])
             unsettled.remove(column)
-            if any(drafts.gather(_changes)):
+            if any(states.gather(_changes)):
                 unsettled |= {rule.right for rule in book.rules if column in rule.left}
         if not unsettled:
             break
-    return finish(drafts, settled, book)
+    return finish(states, settled, book)
 
 
-def _draft(evidence: Evidence, book: Rulebook) -> Draft:
+def _initial_state(evidence: Messages, book: Rulebook) -> RepairState:
     """Each cell's likeliest value under the rules. Blanks, and what a person or policy set, are left to `_obey`."""
 
-    def draft(column: int, values: pl.DataFrame) -> Verdict:
+    def initial(column: int, values: pl.DataFrame) -> Verdict:
         alone, odds = evidence.decided.verdicts[column], evidence.about(column, book)
         joint, before = Belief.at_odds(odds, odds.odds, book.domain(column)), book.codes(column, alone)[alone.value]
         verdict = replace(alone, belief=joint, values=values, value=before)
@@ -56,10 +56,10 @@ def _draft(evidence: Evidence, book: Rulebook) -> Draft:
         reason = np.where(value == before, alone.reason, Reason.RULE + _loudest(evidence, column, value))
         return verdict.overruled(item, value[item], reason[item], chance[item], tie[item])
 
-    return Draft(evidence.decided, {column: draft(column, values) for column, values in book.values.items()})
+    return RepairState(evidence.decided, {column: initial(column, values) for column, values in book.values.items()})
 
 
-def _loudest(evidence: Evidence, column: int, value: Ints) -> Ints:
+def _loudest(evidence: Messages, column: int, value: Ints) -> Ints:
     """For each item, the rule that says the most for its value against the one that it had."""
     loudest, rule = np.full(len(value), -np.inf), np.zeros(len(value), dtype=np.int16)
     own = evidence.own[column]
@@ -73,34 +73,34 @@ def _loudest(evidence: Evidence, column: int, value: Ints) -> Ints:
     return rule
 
 
-def _count(draft: Draft, rules: Sequence[CodedRule]) -> pl.DataFrame:
-    return draft.bands(rules).group_by(pl.exclude("item", "weight")).agg(pl.col("weight").sum(), rows=pl.len())
+def _count(state: RepairState, rules: Sequence[CodedRule]) -> pl.DataFrame:
+    return state.bands(rules).group_by(pl.exclude("item", "weight")).agg(pl.col("weight").sum(), rows=pl.len())
 
 
-def _obey(draft: Draft, rules: Sequence[CodedRule], bands: pl.DataFrame) -> Draft:
+def _obey(state: RepairState, rules: Sequence[CodedRule], bands: pl.DataFrame) -> RepairState:
     column = rules[0].right
-    rows = draft.banded(rules, bands).filter(pl.col("weight") < CHECK)
+    rows = state.banded(rules, bands).filter(pl.col("weight") < CHECK)
     even = rows.filter("even")["item"].to_numpy()
     rows = rows.filter(pl.col("value") != pl.col("settled"), ~pl.col("lenient") | (pl.col("value") >= 0))
-    verdict, item = draft.verdicts[column], rows["item"].to_numpy()
+    verdict, item = state.verdicts[column], rows["item"].to_numpy()
     value = np.where(rows["lenient"].to_numpy(), -1, rows["settled"].to_numpy())
     rule = rows.select(pl.coalesce(pl.when(pl.col(f"g{t.number}").is_not_null()).then(t.number) for t in rules))
     reason = np.where(value < 0, Reason.IMPOSSIBLE, Reason.RULE + rule.to_series().to_numpy())
     verdict = verdict.overruled(item, value, reason, verdict.belief.chance(item, value))
     halved = np.minimum(verdict.confidence[even], 0.5)
     verdicts = {
-        **draft.verdicts,
+        **state.verdicts,
         column: verdict.overruled(even, verdict.value[even], verdict.reason[even], halved, True),
     }
-    return Draft(draft.decided, verdicts, rows.height)
+    return RepairState(state.decided, verdicts, rows.height)
 
 
-def _changes(draft: Draft) -> int:
-    return draft.changes
+def _changes(state: RepairState) -> int:
+    return state.changes
 
 
-def _refusal(clash: Clash, drafts: Partitions[Draft], rules: Sequence[CodedRule]) -> VerifuseError:
-    keys = sorted(key for found in drafts.gather(_checked_keys, rules, clash.groups) for key in found)[:4]
+def _refusal(clash: CertainConflict, states: Partitions[RepairState], rules: Sequence[CodedRule]) -> VerifuseError:
+    keys = sorted(key for found in states.gather(_checked_keys, rules, clash.groups) for key in found)[:4]
     cited = " and ".join(rule.given.cited for rule in rules if any(number == rule.number for number, _ in clash.groups))
     return VerifuseError(
         f"What is certain about {rules[0].given.right!r} for {', '.join(map(repr, keys))} contradicts {cited}. "
@@ -108,7 +108,7 @@ def _refusal(clash: Clash, drafts: Partitions[Draft], rules: Sequence[CodedRule]
     )
 
 
-def _checked_keys(draft: Draft, rules: Sequence[CodedRule], groups: Sequence[tuple[int, int]]) -> list[str]:
+def _checked_keys(state: RepairState, rules: Sequence[CodedRule], groups: Sequence[tuple[int, int]]) -> list[str]:
     inside = pl.any_horizontal(pl.col(f"g{number}") == group for number, group in groups)
-    rows = draft.bands(rules).filter(inside, pl.col("weight") >= CHECK).unique("value", keep="first")
-    return draft.decided.claims.keys.gather(rows["item"]).to_list()
+    rows = state.bands(rules).filter(inside, pl.col("weight") >= CHECK).unique("value", keep="first")
+    return state.decided.claims.keys.gather(rows["item"]).to_list()

@@ -37,7 +37,7 @@ UNLIKELY, FAINT = 1e-4, 0.01
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Messages:
     """What one partition knows of the tied columns."""
 
     decided: Decided
@@ -60,7 +60,7 @@ class Evidence:
 class _Placed:
     """The groups that each item may be in, with a row for each."""
 
-    evidence: Evidence
+    evidence: Messages
     item: Ints
     group: Ints
     chance: Floats
@@ -75,7 +75,7 @@ class _Leaders:
     totals: Odds
 
 
-def propagate(decided: Partitions[Decided], book: Rulebook, rounds: int = ROUNDS) -> Partitions[Evidence]:
+def propagate(decided: Partitions[Decided], book: Rulebook, rounds: int = ROUNDS) -> Partitions[Messages]:
     state = decided.derive(_start, book)
     for round_ in range(rounds):
         log.info("Applying the rules, round %d", round_ + 1)
@@ -87,13 +87,13 @@ def propagate(decided: Partitions[Decided], book: Rulebook, rounds: int = ROUNDS
     return state
 
 
-def _start(decided: Decided, book: Rulebook) -> Evidence:
+def _start(decided: Decided, book: Rulebook) -> Messages:
     own = {}
     for column in book.values:
         verdict = decided.verdicts[column]
         domain = grouping.domain(decided.claims.columns[column]) if decided.voting.ungrouped else book.domain(column)
         own[column] = _own(verdict, book.codes(column, verdict), domain)
-    return Evidence(decided, own, {})
+    return Messages(decided, own, {})
 
 
 def _own(verdict: Verdict, codes: Ints, domain: int) -> Odds:
@@ -105,7 +105,7 @@ def _own(verdict: Verdict, codes: Ints, domain: int) -> Odds:
     return Odds.summed(np.append(belief.item[free], item), value, odds, belief.items)
 
 
-def _place(evidence: Evidence, rule: CodedRule, book: Rulebook) -> _Placed:
+def _place(evidence: Messages, rule: CodedRule, book: Rulebook) -> _Placed:
     item = np.arange(evidence.own[rule.right].items)
     chance, left = np.ones(len(item)), dict[int, tuple[Ints, Floats]]()
     for column in rule.left:
@@ -160,7 +160,7 @@ def _others_say(placed: _Placed, rule: CodedRule, leaders: _Leaders) -> tuple[Ch
     return Choices(row[keep], rows), value[keep], np.expm1(total[keep])
 
 
-def _send(placed: _Placed, rule: CodedRule, book: Rulebook, leaders: _Leaders, *, offer: bool) -> Evidence:
+def _send(placed: _Placed, rule: CodedRule, book: Rulebook, leaders: _Leaders, *, offer: bool) -> Messages:
     evidence, item, chance, domain = placed.evidence, placed.item, placed.chance, book.domain(rule.right)
     right = evidence.about(rule.right, book, rule)
     said, value, extra = _others_say(placed, rule, leaders)
@@ -188,7 +188,7 @@ def _send(placed: _Placed, rule: CodedRule, book: Rulebook, leaders: _Leaders, *
     if offer and len(rule.left) == 1 and not rule.conditions:
         misfit = items.total(chance * (fit - 1)) < -0.5
         own[rule.left[0]] = _with_homes(own[rule.left[0]], own[rule.right].where(misfit[own[rule.right].item]), leaders)
-    return Evidence(evidence.decided, own, {**evidence.messages, **messages})
+    return Messages(evidence.decided, own, {**evidence.messages, **messages})
 
 
 def _with_homes(left: Odds, claimed: Odds, leaders: _Leaders) -> Odds:

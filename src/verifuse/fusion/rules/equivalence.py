@@ -16,7 +16,7 @@ BLANKING = 3.0
 if it was blank before."""
 
 
-class Clash(Exception):
+class CertainConflict(Exception):
     """Certain values disagree within these groups, each a rule's number and a group."""
 
     def __init__(self, groups: Sequence[tuple[int, int]]) -> None:
@@ -51,7 +51,7 @@ def settle(counts: pl.DataFrame, rules: Sequence[CodedRule], *, blank_only: bool
     certain = ballots.filter(pl.col("weight") >= CHECK).filter(pl.col("value").n_unique().over("component") > 1)
     if certain.height:
         clashing = nodes.filter(component == certain["component"].min())
-        raise Clash(clashing.select("rule", "group").rows()[:100])
+        raise CertainConflict(clashing.select("rule", "group").rows()[:100])
     # Each component takes its weightiest value.
     bands = bands.join(home.with_columns(component=component[home["node"].to_numpy()]), on="band")
     bands = bands.join(_best(ballots, "component"), on="component", how="left")

@@ -11,7 +11,7 @@ import polars as pl
 from verifuse import values
 from verifuse.constraints import Rule
 from verifuse.errors import VerifuseError
-from verifuse.fusion.claims import Claims, Column, Voters
+from verifuse.fusion.claims import ClaimColumn, Claims, Voters
 from verifuse.fusion.recency import freshness
 from verifuse.fusion.rows import Layout, Rows, fold, locate, sort_order, unified, usage, variants
 from verifuse.inference.arrays import Floats, Ints
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Encoding:
     """What holds for the whole input."""
 
     layout: Layout
@@ -57,9 +57,9 @@ class _Parsed(NamedTuple):
     """The sources, and one more for people who check and answer."""
 
 
-def survey(
+def encode_claims(
     parts: Partitions[Rows], layout: Layout, kinds: Mapping[str, str], said: pl.DataFrame, rules: Sequence[Rule]
-) -> tuple[Partitions[Claims], Survey]:
+) -> tuple[Partitions[Claims], Encoding]:
     """`said` has `key`, `column` (a number), `text`, `worker` and `entry`."""
     log.info("Comparing values")
     sources = pl.concat(parts.gather(_sources)).unique().sort()
@@ -80,7 +80,7 @@ def survey(
     claims = spelled.derive(_cast, leanings, [name not in left for name in layout.columns])
     distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples[: len(layout.columns)]]
     european, heard = [conventions(each)[1] for each in leanings], pl.concat(keyed.gather(_heard))
-    return claims, Survey(layout, sources, readings[: len(layout.columns)], distinct, european, heard)
+    return claims, Encoding(layout, sources, readings[: len(layout.columns)], distinct, european, heard)
 
 
 def _peers(layout: Layout, rules: Sequence[Rule]) -> dict[str, list[str]]:
@@ -179,11 +179,11 @@ def _cast(parsed: _Parsed, leanings: Sequence[Floats], complete: list[bool]) -> 
         time = np.append(times.values["number"].to_numpy(), np.nan)[times.codes]
         dated = times.kind != "number"
 
-    def cast(number: int) -> Column:
+    def cast(number: int) -> ClaimColumn:
         meanings = spelled[number].meanings(leanings[number], complete=complete[number])
         text = meanings.spellings.extend_constant(None, 1).gather(meanings.spelling[len(part.key) :]).alias("text")
         said = part.about(number).drop("text").hstack([text, pl.Series("value", meanings.codes[len(part.key) :])])
         fresh = None if time is None else freshness(part.key, part.voters.source, meanings.codes, time, dated=dated)
-        return Column.cast(meanings, part.key, part.rank, said, part.voters, fresh)
+        return ClaimColumn.cast(meanings, part.key, part.rank, said, part.voters, fresh)
 
     return Claims(part.rows, part.keys, part.key, part.voters, time, side_by_side(cast, len(complete), len(part.key)))

@@ -9,13 +9,13 @@ import polars as pl
 from verifuse.fusion import spelling
 from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.rules.bands import CHECK
 from verifuse.fusion.rules.coding import CodedRule, Rulebook
+from verifuse.fusion.rules.equivalence import CHECK
 from verifuse.inference.partitions import Partitions
 
 
 @dataclass(frozen=True)
-class Draft:
+class RepairState:
     decided: Decided
     verdicts: Mapping[int, Verdict]
     """Of the tied columns, in the values' shared numbers."""
@@ -38,9 +38,9 @@ class Draft:
         return self.bands(rules).join(settled, on=[f"g{rule.number}" for rule in rules], nulls_equal=True)
 
 
-def finish(drafts: Partitions[Draft], settled: Mapping[int, pl.DataFrame], book: Rulebook) -> Partitions[Decided]:
+def finish(states: Partitions[RepairState], settled: Mapping[int, pl.DataFrame], book: Rulebook) -> Partitions[Decided]:
     """Cells that must share a value also share its spelling."""
-    decided = drafts.derive(_localise, book)
+    decided = states.derive(_localise, book)
     for column, bands in settled.items():
         if book.varied[column]:
             into = book.into(column)
@@ -51,11 +51,11 @@ def finish(drafts: Partitions[Draft], settled: Mapping[int, pl.DataFrame], book:
     return decided.derive(_finish)
 
 
-def _localise(draft: Draft, book: Rulebook) -> tuple[Draft, Decided]:
+def _localise(state: RepairState, book: Rulebook) -> tuple[RepairState, Decided]:
     """Number the values as the partition's claims do again, with those that it lacks after its own."""
     verdicts = {}
-    for column, joint in draft.verdicts.items():
-        alone = draft.decided.verdicts[column]
+    for column, joint in state.verdicts.items():
+        alone = state.decided.verdicts[column]
         local = book.local_codes(column, alone)
         item, value = joint.belief.item, local[joint.belief.value]
         order = np.argsort(item.astype(np.int64) << 32 | value, kind="stable")
@@ -65,14 +65,16 @@ def _localise(draft: Draft, book: Rulebook) -> tuple[Draft, Decided]:
         )
         moved = np.flatnonzero(joint.value != book.codes(column, alone)[alone.value])
         verdicts[column] = verdict.spelled(moved, joint.names(joint.value[moved]))
-    return draft, draft.decided.revised(verdicts)
+    return state, state.decided.revised(verdicts)
 
 
-def _count_spellings(state: tuple[Draft, Decided], rules: Sequence[CodedRule], bands: pl.DataFrame) -> pl.DataFrame:
+def _count_spellings(
+    both: tuple[RepairState, Decided], rules: Sequence[CodedRule], bands: pl.DataFrame
+) -> pl.DataFrame:
     """The spellings that each component's rows offer: a check's above all, then their claims', then the usual one."""
-    draft, decided = state
+    state, decided = both
     column, verdict = decided.claims.columns[rules[0].right], decided.verdicts[rules[0].right]
-    rows = draft.banded(rules, bands).filter(pl.col("value") >= 0).select("item", "component", "weight")
+    rows = state.banded(rules, bands).filter(pl.col("value") >= 0).select("item", "component", "weight")
     claimed = spelling.supporters(column, verdict).cast({"item": pl.UInt32}).join(rows, on="item")
     claimed = claimed.group_by("component", "spelling", "awkward").agg(len=pl.len().cast(pl.Int64))
     claimed = claimed.select("component", "awkward", "len", text=column.meanings.spellings.gather(claimed["spelling"]))
@@ -82,11 +84,13 @@ def _count_spellings(state: tuple[Draft, Decided], rules: Sequence[CodedRule], b
     return pl.concat([claimed, others.unique()])
 
 
-def _spell(state: tuple[Draft, Decided], rules: Sequence[CodedRule], bands: pl.DataFrame) -> tuple[Draft, Decided]:
-    draft, decided = state
-    rows, column = draft.banded(rules, bands), rules[0].right
-    return draft, decided.revised({column: decided.verdicts[column].spelled(rows["item"].to_numpy(), rows["text"])})
+def _spell(
+    both: tuple[RepairState, Decided], rules: Sequence[CodedRule], bands: pl.DataFrame
+) -> tuple[RepairState, Decided]:
+    state, decided = both
+    rows, column = state.banded(rules, bands), rules[0].right
+    return state, decided.revised({column: decided.verdicts[column].spelled(rows["item"].to_numpy(), rows["text"])})
 
 
-def _finish(state: tuple[Draft, Decided]) -> Decided:
-    return state[1]
+def _finish(both: tuple[RepairState, Decided]) -> Decided:
+    return both[1]

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.fusion import teaching
+from verifuse.fusion import correction
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.models import Model
+from verifuse.fusion.models import ErrorModel
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import Partitions
 from verifuse.inference.questions import choose, own_gain
@@ -19,7 +19,7 @@ UNASKED = (Reason.CHECKED, Reason.POLICY)
 
 
 def questions(
-    decided: Partitions[Decided], model: Model, lesson: teaching.Lesson, sources: int, count: int
+    decided: Partitions[Decided], model: ErrorModel, learned: correction.Correction, sources: int, count: int
 ) -> pl.DataFrame:
     """`key`, `column` (a number) and `gain`, best first."""
     found = decided.gather(_candidates, model, count)
@@ -28,7 +28,7 @@ def questions(
     contrasts = sparse.vstack([matrix for _, matrix, _ in found], format="csr")
     close = cells.head(2 * POOL)
     stands_for = close["sampled"].to_numpy() * disputed / max(int(close["sampled"].sum()), 1)
-    covariance = lesson.covariance_of(contrasts[close["row"].to_numpy()], sources)
+    covariance = learned.covariance_of(contrasts[close["row"].to_numpy()], sources)
     picks, gain = choose(close["gain"].to_numpy(), close["confidence"].to_numpy(), covariance, stands_for, count)
     asked = pl.concat([close[picks].with_columns(gain=gain), cells.slice(2 * POOL)])
     return asked.sort("gain", descending=True, maintain_order=True).head(count).select("key", "column", "gain")
@@ -43,7 +43,7 @@ def _shortlist(cells: pl.DataFrame, count: int) -> pl.DataFrame:
     return both.sort("sampled", pl.col("gain").round(9), "rank", "column", descending=True)
 
 
-def _candidates(decided: Decided, model: Model, count: int) -> tuple[pl.DataFrame, sparse.csr_array, int]:
+def _candidates(decided: Decided, model: ErrorModel, count: int) -> tuple[pl.DataFrame, sparse.csr_array, int]:
     """Cells worth asking, with the features that set each one's two best options apart."""
     frames = []
     for number, (column, verdict) in enumerate(zip(decided.claims.columns, decided.verdicts, strict=True)):
@@ -59,15 +59,15 @@ def _candidates(decided: Decided, model: Model, count: int) -> tuple[pl.DataFram
     cells = pl.concat(frames)
     cells = cells.with_columns(gain=own_gain(cells["confidence"].to_numpy()))
     listed = _shortlist(cells, count).sort("column", "voted")
-    contrasts = [sparse.csr_array((0, teaching.width(decided.claims)))]
+    contrasts = [sparse.csr_array((0, correction.width(decided.claims)))]
     for (number,), some in listed.group_by("column", maintain_order=True):
         contrasts.append(_contrasts(decided, number, model, some["voted"].to_numpy()))
     listed = listed.with_columns(key=decided.claims.keys.gather(listed["item"]))
     return listed.drop("sampled"), sparse.vstack(contrasts, format="csr"), int(cells["disputed"].sum())
 
 
-def _contrasts(decided: Decided, number: int, model: Model, items: Ints) -> sparse.csr_array:
-    found = teaching.examples(decided.voting, number, model, np.unique(items[items >= 0]))
+def _contrasts(decided: Decided, number: int, model: ErrorModel, items: Ints) -> sparse.csr_array:
+    found = correction.examples(decided.voting, number, model, np.unique(items[items >= 0]))
     order = np.lexsort((-found.score.round(9), found.item))
     first = np.searchsorted(found.item, items)
     rival = np.flatnonzero(np.append(found.item, [-2, -2])[first + 1] == items)

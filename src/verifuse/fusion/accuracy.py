@@ -12,10 +12,10 @@ from functools import partial
 import numpy as np
 
 from verifuse.fusion import copiers
-from verifuse.fusion.claims import Claims, Column
-from verifuse.fusion.herding import errs_together
-from verifuse.fusion.models import Herd, Independent, Model, believe
-from verifuse.fusion.survey import Survey
+from verifuse.fusion.claims import ClaimColumn, Claims
+from verifuse.fusion.correlation import errors_correlate
+from verifuse.fusion.encoding import Encoding
+from verifuse.fusion.models import CorrelatedErrors, ErrorModel, IndependentErrors, believe
 from verifuse.inference.arrays import Floats, logit, sigmoid
 from verifuse.inference.copying import Links
 from verifuse.inference.partitions import Partitions, Sums, added
@@ -43,8 +43,8 @@ STANDING_POWER, LINK_POWER = 5, 3
 
 
 @dataclass(frozen=True)
-class Trust:
-    model: Model
+class SourceModel:
+    model: ErrorModel
     links: Links
 
     def copying(self) -> Links:
@@ -52,27 +52,29 @@ class Trust:
 
 
 @dataclass(frozen=True)
-class Tally(Sums):
+class ExpectedCounts(Sums):
     right: Floats
     """Views by columns by sources: the votes that are expected to be right."""
     collisions: Floats
     """For each column, the pairs of wrong votes that agree, and all pairs of wrong votes on one cell."""
 
 
-def weigh(claims: Partitions[Claims], survey: Survey, stated: Floats) -> tuple[Partitions[Claims], Trust]:
+def fit_sources(
+    claims: Partitions[Claims], encoding: Encoding, stated: Floats
+) -> tuple[Partitions[Claims], SourceModel]:
     """`stated` is the user's trust in each source, or NaN. The claims come back with copied votes discounted."""
-    if not (survey.layout.key or survey.layout.source):
-        return claims, _fit_alike(claims, survey)
+    if not (encoding.layout.key or encoding.layout.source):
+        return claims, _fit_alike(claims, encoding)
     votes = added(claims.gather(_votes))
     share = copiers.sample_share(claims, votes.sum(axis=0))
     log.info("Looking for sources that copy")
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
     apart = claims.derive(copiers.discount, _near_copies(suspected))
-    apart, model, links = _fit_independent(apart, survey, votes, stated, share)
-    if votes.any() and errs_together(apart, model, links, votes.sum(axis=0)):
-        return _fit_herd(claims, votes, stated, share)
+    apart, model, links = _fit_independent(apart, encoding, votes, stated, share)
+    if votes.any() and errors_correlate(apart, model, links, votes.sum(axis=0)):
+        return _fit_correlated(claims, votes, stated, share)
     twins = suspected.where(suspected.strength > TWINS)
-    return apart, Trust(replace(model, camp=bool((links.groups()[twins.left] == 0).any())), links)
+    return apart, SourceModel(replace(model, camp=bool((links.groups()[twins.left] == 0).any())), links)
 
 
 def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Floats]:
@@ -92,16 +94,18 @@ def _by_column(right: Floats, votes: Floats) -> Floats:
     return shrink(right.sum(axis=1), votes.sum(axis=1), overall, PRIOR_VOTES).clip(0.01, 0.999)
 
 
-def _most_ways(survey: Survey) -> Floats:
+def _most_ways(encoding: Encoding) -> Floats:
     """A column has no more ways to be wrong than it has other values; a small sample may not show them all."""
-    return np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in survey.distinct])
+    return np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in encoding.distinct])
 
 
-def _fit_alike(claims: Partitions[Claims], survey: Survey) -> Trust:
+def _fit_alike(claims: Partitions[Claims], encoding: Encoding) -> SourceModel:
     """The rows of one table are equally reliable: one that is at odds with its group may just be in the wrong group."""
     right, votes = added(claims.gather(_agreement)).T[:, :, None]
-    accuracy = np.broadcast_to(_by_column(right, votes)[:, None], (len(votes), len(survey.sources)))
-    return Trust(Independent(accuracy, np.minimum(_most_ways(survey), USUAL_WAYS)), Links.none(len(survey.sources)))
+    accuracy = np.broadcast_to(_by_column(right, votes)[:, None], (len(votes), len(encoding.sources)))
+    return SourceModel(
+        IndependentErrors(accuracy, np.minimum(_most_ways(encoding), USUAL_WAYS)), Links.none(len(encoding.sources))
+    )
 
 
 def _agreement(claims: Claims) -> Floats:
@@ -111,11 +115,11 @@ def _agreement(claims: Claims) -> Floats:
 
 
 def _fit_independent(
-    claims: Partitions[Claims], survey: Survey, votes: Floats, stated: Floats, share: float
-) -> tuple[Partitions[Claims], Independent, Links]:
-    most = _most_ways(survey)
+    claims: Partitions[Claims], encoding: Encoding, votes: Floats, stated: Floats, share: float
+) -> tuple[Partitions[Claims], IndependentErrors, Links]:
+    most = _most_ways(encoding)
     usual = np.minimum(most, USUAL_WAYS)
-    model = Independent(np.broadcast_to(np.nan_to_num(stated, nan=START), votes.shape), usual)
+    model = IndependentErrors(np.broadcast_to(np.nan_to_num(stated, nan=START), votes.shape), usual)
     for round_ in range(ROUNDS):
         log.info("Weighing the sources, round %d", round_ + 1)
         if round_ in (0, 3):
@@ -126,36 +130,38 @@ def _fit_independent(
         tally, before = added(claims.gather(_tally, model)), model
         agree, pairs = tally.collisions.T
         ways = (1 / shrink(agree, pairs, 1 / usual, PRIOR_VOTES)).clip(1, most)
-        model = Independent(accuracies(tally.right[0], votes, stated)[1], ways)
+        model = IndependentErrors(accuracies(tally.right[0], votes, stated)[1], ways)
         if np.average(np.abs(model.accuracy - before.accuracy), weights=votes + 1e-9) < SETTLED:
             break
     return claims, model, links
 
 
-def _fit_herd(
+def _fit_correlated(
     claims: Partitions[Claims], votes: Floats, stated: Floats, share: float
-) -> tuple[Partitions[Claims], Trust]:
+) -> tuple[Partitions[Claims], SourceModel]:
     """Two views of a source's standing: its plain accuracy, and its accuracy given how hard its columns are.
 
     Copying is judged by the first view alone, so that the two do not drag each other to one side.
     """
     total = votes.sum(axis=0)
-    model = Herd(np.ones((2, len(total))))
+    model = CorrelatedErrors(np.ones((2, len(total))))
     for round_ in range(ROUNDS):
         log.info("Weighing sources that err together, round %d", round_ + 1)
         if round_ % 2 == 0:
-            links = _near_copies(copiers.find_links(claims, partial(_losers, Herd(model.standing[:1])), share, 0.0))
+            links = _near_copies(
+                copiers.find_links(claims, partial(_losers, CorrelatedErrors(model.standing[:1])), share, 0.0)
+            )
             claims = claims.derive(copiers.discount, links)
         right = added(claims.gather(_tally, model)).right
         hits, mean = right.sum(axis=1), right.sum(axis=(1, 2))[:, None] / total.sum()
         expected = np.stack([total * mean[0], (right[1].sum(axis=1) / (votes.sum(axis=1) + 1e-9)) @ votes])
         lift = (hits + PRIOR_VOTES / 2 * mean) / (expected + PRIOR_VOTES / 2 * mean)
         standing = np.where(np.isnan(stated), lift, np.sqrt(lift * stated / mean)) ** STANDING_POWER
-        model = Herd(standing / (standing @ total / total.sum())[:, None])
+        model = CorrelatedErrors(standing / (standing @ total / total.sum())[:, None])
     # Talent is measured once, at the end: fed back, it lets the larger camp in a column confirm itself.
     predicted, accuracy = accuracies(right.mean(axis=0), votes, stated)
-    return claims, Trust(
-        Herd(model.standing, np.sqrt(accuracy / predicted), _by_column(right.mean(axis=0), votes)), links
+    return claims, SourceModel(
+        CorrelatedErrors(model.standing, np.sqrt(accuracy / predicted), _by_column(right.mean(axis=0), votes)), links
     )
 
 
@@ -168,21 +174,21 @@ def _votes(claims: Claims) -> Floats:
     return np.stack([column.ballots.votes.T @ column.compared.astype(float) for column in claims.columns])
 
 
-def _losers(model: Model, column: Column, number: int) -> Floats:
+def _losers(model: ErrorModel, column: ClaimColumn, number: int) -> Floats:
     return copiers.losers(column, believe(model.views(column, number)).score)
 
 
-def _tally(claims: Claims, model: Model) -> Tally:
-    def tally(column: Column, number: int) -> tuple[list[Floats], Sequence[float]]:
+def _tally(claims: Claims, model: ErrorModel) -> ExpectedCounts:
+    def tally(column: ClaimColumn, number: int) -> tuple[list[Floats], Sequence[float]]:
         chances = [np.exp(view.score) for view in model.views(column, number)]
-        collisions = _collisions(column, chances[0]) if isinstance(model, Independent) else (0, 0)
+        collisions = _collisions(column, chances[0]) if isinstance(model, IndependentErrors) else (0, 0)
         return [column.ballots.votes.T @ (chance * column.compared) for chance in chances], collisions
 
     right, collisions = zip(*claims.each(tally), strict=True)
-    return Tally(np.array(right).swapaxes(0, 1), np.array(collisions))
+    return ExpectedCounts(np.array(right).swapaxes(0, 1), np.array(collisions))
 
 
-def _collisions(column: Column, chance: Floats) -> Sequence[float]:
+def _collisions(column: ClaimColumn, chance: Floats) -> Sequence[float]:
     ballots, count = column.ballots, column.support
 
     def pairs(n: Floats) -> Floats:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims
-from verifuse.fusion.models import Model, believe
+from verifuse.fusion.models import ErrorModel, believe
 from verifuse.inference.arrays import Choices, Floats, Ints
 from verifuse.inference.logit import Lessons, learn
 
@@ -36,7 +36,7 @@ MOST_WEIGHTS = 1000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Correction:
     """What the checks taught: the weights that were learned, by feature number, and how well."""
 
     features: Ints
@@ -53,11 +53,11 @@ class Lesson:
         return (untaught @ untaught.T).toarray() + taught @ self.covariance @ taught.T
 
 
-NOTHING = Lesson(np.empty(0, dtype=int), np.empty(0), np.empty((0, 0)), 1.0, 0)
+NO_CORRECTION = Correction(np.empty(0, dtype=int), np.empty(0), np.empty((0, 0)), 1.0, 0)
 
 
 @dataclass(frozen=True)
-class Examples:
+class TrainingOptions:
     """Some cells' options, each cell's last being "none of the claimed values"."""
 
     item: Ints
@@ -71,7 +71,7 @@ def width(claims: Claims) -> int:
     return (len(claims.columns) + 1) * (len(TRAITS) + claims.voters.count)
 
 
-def examples(claims: Claims, number: int, model: Model, items: Ints) -> Examples:
+def examples(claims: Claims, number: int, model: ErrorModel, items: Ints) -> TrainingOptions:
     """For the given items of a column, which are sorted."""
     column = claims.columns[number]
     belief, traits = _traits(claims, number, model)
@@ -86,10 +86,10 @@ def examples(claims: Claims, number: int, model: Model, items: Ints) -> Examples
     block = sparse.csr_array(([1.0, 1.0], ([0, 0], [0, number + 1])), shape=(1, len(claims.columns) + 1))
     value = np.append(belief.value[options], np.full(len(items), -1))
     score = np.append(belief.score[options], belief.rest[items])
-    return Examples(item[order], value[order], score[order], sparse.kron(block, once, format="csr"))
+    return TrainingOptions(item[order], value[order], score[order], sparse.kron(block, once, format="csr"))
 
 
-def teach(features: sparse.csr_array, cell: Ints, score: Floats, target: Floats, sources: int) -> Lesson:
+def fit_correction(features: sparse.csr_array, cell: Ints, score: Floats, target: Floats, sources: int) -> Correction:
     """Fit the weights to options (rows), each with its cell, its score so far, and its share of the truth."""
     used, counts = np.unique(features.indices, return_counts=True)
     used = np.sort(used[np.argsort(-counts, kind="stable")[:MOST_WEIGHTS]])
@@ -98,24 +98,24 @@ def teach(features: sparse.csr_array, cell: Ints, score: Floats, target: Floats,
     evidence = np.array([fit.evidence for fit in fits]) - np.log(BOLDNESS) ** 2 / 2
     best, shares = int(evidence.argmax()), np.exp(evidence - evidence.max())
     weights = np.average([fit.weights for fit in fits], axis=0, weights=shares)
-    return Lesson(used, weights, fits[best].covariance, BOLDNESS[best], lessons.choices.items)
+    return Correction(used, weights, fits[best].covariance, BOLDNESS[best], lessons.choices.items)
 
 
-def taught(claims: Claims, number: int, model: Model, lesson: Lesson) -> Belief:
+def corrected(claims: Claims, number: int, model: ErrorModel, learned: Correction) -> Belief:
     column = claims.columns[number]
-    if not len(lesson.features):
+    if not len(learned.features):
         return model.hedged(believe(model.views(column, number)), column, 0)
     belief, traits = _traits(claims, number, model)
-    weights = column_weights(lesson, number, claims.voters.count)
+    weights = column_weights(learned, number, claims.voters.count)
     score = belief.score + traits @ weights[: len(TRAITS)] + column.own @ weights[len(TRAITS) :]
-    return model.hedged(Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0]), column, lesson.cells)
+    return model.hedged(Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0]), column, learned.cells)
 
 
-def column_weights(lesson: Lesson, number: int, sources: int) -> Floats:
+def column_weights(learned: Correction, number: int, sources: int) -> Floats:
     """The weights that apply in one column: those of the traits, then those of the sources."""
-    block, feature = np.divmod(lesson.features, len(TRAITS) + sources)
+    block, feature = np.divmod(learned.features, len(TRAITS) + sources)
     applies = (block == 0) | (block == number + 1)
-    return np.bincount(feature[applies], lesson.weights[applies], len(TRAITS) + sources).astype(float)
+    return np.bincount(feature[applies], learned.weights[applies], len(TRAITS) + sources).astype(float)
 
 
 def spreads(features: Ints, sources: int) -> Floats:
@@ -132,7 +132,7 @@ def select(rows: sparse.csr_array, features: Ints) -> sparse.csr_array:
     return sparse.csr_array((entries.data[keep], (entries.row[keep], place)), shape=(rows.shape[0], len(features)))
 
 
-def _traits(claims: Claims, number: int, model: Model) -> tuple[Belief, Floats]:
+def _traits(claims: Claims, number: int, model: ErrorModel) -> tuple[Belief, Floats]:
     column = claims.columns[number]
     ballots, views = column.ballots, model.views(column, number)
     belief = believe(views)
@@ -149,7 +149,7 @@ def _traits(claims: Claims, number: int, model: Model) -> tuple[Belief, Floats]:
     relative: Sequence[Floats] = [
         (views[0].score - views[-1].score).clip(FLOOR / 2, -FLOOR / 2),
         np.log(count / everyone),
-        np.zeros(len(count)) if column.loans is None else column.loans @ count / everyone,
+        np.zeros(len(count)) if column.similarity is None else column.similarity @ count / everyone,
         mean(claims.fullness),
         mean(np.append(lengths, 0)[column.meanings.spelling]),
     ]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from verifuse.fusion.claims import Claims, Column
+from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.copiers import losers
-from verifuse.fusion.models import Independent
+from verifuse.fusion.models import IndependentErrors
 from verifuse.inference.arrays import Bools, Floats
 from verifuse.inference.copying import Links
 from verifuse.inference.partitions import Partitions, added
@@ -14,7 +14,7 @@ HERDING, SIGNIFICANT = 0.02, 3
 NEAR_COPY = 0.6
 
 
-def errs_together(claims: Partitions[Claims], model: Independent, links: Links, votes: Floats) -> bool:
+def errors_correlate(claims: Partitions[Claims], model: IndependentErrors, links: Links, votes: Floats) -> bool:
     if _entangled(links, votes):
         return True
     correlation, certainty = _correlation(claims, model, links)
@@ -29,7 +29,7 @@ def _entangled(links: Links, votes: Floats) -> bool:
     return bool(votes[(group > 0) & ~led].sum() > votes.sum() / 2)
 
 
-def _correlation(claims: Partitions[Claims], model: Independent, links: Links) -> tuple[float, float]:
+def _correlation(claims: Partitions[Claims], model: IndependentErrors, links: Links) -> tuple[float, float]:
     """The correlation of errors within cells, and its z-score. One member speaks for each group of near-copies."""
     group = links.where(links.strength > NEAR_COPY).groups()
     speaks = group == 0
@@ -38,10 +38,10 @@ def _correlation(claims: Partitions[Claims], model: Independent, links: Links) -
     return products / max(scale, 1e-9), products / max(np.sqrt(squares), 1e-9)
 
 
-def _error_products(claims: Claims, model: Independent, speaks: Bools) -> Floats:
+def _error_products(claims: Claims, model: IndependentErrors, speaks: Bools) -> Floats:
     """Over the pairs of votes in each cell: the products of residuals, their square, and the products of spreads."""
 
-    def sums(column: Column, number: int) -> Floats:
+    def sums(column: ClaimColumn, number: int) -> Floats:
         ballots, rate = column.ballots, model.accuracy[number]
         wins, spread = 1 - losers(column, model.views(column, number)[0].score), np.sqrt(rate * (1 - rate))
         terms = speaks[:, None] * np.stack([np.ones_like(rate), rate, rate**2, spread, spread**2], axis=1)

@@ -20,7 +20,7 @@ BORROWED = 0.75
 one garbled list that holds the right one does not take all of its votes."""
 
 
-def lending(ballots: Ballots, meanings: Meanings) -> sparse.csr_array | None:
+def value_similarity(ballots: Ballots, meanings: Meanings) -> sparse.csr_array | None:
     """Options by options: how much of the column option's support also speaks for the row option."""
     if meanings.kind in ("people", "list"):
         first, second = _pairs(ballots, ballots.sizes > 1)
@@ -34,10 +34,10 @@ def lending(ballots: Ballots, meanings: Meanings) -> sparse.csr_array | None:
     return sparse.csr_array((weight[keep], (first[keep], second[keep])), shape=(len(ballots.item),) * 2)
 
 
-def with_loans(support: Floats, loans: sparse.csr_array | None) -> Floats:
-    if loans is None or not loans.nnz:
+def with_similar(support: Floats, similarity: sparse.csr_array | None) -> Floats:
+    if similarity is None or not similarity.nnz:
         return support
-    return support * (1 + (loans @ support) / np.maximum(support, 1e-30)) ** BORROWED
+    return support * (1 + (similarity @ support) / np.maximum(support, 1e-30)) ** BORROWED
 
 
 def _pairs(ballots: Ballots, among: Bools) -> tuple[Ints, Ints]:

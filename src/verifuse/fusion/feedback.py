@@ -8,10 +8,10 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.crowd.roster import Roster
-from verifuse.fusion import teaching
+from verifuse.fusion import correction
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
-from verifuse.fusion.claims import Claims, Column
-from verifuse.fusion.models import Model
+from verifuse.fusion.claims import ClaimColumn, Claims
+from verifuse.fusion.models import ErrorModel
 from verifuse.fusion.workers import weigh_answers
 from verifuse.inference.arrays import Choices
 from verifuse.inference.partitions import Partitions
@@ -26,18 +26,20 @@ CELL = ("part", "column", "item")
 
 
 @dataclass(frozen=True)
-class Hearing:
-    lesson: teaching.Lesson
+class CellFeedback:
+    learned: correction.Correction
     roster: Roster | None
     answers: pl.DataFrame
     """For each `entry` that a worker gave, the `lift`: the log-odds that all answers add to the value it names."""
 
 
-def hear(claims: Partitions[Claims], model: Model, sources: int) -> Hearing:
+def weigh_feedback(claims: Partitions[Claims], model: ErrorModel, sources: int) -> CellFeedback:
     listed, spoken, features = zip(*claims.gather(_examples, model), strict=True)
     options, said = _stacked(listed), _stacked(spoken)
     if said.is_empty():
-        return Hearing(teaching.NOTHING, None, pl.DataFrame(schema={"entry": pl.UInt32, "lift": pl.Float64}))
+        return CellFeedback(
+            correction.NO_CORRECTION, None, pl.DataFrame(schema={"entry": pl.UInt32, "lift": pl.Float64})
+        )
     cells = options.select(CELL).unique(maintain_order=True).with_row_index("cell")
     options, said = (frame.join(cells, on=CELL, maintain_order="left") for frame in (options, said))
     named = said.group_by("cell", "value").agg(checked=pl.col("worker").is_null().any())
@@ -53,8 +55,8 @@ def hear(claims: Partitions[Claims], model: Model, sources: int) -> Hearing:
     options = options.join(targets, on=["cell", "value"], how="left", maintain_order="left")
     cell, prior, target = (options[name].to_numpy() for name in ("cell", "score", "target"))
     lifts = said.drop_nulls("worker").join(rivals, on=["cell", "value"]).select("entry", "lift")
-    lesson = teaching.teach(sparse.vstack(features, format="csr"), cell, prior, target, sources)
-    return Hearing(lesson, roster, lifts)
+    learned = correction.fit_correction(sparse.vstack(features, format="csr"), cell, prior, target, sources)
+    return CellFeedback(learned, roster, lifts)
 
 
 def conflicts(claims: Claims) -> list[list[int]]:
@@ -65,7 +67,7 @@ def conflicts(claims: Claims) -> list[list[int]]:
     return entries.filter(entries.list.len() > 1).to_list()
 
 
-def with_answers(belief: Belief, column: Column, answers: pl.DataFrame) -> Verdict:
+def with_answers(belief: Belief, column: ClaimColumn, answers: pl.DataFrame) -> Verdict:
     if not column.said["worker"].count():
         return Verdict.of(belief, column)
     said = _said(column.said).join(answers, on="entry").select("value", "lift", cell="item").unique(["cell", "value"])
@@ -85,7 +87,7 @@ def with_answers(belief: Belief, column: Column, answers: pl.DataFrame) -> Verdi
     return verdict.overruled(empty["item"].to_numpy(), -1, Reason.ANSWERS, empty["sure"].to_numpy())
 
 
-def with_checks(verdict: Verdict, column: Column) -> Verdict:
+def with_checks(verdict: Verdict, column: ClaimColumn) -> Verdict:
     if not column.said["worker"].has_nulls():
         return verdict
     checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
@@ -104,14 +106,14 @@ def _said(said: pl.DataFrame) -> pl.DataFrame:
     return said.with_columns(pl.col("value").cast(pl.Int32).replace(-1, EMPTY))
 
 
-def _examples(claims: Claims, model: Model) -> tuple[pl.DataFrame, pl.DataFrame, sparse.csr_array]:
+def _examples(claims: Claims, model: ErrorModel) -> tuple[pl.DataFrame, pl.DataFrame, sparse.csr_array]:
     """The options of the cells that people spoke about, what they said, and the options' features."""
     schema = {"column": pl.Int64, "item": pl.Int64, "value": pl.Int32, "score": pl.Float64}
     options = [pl.DataFrame(schema=schema)]
-    features = [sparse.csr_array((0, teaching.width(claims)))]
+    features = [sparse.csr_array((0, correction.width(claims)))]
     for number, column in enumerate(claims.columns):
         if column.said.height:
-            found = teaching.examples(claims, number, model, column.said["item"].unique().sort().to_numpy())
+            found = correction.examples(claims, number, model, column.said["item"].unique().sort().to_numpy())
             options.append(
                 pl.DataFrame([np.full(len(found.item), number), found.item, found.value, found.score], schema)
             )
