@@ -1,8 +1,28 @@
 """Numbers and names as messages, summaries and reports write them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self, TypeAlias
 
 LISTED = 20
+
+Figure: TypeAlias = "float | str | Sequence[Figure] | Mapping[str, Figure] | None"
+"""A plain JSON value."""
+
+
+class SummaryLine(str):
+    """A sentence of a summary, with the figures that it states. `summary.json` holds those by name.
+
+    >>> line = SummaryLine("Fused 3 rows.", rows=3)
+    >>> print(line, line.figures)
+    Fused 3 rows. {'rows': 3}
+    """
+
+    figures: Mapping[str, Figure]
+
+    def __new__(cls, text: str, /, **figures: Figure) -> Self:
+        line = super().__new__(cls, text)
+        line.figures = figures
+        return line
 
 
 def count(number: int, noun: str) -> str:

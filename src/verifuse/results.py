@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from verifuse.phrases import Figure, SummaryLine
 from verifuse.tables import Table
 
 
@@ -28,7 +29,7 @@ class Result:
     run: Run
     """The command with its options and inputs."""
     summary: Sequence[str]
-    """A few lines: what was done, how many errors to expect, what to do next."""
+    """A few lines: what was done, how many errors to expect, what to do next. See `figures`."""
     expected_errors: float
     """How many of the decisions are likely to be wrong, by their confidences."""
     questions: pl.DataFrame | None = None
@@ -39,6 +40,15 @@ class Result:
     """Tables kept with the run, for `explain` and `review`."""
     files: Mapping[str, str] = field(default_factory=dict)
     """Other text files to write, by name."""
+    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Fitted models by name, as plain JSON values. They are kept with the run, for `lookup` and for the next run."""
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """The numbers and names that the summary states, as in `summary.json`."""
+        stated = (line.figures for line in self.summary if isinstance(line, SummaryLine))
+        figures = {name: figure for each in stated for name, figure in each.items()}
+        return {**figures, "expected_errors": round(float(self.expected_errors), 3)}
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The result's tables by name, the main one first and the questions last."""

@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -10,11 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import polars as pl
 import pytest
 
 from verifuse import VerifuseError, runs
 from verifuse.feedback import read_feedback
+from verifuse.phrases import SummaryLine
 from verifuse.results import Result, Run
 from verifuse.runs import answers
 from verifuse.tables import read
@@ -73,13 +76,19 @@ def test_running_again_lists_the_changes_and_drops_stale_files(out):
     assert "1 of the labels changed" in runs.save(result("=cow", ask=False), out).summary[0]
     assert read(out / "since_last_run.csv").frame.rows() == [("0071", "cat", "=cow")]
     assert "None of the labels changed" in runs.save(result("=cow", ask=False), out).summary[0]
-    assert {path.name for path in out.iterdir()} == {".verifuse", "labels.csv", "report.html"}
+    assert {path.name for path in out.iterdir()} == {".verifuse", "labels.csv", "report.html", "summary.json"}
 
 
 def test_another_commands_results_stay_unless_they_would_mislead(out):
     runs.save(replace(result(), files={"plot.txt": "x"}), out, "parquet")
     runs.save(result(ask=False, command="other"), out)
-    assert {path.name for path in out.iterdir()} == {".verifuse", "labels.csv", "report.html", "plot.txt"}
+    assert {path.name for path in out.iterdir()} == {
+        ".verifuse",
+        "labels.csv",
+        "report.html",
+        "summary.json",
+        "plot.txt",
+    }
 
 
 def test_filled_in_questions_are_kept_and_can_be_handed_back(out):
@@ -195,3 +204,17 @@ def test_a_tilde_means_the_home_folder_for_reading_as_for_writing(tmp_path, monk
     assert runs.load("~/out").options == {"label": "cat"}
     runs.save(result("cow"), "~/out")
     assert pl.read_parquet(tmp_path / "out/labels.parquet")["label"][0] == "cow"
+
+
+def test_the_summary_is_written_as_figures_and_notes(out):
+    line = pickle.loads(pickle.dumps(SummaryLine("Decided 2 tasks.", tasks=np.int64(2))))
+    saved = runs.save(replace(result("cow"), summary=[line, "Next: rest."]), out)
+    assert saved.figures == {"tasks": 2, "changed_since_last_run": 1, "expected_errors": 0.5}
+    written = json.loads((out / "summary.json").read_text())
+    assert written == {"version": 1, "command": "aggregate", "figures": saved.figures, "notes": saved.summary}
+
+
+def test_models_are_kept_with_the_run(out, tmp_path):
+    runs.save(replace(result(), models={"link": {"weights": np.array([0.5, 2])}}), out)
+    assert runs.model(out, "link") == {"weights": [0.5, 2]}
+    assert runs.model(out, "other") is runs.model(tmp_path / "nowhere", "link") is None

@@ -13,7 +13,7 @@ from verifuse.commands.explain import explain
 from verifuse.errors import VerifuseError
 from verifuse.inference.partitions import Partitions
 from verifuse.results import Result
-from verifuse.runs.folder import Draft
+from verifuse.runs.folder import FolderDraft
 from verifuse.runs.saving import NOTES_SHOWN
 from verifuse.runs.stored import run_folder, write_evidence
 from verifuse.tables import write_csv
@@ -66,7 +66,7 @@ def save_spread(
         raise VerifuseError("A cluster writes CSV and Parquet files into a folder. Leave out other formats.")
     remote, large = cast(cluster.Remote[Share], shares), shares.gather(_names)[0]
 
-    def write(draft: Draft) -> None:
+    def write(draft: FolderDraft) -> None:
         draft.protect(pieces.paths)
         folder = draft.hidden.resolve()
         remote.numbered().gather(_write_share, folder)

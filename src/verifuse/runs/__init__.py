@@ -1,6 +1,18 @@
 """The output folder: results that appear whole, the stored run, and people's answers."""
 
 from verifuse.runs.saving import Formats, save
-from verifuse.runs.stored import Out, as_path, command, evidence, feedback, load, partitions, stamp
+from verifuse.runs.stored import Out, as_path, command, evidence, feedback, load, model, partitions, stamp
 
-__all__ = ["Formats", "Out", "as_path", "command", "evidence", "feedback", "load", "partitions", "save", "stamp"]
+__all__ = [
+    "Formats",
+    "Out",
+    "as_path",
+    "command",
+    "evidence",
+    "feedback",
+    "load",
+    "model",
+    "partitions",
+    "save",
+    "stamp",
+]

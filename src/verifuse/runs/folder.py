@@ -9,13 +9,14 @@ import json
 import os
 import shutil
 import signal
-import sqlite3
 import threading
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+
+from filelock import FileLock
 
 from verifuse.errors import VerifuseError
 
@@ -23,7 +24,7 @@ HIDDEN = ".verifuse"
 VERSION = 1
 LOCK_SECONDS = 600
 BLOCK = 1 << 20
-EDITABLE = ("questions", "columns", "records", "rules")
+EDITABLE = ("questions", "columns", "records", "values", "rules", "audit")
 """People edit these and hand them back, so the new file goes beside theirs."""
 KEPT = ("rules.txt",)
 """Later runs read it, so it never goes stale."""
@@ -32,11 +33,13 @@ Mark = dict[str, str]
 """A file's `checksum`, and the `command` that wrote it."""
 
 
-class Draft:
+class FolderDraft:
     """Files on their way into a folder."""
 
     def __init__(self, out: Path, command: str, inputs: Collection[Path]) -> None:
-        self.out, self.command, self.inputs = out, command, inputs
+        self.out = out
+        self.command = command
+        self.inputs = inputs
         self.folder = out / HIDDEN / "draft"
         self.hidden = self.folder / HIDDEN
         self.untouched = _untouched(out)
@@ -70,14 +73,14 @@ class Draft:
 
 
 @contextmanager
-def publishing(out: Path, command: str, inputs: Collection[Path]) -> Iterator[Draft]:
+def publishing(out: Path, command: str, inputs: Collection[Path]) -> Iterator[FolderDraft]:
     """Write to the draft's paths in this block. They appear in `out` if it ends well."""
     created = [folder for folder in (out / HIDDEN, out, *out.parents) if not folder.exists()]
     try:
         (out / HIDDEN).mkdir(parents=True, exist_ok=True)
         with _locked(out):
             _finish(out)
-            draft = Draft(out, command, inputs)
+            draft = FolderDraft(out, command, inputs)
             shutil.rmtree(draft.folder, ignore_errors=True)
             try:
                 draft.hidden.mkdir(parents=True)
@@ -85,7 +88,7 @@ def publishing(out: Path, command: str, inputs: Collection[Path]) -> Iterator[Dr
                 _commit(draft)
             finally:
                 shutil.rmtree(draft.folder, ignore_errors=True)
-    except (OSError, sqlite3.Error) as error:
+    except OSError as error:
         state = "Some are in place" if os.path.lexists(out / HIDDEN / "ready") else "Earlier results are as they were"
         raise VerifuseError(
             f"The results cannot be written to {out}: {getattr(error, 'strerror', None) or error}. {state}. "
@@ -110,7 +113,7 @@ def _checksum(path: Path) -> str:
         return f"{file.tell()}-{value:08x}"
 
 
-def _commit(draft: Draft) -> None:
+def _commit(draft: FolderDraft) -> None:
     files = sorted(filter(Path.is_file, draft.folder.iterdir()))
     renewed = {"questions", "label-studio", "since_last_run", *(path.stem for path in files)}
     marks = {name: mark for name, mark in draft.untouched.items() if not _is_stale(name, draft, renewed)}
@@ -122,7 +125,7 @@ def _commit(draft: Draft) -> None:
         _finish(draft.out, draft.ours)
 
 
-def _is_stale(name: str, draft: Draft, renewed: set[str]) -> bool:
+def _is_stale(name: str, draft: FolderDraft, renewed: set[str]) -> bool:
     """Another command's results stay, but not those that would pass for this run's."""
     outdated = draft.untouched[name]["command"] == draft.command or Path(name).stem in renewed
     return outdated and name in draft.ours and name not in KEPT
@@ -160,13 +163,9 @@ def _untouched(out: Path) -> dict[str, Mark]:
     return {path.name: marks[path.name] for path in files if _checksum(path) == marks[path.name]["checksum"]}
 
 
-@contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    """SQLite's lock works on every system, and dies with its process."""
-    with closing(sqlite3.connect(out / HIDDEN / "lock", timeout=LOCK_SECONDS)) as lock:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-        yield
+def _locked(out: Path) -> FileLock:
+    """The system's lock, which ends with its process."""
+    return FileLock(out / HIDDEN / "lock", timeout=LOCK_SECONDS)
 
 
 @contextmanager
@@ -186,7 +185,7 @@ def _uninterrupted() -> Iterator[None]:
 def _remove_if_unused(created: list[Path]) -> None:
     """A first run that fails leaves no folder behind."""
     with suppress(OSError):
-        if created and [path.name for path in created[0].iterdir()] == ["lock"]:
-            (created[0] / "lock").unlink()
+        if created and {path.name for path in created[0].iterdir()} <= {"lock"}:
+            (created[0] / "lock").unlink(missing_ok=True)
             for folder in created:
                 folder.rmdir()

@@ -13,9 +13,10 @@ import polars as pl
 from verifuse import report
 from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
+from verifuse.phrases import SummaryLine
 from verifuse.results import Result
 from verifuse.runs import changes, stored
-from verifuse.runs.folder import Draft, publishing
+from verifuse.runs.folder import FolderDraft, publishing
 from verifuse.runs.stored import Out
 from verifuse.tables import write_csv
 from verifuse.tables.address import Address
@@ -29,6 +30,7 @@ Formats = str | Sequence[str] | None
 FORMATS = ("csv", "parquet", "xlsx", "label-studio")
 WRITING_THREADS = 3
 NOTES_SHOWN = 3
+SUMMARY_VERSION = 1
 
 
 def save(
@@ -37,7 +39,7 @@ def save(
     formats: Formats = None,
     *,
     replacing: tuple[int, int] | None = None,
-    also: Callable[[Draft], object] | None = None,
+    also: Callable[[FolderDraft], object] | None = None,
 ) -> R:
     """Write a result, and give it back with what there is to say about that added to its summary.
 
@@ -60,12 +62,24 @@ def save(
                 raise VerifuseError(f"Another run has been saved in {out} meanwhile, and is kept.")
             if also:
                 also(draft)
+            summary_file = draft.path("summary.json")
             result = _write(_with_changes(result, draft), names, draft)
         for address in databases:
             from verifuse.tables.database import write_database
 
             result = _saying(result, f"Wrote {write_database(next(iter(result.tables().values())), address)}.")
+        if out is not None:
+            stored.write_json(_summary(result), summary_file)
     return result
+
+
+def _summary(result: Result) -> dict[str, object]:
+    return {
+        "version": SUMMARY_VERSION,
+        "command": result.run.command,
+        "figures": result.figures,
+        "notes": list(result.summary),
+    }
 
 
 def _saying(result: R, *lines: str) -> R:
@@ -88,7 +102,7 @@ def _split(formats: str | Sequence[str]) -> tuple[list[str], list[Address]]:
     return names, [address for address in addresses if address.is_database]
 
 
-def _write(result: R, formats: Sequence[str], draft: Draft) -> R:
+def _write(result: R, formats: Sequence[str], draft: FolderDraft) -> R:
     jobs = _jobs(result, formats, draft)
     with ThreadPoolExecutor(WRITING_THREADS) as pool:
         for job in [pool.submit(job) for job in jobs]:
@@ -99,7 +113,7 @@ def _write(result: R, formats: Sequence[str], draft: Draft) -> R:
     return _saying(result, *(f"Your {name} is kept; the new one is {new}." for name, new in draft.beside.items()))
 
 
-def _jobs(result: Result, formats: Sequence[str], draft: Draft) -> list[Job]:
+def _jobs(result: Result, formats: Sequence[str], draft: FolderDraft) -> list[Job]:
     tables, files = result.tables(), dict(result.files)
     page = draft.path("report.html")
     jobs: list[Job] = [lambda: page.write_text(report.render(result), encoding="utf-8")]
@@ -118,13 +132,14 @@ def _jobs(result: Result, formats: Sequence[str], draft: Draft) -> list[Job]:
     return jobs + stored.writers(result, formats, draft.hidden)
 
 
-def _with_changes(result: R, draft: Draft) -> R:
+def _with_changes(result: R, draft: FolderDraft) -> R:
     name = changes.decisions(tables := result.tables())
     if name is None or f"{name}.csv" not in draft.ours:
         return result
     changed = changes.changed(name, draft.out / f"{name}.csv", tables[name], tables.get("records"))
     if changed.is_empty():
-        return _saying(result, f"None of the {name} changed since the last run.")
+        return _saying(result, SummaryLine(f"None of the {name} changed since the last run.", changed_since_last_run=0))
     write_csv(changed, draft.path("since_last_run.csv"))
     result = replace(result, details={**result.details, "changed": changed})
-    return _saying(result, f"{changed.height:,} of the {name} changed since the last run; see since_last_run.csv.")
+    line = f"{changed.height:,} of the {name} changed since the last run; see since_last_run.csv."
+    return _saying(result, SummaryLine(line, changed_since_last_run=changed.height))

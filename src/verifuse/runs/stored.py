@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -44,12 +45,17 @@ def writers(result: Result, formats: Sequence[str], folder: Path) -> list[Callab
             path = table.path and str(table.path)
             inputs[parameter].append({"name": table.name, "origin": table.origin, "path": path, "notes": table.notes})
     run = {"command": result.run.command, "options": dict(result.run.options), "formats": formats, "inputs": inputs}
-    text = json.dumps({"version": VERSION, **run}, indent=1)
     return [
-        partial((folder / "run.json").write_text, text),
+        partial(write_json, {"version": VERSION, **run}, folder / "run.json"),
+        *(partial(write_json, model, folder / f"model-{name}.json") for name, model in result.models.items()),
         *(partial(write_evidence, frame, folder, name) for name, frame in result.evidence.items()),
         *(partial(_write_frame, frame, folder, stem) for stem, frame in frames.items()),
     ]
+
+
+def write_json(content: Mapping[str, Any], path: Path) -> None:
+    """NumPy's numbers and arrays are written as plain ones."""
+    path.write_text(json.dumps(content, indent=1, default=methodcaller("tolist")) + "\n")
 
 
 def write_evidence(frame: pl.DataFrame, folder: Path, name: str) -> None:
@@ -86,6 +92,16 @@ def evidence(out: Out, name: str) -> pl.DataFrame:
     if not (run_folder(out) / f"evidence-{name}.parquet").exists():
         raise VerifuseError(f"{out} holds a run of '{command(out)}', which keeps no {name}.")
     return _frame(out, f"evidence-{name}")
+
+
+def model(out: Out, name: str) -> dict[str, Any] | None:
+    """One of the stored result's `models`, or None if the folder holds no such model."""
+    try:
+        return dict(json.loads((run_folder(out) / f"model-{name}.json").read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError):
+        raise _damaged(out) from None
 
 
 def partitions(out: Out) -> list[str]:
