@@ -19,7 +19,7 @@ from verifuse.pairs.assessment import Assessment
 from verifuse.pairs.candidates import read_candidates
 from verifuse.pairs.graph import Graph
 from verifuse.pairs.methods import Method
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints
 from verifuse.simulation.campaign import Campaign
 from verifuse.simulation.workers import SPAMMERS, Mix, hire, opinions

@@ -111,8 +111,8 @@ def test_partitions_give_the_result_of_the_whole(classes):
     parts = [frame.filter(pl.col("task").cast(int) % 3 == part) for part in range(4)]  # the last is empty
     whole, split = (labels.joint(each, labels.Names.of(each)) for each in (Local([frame]), Local(parts)))
     assert_frame_equal(pl.concat(split.tasks.parts).sort("task"), whole.tasks.parts[0])
-    assert_frame_equal(split.roster.workers, whole.roster.workers)
-    assert whole.roster.workers["group"].count() == 2
+    assert_frame_equal(split.worker_report.workers, whole.worker_report.workers)
+    assert whole.worker_report.workers["group"].count() == 2
 
 
 def test_dawid_skene_equals_a_plain_implementation():

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from verifuse.inference.arrays import Choices, components
-from verifuse.inference.ballots import Ballots
+from verifuse.inference.votes import VoteMatrix
 
 small = st.integers(0, 4)
 
@@ -16,7 +16,7 @@ small = st.integers(0, 4)
 @given(st.lists(st.tuples(small, small, small)), st.sampled_from([5, 2**31 - 1]))
 def test_each_voter_has_one_vote_on_an_item_split_over_what_it_says(claims, size):
     item, value, voter = np.array(claims, dtype=int).reshape(-1, 3).T
-    ballots = Ballots.cast(item, value, voter, items=size, voters=size)
+    ballots = VoteMatrix.cast(item, value, voter, items=size, voters=size)
     votes = ballots.votes.tocoo()
     cast = zip(ballots.item[votes.row], ballots.value[votes.row], votes.col, strict=True)
     said = Counter((item, voter) for item, _, voter in set(claims))
@@ -24,7 +24,7 @@ def test_each_voter_has_one_vote_on_an_item_split_over_what_it_says(claims, size
 
 
 def test_options_are_found_by_item_and_value():
-    ballots = Ballots.cast(np.array([2, 0, 0]), np.array([1, 7, 3]), np.arange(3), items=3, voters=3)
+    ballots = VoteMatrix.cast(np.array([2, 0, 0]), np.array([1, 7, 3]), np.arange(3), items=3, voters=3)
     assert ballots.find(np.array([0, 0, 2, 1, 2, 0]), np.array([3, 7, 1, 3, 9, -1])).tolist() == [0, 1, 2, -1, -1, -1]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from verifuse import reconcile
 from verifuse.feedback import PAIR, read_feedback
-from verifuse.pairs import Evidence, ordered, settle
+from verifuse.pairs import PairFeatures, decide_pairs, ordered
 from verifuse.simulation.networks import network
 from verifuse.tables import read
 
@@ -76,14 +76,14 @@ def test_checks_teach_which_matcher_to_believe():
 def test_settle_keeps_the_callers_rows_and_ignores_feedback_on_other_pairs():
     pairs = pl.DataFrame([("B", "q", "A", "y"), ("A", "x", "B", "p")], schema=PAIR, orient="row")
     checked = pl.DataFrame([("A", "y", "B", "q", "no"), ("A", "z", "B", "p", "yes")], [*PAIR, "label"], orient="row")
-    evidence = Evidence.of({"similarity": (np.array([2.0, 2.0]), (1.0, 0.01))})
-    settled = settle(pairs, evidence, read_feedback([], [read(checked)]), ask=5)
+    evidence = PairFeatures.of({"similarity": (np.array([2.0, 2.0]), (1.0, 0.01))})
+    settled = decide_pairs(pairs, evidence, read_feedback([], [read(checked)]), ask=5)
     assert settled.matches.select(*PAIR, "match").rows() == [("B", "q", "A", "y", False), ("A", "x", "B", "p", True)]
     assert settled.questions["left"].to_list() == ["x"]
 
 
 def test_no_pairs_are_no_trouble():
     nothing = pl.DataFrame(schema=dict.fromkeys(PAIR, pl.String))
-    settled = settle(nothing, Evidence.of({"any": (np.empty(0), (0.0, 1.0))}), ask=3)
+    settled = decide_pairs(nothing, PairFeatures.of({"any": (np.empty(0), (0.0, 1.0))}), ask=3)
     assert settled.matches.is_empty()
     assert settled.expected_errors == 0

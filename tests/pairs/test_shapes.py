@@ -7,9 +7,10 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from verifuse.feedback import PAIR
-from verifuse.inference.arrays import components, sigmoid
+from verifuse.inference.arrays import components
 from verifuse.pairs import cycles, hard, terms
 from verifuse.pairs.graph import Graph
 
@@ -69,14 +70,14 @@ def test_detours_are_the_paths_to_another_item_of_the_partners_source(graph, rng
 
 @given(graphs, seeds)
 def test_hard_one_to_one_leaves_rivals_one_chance_to_share(graph, rng):
-    chance = sigmoid(hard.one_to_one(graph, rng.normal(1, 4, graph.pairs)))
+    chance = expit(hard.one_to_one(graph, rng.normal(1, 4, graph.pairs)))
     assert (graph.rivals(chance) + chance <= 1 + 1e-6).all()
 
 
 def test_hard_one_to_one_is_exact_for_one_item():
     graph = Graph.of(pl.DataFrame([("A", "x", "B", item) for item in "pqr"], schema=PAIR, orient="row"))
     odds = np.array([4.0, 2.0, 1.0])
-    assert sigmoid(hard.one_to_one(graph, np.log(odds))) == pytest.approx(odds / (1 + odds.sum()))
+    assert expit(hard.one_to_one(graph, np.log(odds))) == pytest.approx(odds / (1 + odds.sum()))
 
 
 @given(graphs, seeds, st.booleans())

@@ -69,7 +69,7 @@ def aggregate(
         if ask:
             context = shown(said, fields["questions"]["task"], names.labels)
             fields["questions"] = fields["questions"].join(context, on="task", maintain_order="left")
-        fields |= {**decided.tables, "workers": found.roster.workers}
+        fields |= {**decided.tables, "workers": found.worker_report.workers}
         return runs.save(Aggregated(run=run, **fields), out, formats)
 
     with cluster.connect(scheduler, out) as client:
@@ -80,7 +80,7 @@ def aggregate(
         respelled = frames.derive(_respelled, spellings(_names(frames, pieces.heads).classes["label"]))
         parts = cluster.regroup(respelled, "task", pl.Series.clone)
         found = labels.joint(parts, names := _names(parts, pieces.heads))
-        result = Spread(run=run, small={"workers": found.roster.workers}, **_fields(found, names, ask))
+        result = Spread(run=run, small={"workers": found.worker_report.workers}, **_fields(found, names, ask))
         return save_spread(result, found.tasks.derive(_share), pieces, out, formats)
 
 
@@ -147,13 +147,13 @@ def _fields(found: labels.Labelled, names: labels.Names, ask: int) -> dict[str, 
         f"Expected errors left: {total['errors']:,.1f}. Ties: {total['tie']:,.0f}.",
         *([f"Tasks with no answer yet: {total['waiting']:,.0f}."] if total["waiting"] else []),
         *([f"Checked tasks that no worker answered: {total['checked']:,.0f}."] if total["checked"] else []),
-        *found.roster.summary(),
+        *found.worker_report.summary(),
     ]
     best = pl.concat(found.tasks.gather(most_gain, ask, ["task"])) if ask else None
     return {
         "summary": summary,
         "expected_errors": total["errors"],
         "questions": None if best is None else best_questions(best, ask, ["task"], "task"),
-        "details": {"copying": found.roster.copying},
+        "details": {"copying": found.worker_report.copying},
         "evidence": {"classes": names.classes},
     }

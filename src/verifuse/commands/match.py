@@ -60,7 +60,7 @@ def match(
         f"Tables: {len(tables):,}. Columns: {columns.height:,}, in {columns['merged'].n_unique():,} groups. "
         f"Matches: {found.matches['match'].sum():,}.",
         f"Expected errors among the pairs: {settled.expected_errors:,.1f}.",
-        *settled.roster.summary(),
+        *settled.worker_report.summary(),
         *unheard(feedback, found.feedback),
         "Fill in the labels of questions.csv, and run again with --checked."
         if ask

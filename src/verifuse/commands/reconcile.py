@@ -11,10 +11,10 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback, read_feedback
 from verifuse.feedback.naming import as_known
 from verifuse.formats.mappings import Mappings, read_mappings
-from verifuse.pairs import Mode, Settled, cycles, ordered
+from verifuse.pairs import Mode, PairDecisions, cycles, ordered
 from verifuse.pairs.candidates import read_candidates, texts
 from verifuse.pairs.methods import Method
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints
 from verifuse.pairs.proposals import propose as missing_pairs
 from verifuse.pairs.published import ERROR_THRESHOLD
@@ -120,7 +120,7 @@ def _pairs(scored: pl.DataFrame, feedback: Feedback) -> pl.DataFrame:
     return pairs
 
 
-def _with_proposals(settled: Settled, way: Method, scored: pl.DataFrame, feedback: Feedback) -> Settled:
+def _with_proposals(settled: PairDecisions, way: Method, scored: pl.DataFrame, feedback: Feedback) -> PairDecisions:
     given = settled.matches.select(PAIR)
     new = missing_pairs(settled.matches, max(int(settled.matches["match"].sum()), FEWEST_PROPOSALS)).select(PAIR)
     pairs = pl.concat([given.with_columns(proposed=False), new.with_columns(proposed=True)]).sort(PAIR)
@@ -141,7 +141,7 @@ def _sources_compared(matches: pl.DataFrame) -> pl.DataFrame:
     return compared.agg(pairs=pl.len(), matches=pl.col("match").sum()).sort(PAIR[::2])
 
 
-def _summary(settled: Settled, threshold: float | None, broken: pl.DataFrame | None) -> Iterator[str]:
+def _summary(settled: PairDecisions, threshold: float | None, broken: pl.DataFrame | None) -> Iterator[str]:
     matches = settled.matches
     yield f"Pairs: {matches.height:,}. Matches: {matches['match'].sum():,}. Answers: {matches['answers'].sum():,}."
     if "proposed" in matches:
@@ -152,7 +152,7 @@ def _summary(settled: Settled, threshold: float | None, broken: pl.DataFrame | N
         yield f"Pairs with a chance of error above {threshold:g}: {(settled.error > threshold).sum():,}."
     if broken is not None:
         yield f"Minimal violations among the matches: {broken['violation'].n_unique():,}."
-    yield from settled.roster.summary()
+    yield from settled.worker_report.summary()
     if "weights" in settled.details and not (matches["answers"].sum() or matches["checked"].any()):
         yield "Nobody has answered yet, so the weights are defaults. Add --ask N for the questions that teach the most."
 

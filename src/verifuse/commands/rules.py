@@ -10,7 +10,7 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.constraints import Rule, read_rules
-from verifuse.constraints.checking import Column, as_rule, check, violations
+from verifuse.constraints.checking import CodedColumn, as_rule, check, violations
 from verifuse.constraints.discovery import discover
 from verifuse.errors import VerifuseError
 from verifuse.phrases import count
@@ -88,22 +88,22 @@ def rules(
 
 def _columns(
     table: Table, tables: Sequence[Table], kinds: Mapping[str, str], given: Sequence[Rule]
-) -> dict[str, Column]:
+) -> dict[str, CodedColumn]:
     """The columns that are needed, sorted so that their order in the files changes nothing."""
     names = {name for rule in given for name in rule.columns} or table.frame.columns
     sources = np.repeat(np.arange(len(tables)), [each.frame.height for each in tables])
     log.info("Comparing the values of %d columns", len(names))
-    return {name: Column.of(table.frame[name], sources, kinds.get(name), given) for name in sorted(names)}
+    return {name: CodedColumn.of(table.frame[name], sources, kinds.get(name), given) for name in sorted(names)}
 
 
-def _suggest(columns: dict[str, Column], tolerance: float) -> Mapping[Rule, float | None]:
+def _suggest(columns: dict[str, CodedColumn], tolerance: float) -> Mapping[Rule, float | None]:
     log.info("Looking for rules")
     found = discover(np.stack([column.codes for column in columns.values()]), tolerance)
     return {as_rule(candidate, columns): round(evidence, 1) for candidate, evidence in found.items()}
 
 
 def _test(
-    found: Mapping[Rule, float | None], columns: dict[str, Column], table: Table, most: int | None
+    found: Mapping[Rule, float | None], columns: dict[str, CodedColumn], table: Table, most: int | None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rules with their figures, and at `most` so many violations of each."""
     log.info("Testing %d rules", len(found))

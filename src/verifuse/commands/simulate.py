@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from verifuse import runs
 from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, yes_or_no
-from verifuse.inference.arrays import Bools, logit
+from verifuse.inference.arrays import Bools
 from verifuse.pairs import hard
 from verifuse.pairs.candidates import read_candidates
 from verifuse.pairs.methods import Method
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.network import Network
 from verifuse.report.charts import line_chart
 from verifuse.results import Result, Run
 from verifuse.simulation import networks

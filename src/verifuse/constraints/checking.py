@@ -15,7 +15,7 @@ from verifuse.inference.arrays import Ints
 
 
 @dataclass(frozen=True)
-class Column:
+class CodedColumn:
     texts: pl.Series
     codes: Ints
     """Each row's meaning; -1 where it says nothing."""
@@ -48,7 +48,7 @@ class Findings:
     expected: Ints
 
 
-def check(rule: Rule, columns: dict[str, Column]) -> Findings:
+def check(rule: Rule, columns: dict[str, CodedColumn]) -> Findings:
     """A blank breaks no rule, on either side."""
     left, right = combine([columns[name].codes for name in rule.left]), columns[rule.right].codes
     for name, constant in rule.conditions.items():
@@ -63,7 +63,7 @@ def check(rule: Rule, columns: dict[str, Column]) -> Findings:
     return Findings(support, rows, expected[rows])
 
 
-def violations(rule: Rule, findings: Findings, columns: dict[str, Column], places: pl.DataFrame) -> pl.DataFrame:
+def violations(rule: Rule, findings: Findings, columns: dict[str, CodedColumn], places: pl.DataFrame) -> pl.DataFrame:
     """For each row at fault: its place, its values on the `left`, and the value `found` and `expected` on the right."""
     right = columns[rule.right]
     left = pl.DataFrame([columns[name].texts.gather(findings.rows) for name in rule.left])
@@ -76,7 +76,7 @@ def violations(rule: Rule, findings: Findings, columns: dict[str, Column], place
     )
 
 
-def as_rule(candidate: Candidate, columns: dict[str, Column]) -> Rule:
+def as_rule(candidate: Candidate, columns: dict[str, CodedColumn]) -> Rule:
     """A discovered rule in the table's own words. The constants that it needs are added to the columns."""
     names = list(columns)
     left, right = tuple(names[n] for n in candidate.left), names[candidate.right]

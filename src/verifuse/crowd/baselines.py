@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from verifuse.crowd.sheet import Sheet, softmax
+from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
 from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Floats
 from verifuse.inference.grouped import sum_by
@@ -14,12 +14,12 @@ MAX_ENTRIES = 100_000_000
 """Of the dense tables of tasks, or of what workers said, by labels."""
 
 
-def believe(sheet: Sheet, method: str) -> Floats:
+def believe(sheet: AnswerMatrix, method: str) -> Floats:
     """Tasks by labels: the chances under one of `METHODS`."""
     return vote(sheet) if method == "vote" else dawid_skene(sheet, vote(sheet))
 
 
-def vote(sheet: Sheet) -> Floats:
+def vote(sheet: AnswerMatrix) -> Floats:
     """Tasks by labels: each label's share of the votes."""
     tasks = len(sheet.checked)
     _refuse_large(tasks, sheet.labels)
@@ -29,7 +29,12 @@ def vote(sheet: Sheet) -> Floats:
 
 
 def dawid_skene(
-    sheet: Sheet, beliefs: Floats, *, imagined: float = 1e-10, rounds: int = MOST_ROUNDS, settled: float = SETTLED
+    sheet: AnswerMatrix,
+    beliefs: Floats,
+    *,
+    imagined: float = 1e-10,
+    rounds: int = MOST_ROUNDS,
+    settled: float = SETTLED,
 ) -> Floats:
     """Tasks by labels: the chances at which EM arrives from `beliefs`. `imagined` is added to every count."""
     voices, voice = np.unique(sheet.worker.astype(np.int64) * sheet.labels + sheet.said, return_inverse=True)
@@ -50,13 +55,13 @@ def dawid_skene(
     return beliefs.astype(float)
 
 
-def agreement(sheet: Sheet, beliefs: Floats) -> tuple[Floats, Floats]:
+def agreement(sheet: AnswerMatrix, beliefs: Floats) -> tuple[Floats, Floats]:
     """Each worker's answers, and the share of them that is right by these beliefs."""
     answers = sheet.per_worker(np.ones(len(sheet.task)))
     return answers, sheet.per_worker(beliefs[sheet.task, sheet.said]) / np.maximum(answers, 1e-9)
 
 
-def _pinned(sheet: Sheet, beliefs: Floats) -> Floats:
+def _pinned(sheet: AnswerMatrix, beliefs: Floats) -> Floats:
     known = np.flatnonzero(sheet.checked >= 0)
     beliefs[known] = np.arange(sheet.labels) == sheet.checked[known, None]
     return beliefs

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit, logit
 
-from verifuse.crowd.sheet import FEW_LABELS
-from verifuse.inference.arrays import Floats, Ints, logit, sigmoid
+from verifuse.crowd.answer_matrix import FEW_LABELS
+from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.grouped import group_sum, sum_by
 from verifuse.inference.partitions import Sums
-from verifuse.inference.reliability import population, shrink
+from verifuse.inference.reliability import fit_beta_prior, shrink
 
 USUAL_ACCURACY = 0.75
 """Of the next worker to be asked, on an even chance."""
@@ -93,10 +94,10 @@ def estimate(cells: Cells, tally: Tally, firmness: float | None = None, rarity: 
     own = counts / voice if cells.labels <= 2 else np.minimum(tally.squares / np.maximum(counts, 1e-12), counts)
     right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
     usual, ease = _crowd(cells, counts, rarity or float(shrink(RARITY * total.sum(), total.sum(), 1, FIRMNESS[1])))
-    strength = population(right, total)[1]
+    strength = fit_beta_prior(right, total)[1]
     others = right[cells.worker] - group_sum(cells.voice, counts * is_right) / voice
     accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
-    accuracy = sigmoid(logit(accuracy) + ease[cells.true])
+    accuracy = expit(logit(accuracy) + ease[cells.true])
     expected = np.where(is_right, accuracy, (1 - accuracy) * _slips(cells, counts, own))
 
     personal = cells.true < cells.labels  # "another label" is no class that a worker could have a bias about
@@ -117,7 +118,7 @@ def _crowd(cells: Cells, counts: Floats, rarity: float) -> tuple[float, Floats]:
     accuracy = shrink(right.sum(), total.sum(), luck + USUAL_KNOWLEDGE * (1 - luck), USUAL_WEIGHT)
     knowledge = np.clip((accuracy - luck) / (1 - luck), LEAST_KNOWLEDGE, 0.99)
     usual, by_rarity = (knowledge + (1 - knowledge) * each for each in (luck, cells.popularity.clip(max=0.999)))
-    by_rarity = sigmoid(logit(usual) + rarity * (logit(by_rarity) - logit(usual)))
+    by_rarity = expit(logit(usual) + rarity * (logit(by_rarity) - logit(usual)))
     seen = logit(shrink(right[:-1], total[:-1], by_rarity, FIRMNESS[1]))
     seen -= logit(shrink(right.sum(), total[:-1].sum(), usual, FIRMNESS[1]))
     ease = LABEL_EFFECT * seen + (1 - LABEL_EFFECT) * (logit(by_rarity) - logit(usual))

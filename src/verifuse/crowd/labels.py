@@ -9,18 +9,19 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.special import expit, logit
 
 from verifuse.crowd import baselines
+from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
 from verifuse.crowd.confusion import USUAL_ACCURACY, Skill
-from verifuse.crowd.model import Crowd, scores
+from verifuse.crowd.model import CrowdModel, scores
 from verifuse.crowd.residuals import voices
-from verifuse.crowd.roster import Roster
-from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.crowd.tasks import sheet_of
-from verifuse.inference.arrays import TIE, Bools, Floats, Ints, logit, sigmoid
+from verifuse.crowd.worker_report import WorkerReport
+from verifuse.inference.arrays import TIE, Bools, Floats, Ints
 from verifuse.inference.encoding import encode
 from verifuse.inference.partitions import Local, Partitions
-from verifuse.inference.questions import own_gain
+from verifuse.inference.questions import expected_gain
 
 log = logging.getLogger(__name__)
 
@@ -45,24 +46,24 @@ class Names:
 class Labelled:
     tasks: Partitions[pl.DataFrame]
     """`task`, `label`, `confidence`, `tie`, `answers`, `checked` and the `gain` from asking once more."""
-    roster: Roster
+    worker_report: WorkerReport
 
 
 def joint(parts: Partitions[pl.DataFrame], names: Names) -> Labelled:
     log.info("Weighing %d workers", len(names.workers))
-    crowd = Crowd.start(parts.derive(_sheet, names), max(len(names.workers), 1)).learn()
+    crowd = CrowdModel.start(parts.derive(_sheet, names), max(len(names.workers), 1)).learn()
     log.info("Looking for copiers and spammers")
     crowd = crowd.with_copiers().with_hardness().learn()
     tasks = crowd.sheets.derive(_judged, crowd.skill, crowd.hardness, names.labels)
-    return Labelled(tasks, Roster.judged(names.workers, crowd))
+    return Labelled(tasks, WorkerReport.judged(names.workers, crowd))
 
 
 def baseline(part: pl.DataFrame, names: Names, method: str) -> Labelled:
     sheet = _sheet(part, names)
     beliefs = baselines.believe(sheet, method)
     best, confidence, tie = _best(beliefs)
-    tasks = _table(sheet, names.labels.gather(best), confidence, tie, own_gain(confidence, USUAL_ACCURACY))
-    return Labelled(Local([tasks]), Roster.of(names.workers, *baselines.agreement(sheet, beliefs)))
+    tasks = _table(sheet, names.labels.gather(best), confidence, tie, expected_gain(confidence, USUAL_ACCURACY))
+    return Labelled(Local([tasks]), WorkerReport.of(names.workers, *baselines.agreement(sheet, beliefs)))
 
 
 def _workers(part: pl.DataFrame) -> pl.Series:
@@ -73,21 +74,21 @@ def _classes(part: pl.DataFrame) -> pl.DataFrame:
     return part.drop_nulls("label").group_by("label").agg(answers=pl.len().cast(pl.Int64))
 
 
-def _sheet(part: pl.DataFrame, names: Names) -> Sheet:
+def _sheet(part: pl.DataFrame, names: Names) -> AnswerMatrix:
     tasks, task = encode(part["task"])
     label = pl.col("label").cast(pl.Enum(names.labels)).to_physical()
     said = part.select("worker", task=task, label=label).drop_nulls("label")
     return replace(sheet_of(said, len(tasks), names.workers, len(names.labels)), names=tasks)
 
 
-def _judged(sheet: Sheet, skill: Skill, hardness: float, labels: pl.Series) -> pl.DataFrame:
+def _judged(sheet: AnswerMatrix, skill: Skill, hardness: float, labels: pl.Series) -> pl.DataFrame:
     beliefs = softmax(scores(sheet, skill))
     factor = 1 / (1 + hardness * voices(sheet, skill))  # answers that fail together are worth fewer than their number
     best, chance, tie = _best(beliefs * (sheet.options < sheet.labels))
-    confidence = np.minimum(chance, sigmoid(logit(chance.clip(1e-15, 1 - 1e-15)) * factor))
+    confidence = np.minimum(chance, expit(logit(chance.clip(1e-15, 1 - 1e-15)) * factor))
     label = labels.gather(np.minimum(sheet.options[np.arange(len(best)), best], sheet.labels - 1))
     # A task that has split many workers is hard, and one more answer does little for it.
-    return _table(sheet, label, confidence, tie, own_gain(np.maximum(confidence, 0.5), USUAL_ACCURACY) * factor)
+    return _table(sheet, label, confidence, tie, expected_gain(np.maximum(confidence, 0.5), USUAL_ACCURACY) * factor)
 
 
 def _best(beliefs: Floats) -> tuple[Ints, Floats, Bools]:
@@ -97,7 +98,7 @@ def _best(beliefs: Floats) -> tuple[Ints, Floats, Bools]:
     return leaders.argmax(axis=1), chance, leaders.sum(axis=1) > 1
 
 
-def _table(sheet: Sheet, label: pl.Series, confidence: Floats, tie: Bools, gain: Floats) -> pl.DataFrame:
+def _table(sheet: AnswerMatrix, label: pl.Series, confidence: Floats, tie: Bools, gain: Floats) -> pl.DataFrame:
     checked, answers = sheet.checked >= 0, sheet.answers
     known = checked | (answers > 0)
     table = {

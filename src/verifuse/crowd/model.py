@@ -8,12 +8,12 @@ from typing import Self, TypeVar
 import numpy as np
 
 from verifuse.crowd import residuals, spammers, takeover
+from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
 from verifuse.crowd.confusion import FIRMNESS, RARITY, Cells, Skill, Tally, estimate
-from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.inference.arrays import Floats
-from verifuse.inference.copying import Links
+from verifuse.inference.copying import CopyLinks
 from verifuse.inference.grouped import sum_by
-from verifuse.inference.partitions import Partitions, added
+from verifuse.inference.partitions import Partitions, add_up
 
 R = TypeVar("R")
 
@@ -29,28 +29,31 @@ FAINT = 0.005
 
 
 @dataclass(frozen=True)
-class Crowd:
-    sheets: Partitions[Sheet]
+class CrowdModel:
+    sheets: Partitions[AnswerMatrix]
     cells: Cells
     skill: Skill
     first_skill: Skill
     hardness: float = 0.0
     """The correlation between two workers' mistakes on one task."""
-    links: Links | None = None
+    links: CopyLinks | None = None
 
     @classmethod
-    def start(cls, sheets: Partitions[Sheet], workers: int) -> Self:
+    def start(cls, sheets: Partitions[AnswerMatrix], workers: int) -> Self:
         """Workers are judged by the checked tasks alone at first, so that a wrong majority cannot vouch for itself."""
-        keys = reduce(np.union1d, sheets.gather(Sheet.distinct_keys))
-        sheets, cells = sheets.derive(Sheet.numbered, keys), Cells.of(keys, workers, added(sheets.gather(Sheet.uses)))
-        tally = added(sheets.gather(_tally_checked, len(keys)))
+        keys = reduce(np.union1d, sheets.gather(AnswerMatrix.distinct_keys))
+        sheets, cells = (
+            sheets.derive(AnswerMatrix.numbered, keys),
+            Cells.of(keys, workers, add_up(sheets.gather(AnswerMatrix.uses))),
+        )
+        tally = add_up(sheets.gather(_tally_checked, len(keys)))
         skill = estimate(cells, tally, FIRMNESS[0], RARITY)
         return cls(sheets, cells, skill, skill)
 
     def learn(self, rounds: int = ROUNDS) -> Self:
         skill = self.skill
         for number in range(rounds):
-            tally = added(self.sheets.gather(_tally, skill, ANCHOR * self.hardness))
+            tally = add_up(self.sheets.gather(_tally, skill, ANCHOR * self.hardness))
             before, skill = skill, estimate(self.cells, tally, skill.firmness if number else None)
             if np.sqrt(np.mean((skill.reliability - before.reliability) ** 2)) < FAINT / 2:
                 break
@@ -62,10 +65,10 @@ class Crowd:
         trial = crowd._without_takeover()
         return trial._discounting(trial._links()) if trial else crowd
 
-    def _links(self) -> Links:
-        return residuals.copiers(added(self.sheets.gather(_believing, residuals.overlap, self.skill)))
+    def _links(self) -> CopyLinks:
+        return residuals.copiers(add_up(self.sheets.gather(_believing, residuals.overlap, self.skill)))
 
-    def _discounting(self, links: Links) -> Self:
+    def _discounting(self, links: CopyLinks) -> Self:
         unchanged = self.links is None and not len(links.left)
         return replace(
             self, links=links, sheets=self.sheets if unchanged else self.sheets.derive(residuals.discounted, links)
@@ -75,7 +78,7 @@ class Crowd:
         """The crowd fitted anew, if a trial shows that some of its seeming experts are copiers."""
         assert self.links is not None
         experts, group = self.skill.reliability >= takeover.EXPERT, self.links.groups()
-        suspects = residuals.copiers(added(self.sheets.gather(takeover.overlap, self.first_skill, experts)))
+        suspects = residuals.copiers(add_up(self.sheets.gather(takeover.overlap, self.first_skill, experts)))
         suspects = suspects.where((group[suspects.left] == 0) | (group[suspects.left] != group[suspects.right]))
         if not len(suspects.left):
             return None
@@ -86,27 +89,27 @@ class Crowd:
         return trial if (fallen & accused).any() and lead > takeover.CONVINCING else None
 
     def with_hardness(self) -> Self:
-        sums = added(self.sheets.gather(_believing, residuals.agreement, self.skill))
+        sums = add_up(self.sheets.gather(_believing, residuals.agreement, self.skill))
         return replace(self, hardness=sums.hardness)
 
     def conduct(self) -> spammers.Conduct:
-        return spammers.judge(self.cells, self.skill, added(self.sheets.gather(_outlook, self.skill)))
+        return spammers.judge(self.cells, self.skill, add_up(self.sheets.gather(_outlook, self.skill)))
 
 
-def heard(sheet: Sheet, skill: Skill) -> Floats:
+def log_likelihood(sheet: AnswerMatrix, skill: Skill) -> Floats:
     """Tasks by options: the log-chance of the answers."""
     return sheet.matrix(sheet.weight) @ skill.log_chance[sheet.cell]
 
 
-def scores(sheet: Sheet, skill: Skill) -> Floats:
-    return sheet.scores(heard(sheet, skill), skill.frequency)
+def scores(sheet: AnswerMatrix, skill: Skill) -> Floats:
+    return sheet.scores(log_likelihood(sheet, skill), skill.frequency)
 
 
-def _believing(sheet: Sheet, step: Callable[[Sheet, Skill, Floats], R], skill: Skill) -> R:
+def _believing(sheet: AnswerMatrix, step: Callable[[AnswerMatrix, Skill, Floats], R], skill: Skill) -> R:
     return step(sheet, skill, softmax(scores(sheet, skill)))
 
 
-def _tally(sheet: Sheet, skill: Skill, anchor: float) -> Tally:
+def _tally(sheet: AnswerMatrix, skill: Skill, anchor: float) -> Tally:
     beliefs = np.ascontiguousarray(softmax(scores(sheet, skill)))
     if anchor > FAINT:  # a lone answer is no vote, and a check needs none
         share = anchor * np.maximum(1 - 2 / (sheet.answers + 1), 0) * (sheet.checked < 0)
@@ -116,7 +119,7 @@ def _tally(sheet: Sheet, skill: Skill, anchor: float) -> Tally:
     return _counted(sheet, beliefs * _telling(sheet)[:, None], len(skill.hit))
 
 
-def _telling(sheet: Sheet) -> Floats:
+def _telling(sheet: AnswerMatrix) -> Floats:
     """How far each task can tell a good answer from a bad one. A lone answer needs a check or a prior to do so.
 
     Were it counted, a worker who merely meets more rare labels than the others would be overruled.
@@ -128,15 +131,15 @@ def _telling(sheet: Sheet) -> Floats:
     return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))
 
 
-def _tally_checked(sheet: Sheet, cells: int) -> Tally:
+def _tally_checked(sheet: AnswerMatrix, cells: int) -> Tally:
     tally = _counted(sheet, (sheet.options == sheet.checked[:, None]).astype(float), cells)
     return replace(tally, tasks=np.zeros(sheet.labels))  # people choose what they check
 
 
-def _counted(sheet: Sheet, beliefs: Floats, cells: int) -> Tally:
+def _counted(sheet: AnswerMatrix, beliefs: Floats, cells: int) -> Tally:
     tasks = sum_by(sheet.options, beliefs, sheet.labels + 1)
     return Tally(sheet.per_cell(beliefs, cells), sheet.per_cell(beliefs**2, cells), tasks[:-1])
 
 
-def _outlook(sheet: Sheet, skill: Skill) -> spammers.Outlook:
+def _outlook(sheet: AnswerMatrix, skill: Skill) -> spammers.Outlook:
     return spammers.outlook(sheet, skill, scores(sheet, skill))

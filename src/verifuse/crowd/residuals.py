@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.crowd.confusion import Skill
-from verifuse.crowd.sheet import Sheet
 from verifuse.inference import copying
 from verifuse.inference.arrays import Bools, Floats
 from verifuse.inference.grouped import sum_by
@@ -45,7 +45,7 @@ class Agreement(Sums):
         return HARDNESS * float(np.average(np.minimum(CORRELATIONS / CLEAR_CORRELATION, 1), weights=weight))
 
 
-def agreement(sheet: Sheet, skill: Skill, beliefs: Floats) -> Agreement:
+def agreement(sheet: AnswerMatrix, skill: Skill, beliefs: Floats) -> Agreement:
     def over_pairs(weight: Floats, values: Floats) -> float:
         together, alone = sheet.matrix(weight) @ values, sheet.matrix(weight**2) @ values**2
         return float(np.einsum("ij,ij", beliefs, together**2 - alone)) / 2
@@ -55,14 +55,14 @@ def agreement(sheet: Sheet, skill: Skill, beliefs: Floats) -> Agreement:
     return Agreement(shared, most, abs(over_pairs(weight**2, hit * (1 - hit))))
 
 
-def voices(sheet: Sheet, skill: Skill) -> Floats:
+def voices(sheet: AnswerMatrix, skill: Skill) -> Floats:
     """How many workers each task's decision really rests on: ten spammers beside one expert are about one."""
     weight = _say(sheet, skill, power=3)
     total, squares = (sum_by(sheet.task, each, len(sheet.checked)) for each in (weight, weight**2 / sheet.weight))
     return total**2 / np.maximum(squares, 1e-300)
 
 
-def overlap(sheet: Sheet, skill: Skill, beliefs: Floats, among: Bools | None = None) -> copying.Overlap:
+def overlap(sheet: AnswerMatrix, skill: Skill, beliefs: Floats, among: Bools | None = None) -> copying.Overlap:
     """Workers compared by their residuals, under each likely truth in proportion to its chance."""
     task, option = np.nonzero(beliefs > UNLIKELY)
     votes = np.diff(sheet.bounds)[task]
@@ -76,7 +76,7 @@ def overlap(sheet: Sheet, skill: Skill, beliefs: Floats, among: Bools | None = N
     return copying.overlap(matrix, task, len(beliefs))
 
 
-def copiers(sums: copying.Overlap) -> copying.Links:
+def copiers(sums: copying.Overlap) -> copying.CopyLinks:
     """The pairs of workers whose shared mistakes are too many for chance and for hard tasks."""
     links = copying.correlate(sums)
     links = links.where((links.strength - links.met**-0.5 >= LEAST_STRENGTH) & (links.met >= FEWEST_SHARED))
@@ -92,11 +92,11 @@ def copiers(sums: copying.Overlap) -> copying.Links:
     return links.where(surprise > np.log(SURPRISE * max(tried, FEW_PAIRS)))
 
 
-def discounted(sheet: Sheet, links: copying.Links) -> Sheet:
+def discounted(sheet: AnswerMatrix, links: copying.CopyLinks) -> AnswerMatrix:
     return replace(sheet, weight=sheet.share * copying.independence(sheet.ballots.votes, links))
 
 
-def _say(sheet: Sheet, skill: Skill, power: int) -> Floats:
+def _say(sheet: AnswerMatrix, skill: Skill, power: int) -> Floats:
     """A weight for each vote that rises steeply with its worker's distance from chance."""
     return sheet.weight * np.power(skill.informedness + 0.01, power)[sheet.worker]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
 from verifuse.crowd.confusion import Cells, Skill
-from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.inference.arrays import Bools, Floats
 from verifuse.inference.grouped import group_sum, sum_by
 from verifuse.inference.partitions import Sums
@@ -28,7 +28,7 @@ class Outlook(Sums):
     """Summed for each worker."""
 
 
-def outlook(sheet: Sheet, skill: Skill, scores: Floats) -> Outlook:
+def outlook(sheet: AnswerMatrix, skill: Skill, scores: Floats) -> Outlook:
     own = skill.log_chance[sheet.cell].astype(np.float32).T.take(sheet.remark, axis=1) * sheet.weight.astype(np.float32)
     without = softmax((scores.astype(np.float32).T.repeat(np.diff(sheet.bounds), axis=1) - own).T).T
     sums = np.array([sum_by(sheet.remark, sheet.share * option, len(sheet.cell)) for option in without])

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from verifuse.crowd import residuals
+from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
 from verifuse.crowd.confusion import Skill
-from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.inference import copying
 from verifuse.inference.arrays import Bools, Floats
 from verifuse.inference.grouped import group_sum
@@ -25,14 +25,14 @@ CONVINCING, HARD_TASKS = 8.0, 0.025
 """The log-likelihood by which the trial must explain the others' answers better: in all, and for each of them."""
 
 
-def overlap(sheet: Sheet, even: Skill, experts: Bools) -> copying.Overlap:
+def overlap(sheet: AnswerMatrix, even: Skill, experts: Bools) -> copying.Overlap:
     """The experts, compared under the beliefs of a skill that trusts all workers alike."""
     beliefs = softmax(sheet.scores(sheet.matrix(sheet.share) @ even.log_chance[sheet.cell], even.frequency))
     beliefs = beliefs * (np.bincount(sheet.task, experts[sheet.worker], len(beliefs)) > 1)[:, None]
     return residuals.overlap(sheet, even, beliefs, experts)
 
 
-def on_trial(found: copying.Links, suspects: copying.Links) -> copying.Links:
+def on_trial(found: copying.CopyLinks, suspects: copying.CopyLinks) -> copying.CopyLinks:
     """The suspects as exact copies, and the links found so far that do not rest on the suspects' being right."""
     found, suspects = found.where(found.strength >= PLAIN), replace(suspects, strength=np.ones(len(suspects.left)))
     both = (found, suspects)
@@ -40,10 +40,10 @@ def on_trial(found: copying.Links, suspects: copying.Links) -> copying.Links:
         np.concatenate([getattr(links, name) for links in both])
         for name in ("left", "right", "strength", "shared", "met")
     )
-    return copying.Links(left, right, strength, shared, met, found.voters)
+    return copying.CopyLinks(left, right, strength, shared, met, found.voters)
 
 
-def lead(sheet: Sheet, before: Skill, trial: Skill, suspects: Bools) -> float:
+def lead(sheet: AnswerMatrix, before: Skill, trial: Skill, suspects: Bools) -> float:
     """How much better the trial predicts the others' answers from the suspects', beyond what hard tasks would give."""
 
     def likelihood(skill: Skill, weight: Floats) -> float:

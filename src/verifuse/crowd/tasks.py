@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from verifuse.crowd.sheet import Sheet
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.inference.arrays import Bools
-from verifuse.inference.ballots import Ballots
 from verifuse.inference.encoding import codes_among
+from verifuse.inference.votes import VoteMatrix
 
 
-def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) -> Sheet:
+def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) -> AnswerMatrix:
     """`said` has a numbered `task` and `label`, and a `worker` who is null where the label is checked."""
     said = said.select(pl.col("task", "label").cast(pl.Int64), "worker")
     answers, checks = said.drop_nulls("worker"), said.filter(pl.col("worker").is_null())
@@ -21,14 +21,18 @@ def sheet_of(said: pl.DataFrame, tasks: int, workers: pl.Series, labels: int) ->
     checked[checks["task"].to_numpy()] = checks["label"].to_numpy()
     task, label = answers["task"].to_numpy(), answers["label"].to_numpy()
     worker = codes_among(answers["worker"], workers)
-    return Sheet.of(Ballots.cast(task, label, worker, items=tasks, voters=max(len(workers), 1)), labels, checked)
+    return AnswerMatrix.of(
+        VoteMatrix.cast(task, label, worker, items=tasks, voters=max(len(workers), 1)), labels, checked
+    )
 
 
-def without(sheet: Sheet, workers: Bools) -> Sheet:
+def without(sheet: AnswerMatrix, workers: Bools) -> AnswerMatrix:
     """The sheet without the answers of some workers."""
     keep = ~workers[sheet.worker]
     votes = sheet.task[keep], sheet.said[keep], sheet.worker[keep]
-    return Sheet.of(Ballots.cast(*votes, items=len(sheet.checked), voters=len(workers)), sheet.labels, sheet.checked)
+    return AnswerMatrix.of(
+        VoteMatrix.cast(*votes, items=len(sheet.checked), voters=len(workers)), sheet.labels, sheet.checked
+    )
 
 
 def most_gain(tasks: pl.DataFrame, count: int, name: Sequence[str]) -> pl.DataFrame:

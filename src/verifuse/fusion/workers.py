@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from verifuse.crowd.model import Crowd, heard
-from verifuse.crowd.roster import Roster
-from verifuse.crowd.sheet import FEW_LABELS, Sheet
-from verifuse.inference.ballots import Ballots
+from verifuse.crowd.answer_matrix import FEW_LABELS, AnswerMatrix
+from verifuse.crowd.model import CrowdModel, log_likelihood
+from verifuse.crowd.worker_report import WorkerReport
 from verifuse.inference.encoding import encode
 from verifuse.inference.partitions import Local
+from verifuse.inference.votes import VoteMatrix
 
 COINCIDENCE = np.log(4)
 """What each further worker adds by typing the same value, which no list offered."""
 
 
-def weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, Roster]:
+def weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, WorkerReport]:
     """Set the `lift` of each rival (`cell`, `value`, `score`, `checked`, `typed`): the log-odds that answers add."""
     listed = _labelled(rivals, answers)
     cell, label, certain = (listed[name].to_numpy() for name in ("cell", "label", "checked"))
@@ -26,11 +26,11 @@ def weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataF
     votes = answers.join(listed, on=["cell", "value"])
     names, worker = encode(votes["worker"])
     said = votes["cell"].to_numpy(), votes["label"].to_numpy(), worker
-    sheet = Sheet.of(Ballots.cast(*said, items=len(prior), voters=len(names)), prior.shape[1], checked)
-    crowd = Crowd.start(Local([replace(sheet, prior=np.log(prior))]), len(names)).learn().with_copiers().learn()
-    [lift] = crowd.sheets.gather(heard, crowd.skill)
+    sheet = AnswerMatrix.of(VoteMatrix.cast(*said, items=len(prior), voters=len(names)), prior.shape[1], checked)
+    crowd = CrowdModel.start(Local([replace(sheet, prior=np.log(prior))]), len(names)).learn().with_copiers().learn()
+    [lift] = crowd.sheets.gather(log_likelihood, crowd.skill)
     coincidence = COINCIDENCE * listed.select((pl.col("workers").fill_null(1) - 1) * pl.col("typed")).to_series()
-    return rivals.with_columns(lift=coincidence + (lift - lift[:, -1:])[cell, label]), Roster.judged(names, crowd)
+    return rivals.with_columns(lift=coincidence + (lift - lift[:, -1:])[cell, label]), WorkerReport.judged(names, crowd)
 
 
 def _labelled(rivals: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse, special
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -15,15 +16,7 @@ TIE = 1e-7
 """Scores this close are equal: sums taken in another order differ by less."""
 
 
-def logit(p: Floats) -> Floats:
-    return np.log(p) - np.log1p(-p)
-
-
-def sigmoid(x: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(x / 2)
-
-
-def firsts(ordered: Ints) -> Bools:
+def run_starts(ordered: Ints) -> Bools:
     """Where each run of equal numbers begins."""
     first = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
@@ -32,13 +25,15 @@ def firsts(ordered: Ints) -> Bools:
 
 def components(left: Ints, right: Ints, count: int) -> Ints:
     """For each of `count` nodes, the lowest node that the edges connect it with."""
-    lowest = np.arange(count)
-    while (lowest[left] != lowest[right]).any():
-        ends = lowest[left], lowest[right]
-        np.minimum.at(lowest, np.maximum(*ends), np.minimum(*ends))
-        while (lowest != lowest[lowest]).any():
-            lowest = lowest[lowest]
-    return lowest
+    if not len(left):
+        return np.arange(count)
+    from scipy.sparse.csgraph import connected_components  # loads scipy.linalg, which is slow to import
+
+    edges = sparse.coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(count, count))
+    total, component = connected_components(edges, directed=False)
+    lowest = np.full(total, count)
+    np.minimum.at(lowest, component, np.arange(count))
+    return lowest[component]
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,10 @@ class Choices:
     def best(self, scores: Floats) -> tuple[Ints, Bools]:
         """Each item's best option (-1 if it has none; the first of equals), and whether that was a tie."""
         leaders = np.flatnonzero(scores >= self.highest(scores)[self.item] - TIE)
-        first = leaders[firsts(self.item[leaders])]
+        first = leaders[run_starts(self.item[leaders])]
         best = np.full(self.items, -1)
         best[self.item[first]] = first
         return best, np.bincount(self.item[leaders], minlength=self.items) > 1
+
+
+sigmoid, logit, firsts = special.expit, special.logit, run_starts  # former name

@@ -8,8 +8,8 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.inference.arrays import Bools, Floats, Ints, components
-from verifuse.inference.ballots import with_data
 from verifuse.inference.partitions import Sums
+from verifuse.inference.votes import with_data
 
 CROWDED = 200
 """Items with more voters than this are left out of the comparison, which keeps its cost linear in the votes."""
@@ -39,7 +39,7 @@ def overlap(residuals: sparse.csr_array, item: Ints, items: int) -> Overlap:
 
 
 @dataclass(frozen=True)
-class Links:
+class CopyLinks:
     """Pairs of voters, each once, with the evidence that they copy."""
 
     left: Ints
@@ -51,12 +51,12 @@ class Links:
     voters: int
 
     @classmethod
-    def none(cls, voters: int) -> "Links":
+    def none(cls, voters: int) -> "CopyLinks":
         return cls(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0), np.empty(0), np.empty(0), voters)
 
-    def where(self, keep: Bools) -> "Links":
+    def where(self, keep: Bools) -> "CopyLinks":
         evidence = self.strength[keep], self.shared[keep], self.met[keep]
-        return Links(self.left[keep], self.right[keep], *evidence, self.voters)
+        return CopyLinks(self.left[keep], self.right[keep], *evidence, self.voters)
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
@@ -76,7 +76,7 @@ class Links:
         return np.where(np.isin(group, names), np.searchsorted(names, group) + 1, 0)
 
 
-def correlate(sums: Overlap, chance: float = 0.0) -> Links:
+def correlate(sums: Overlap, chance: float = 0.0) -> CopyLinks:
     """Every pair with a positive correlation.
 
     Residuals that are centred need no `chance`. Where they mark mistakes, it is the chance that two independent
@@ -86,15 +86,15 @@ def correlate(sums: Overlap, chance: float = 0.0) -> Links:
     left, right, shared = (column[pairs.data > 0] for column in (pairs.row, pairs.col, pairs.data))
     voters = sums.shared.shape[0]
     if not len(shared):
-        return Links.none(voters)
+        return CopyLinks.none(voters)
     met = sums.met[left, right]
     most = np.sqrt(sums.alone[left, right] * sums.alone[right, left])
     expected = chance * most**2 / met
-    links = Links(left, right, (shared - expected) / np.maximum(most - expected, 1e-9), shared, met, voters)
+    links = CopyLinks(left, right, (shared - expected) / np.maximum(most - expected, 1e-9), shared, met, voters)
     return links.where(links.strength > 0)
 
 
-def independence(votes: sparse.csr_array, links: Links) -> Floats:
+def independence(votes: sparse.csr_array, links: CopyLinks) -> Floats:
     """How much of each stored vote is the voter's own: n exact copies that agree count as one voter together."""
     if not len(links.left) or not votes.nnz:
         return np.ones(votes.nnz)
@@ -108,3 +108,6 @@ def independence(votes: sparse.csr_array, links: Links) -> Floats:
         echoes = votes[together] @ ties
         own[linked] = 1 / (1 + echoes[row, votes.indices[linked]])
     return own
+
+
+Links = CopyLinks  # former name

@@ -15,7 +15,7 @@ def group_sum(group: Ints, values: Floats) -> Floats:
     return sum_by(group, values)[group]
 
 
-def others(group: Ints, values: Floats) -> Floats:
+def sum_of_others(group: Ints, values: Floats) -> Floats:
     """For each value, which must not be negative, the sum over the others of its group."""
     values = np.broadcast_to(values, group.shape)
     return np.maximum(group_sum(group, values) - values, 0)

@@ -44,7 +44,7 @@ class Local(Partitions[P]):
         return [step(part, *args, **kwargs) for part in self.parts]
 
 
-def side_by_side(step: Callable[[int], R], count: int, rows: int) -> list[R]:
+def map_in_threads(step: Callable[[int], R], count: int, rows: int) -> list[R]:
     """Do a step for each number below `count`. NumPy, SciPy and Polars release the lock, so many rows get threads."""
     if rows < LONG:
         return list(map(step, range(count)))
@@ -60,6 +60,9 @@ class Sums:
         return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-def added(sums: Iterable[R]) -> R:
+def add_up(sums: Iterable[R]) -> R:
     add: Callable[[Any, Any], Any] = operator.add
     return reduce(add, sums)
+
+
+added, side_by_side = add_up, map_in_threads  # former name

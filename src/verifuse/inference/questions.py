@@ -1,14 +1,15 @@
 """Choosing the questions that remove the most expected error."""
 
 import numpy as np
+from scipy.special import logit
 
-from verifuse.inference.arrays import Floats, Ints, logit
+from verifuse.inference.arrays import Floats, Ints
 
 TEACHING_PICKS = 100
 """After this many picks the weights are as good as known, and the other questions go by their own gain."""
 
 
-def own_gain(confidence: Floats, accuracy: float = 1.0) -> Floats:
+def expected_gain(confidence: Floats, accuracy: float = 1.0) -> Floats:
     """The fall in an item's expected error that one more answer brings, from someone who is right at this rate.
 
     Error is measured as twice the Brier score, because plain error does not fall until an answer could flip the
@@ -19,7 +20,9 @@ def own_gain(confidence: Floats, accuracy: float = 1.0) -> Floats:
     return 2 * (doubt * (2 * accuracy - 1)) ** 2 / np.maximum(agrees * (1 - agrees), 1e-12)
 
 
-def choose(gain: Floats, confidence: Floats, covariance: Floats, stands_for: Floats, count: int) -> tuple[Ints, Floats]:
+def select_batch(
+    gain: Floats, confidence: Floats, covariance: Floats, stands_for: Floats, count: int
+) -> tuple[Ints, Floats]:
     """Pick items greedily for their own gain plus what their answers teach about the others; give picks and gains.
 
     `covariance` is that of the items' log-odds under the model's doubt about its weights, and `stands_for` says how
@@ -43,3 +46,6 @@ def choose(gain: Floats, confidence: Floats, covariance: Floats, stands_for: Flo
     others = np.argsort(-gain.round(9), kind="stable")
     order = np.concatenate([picks, others[~np.isin(others, picks)]]).astype(int)[:count]
     return order, worth[order]
+
+
+own_gain, choose = expected_gain, select_batch  # former name

@@ -13,7 +13,7 @@ def shrink(right: Floats, total: Floats, mean: Floats | float, strength: Floats 
     return (right + strength * mean) / (total + strength)
 
 
-def population(right: Floats, total: Floats) -> tuple[float, float]:
+def fit_beta_prior(right: Floats, total: Floats) -> tuple[float, float]:
     """The mean and strength of the Beta distribution that the voters' true rates follow, by the method of moments."""
     weight = total / (total + WEAKEST_PRIOR)  # a busy voter is still one voter
     rate = right / np.maximum(total, 1e-9)
@@ -22,3 +22,6 @@ def population(right: Floats, total: Floats) -> tuple[float, float]:
     noise = variance / np.maximum(total, 1)
     spread = float(weight @ ((rate - mean) ** 2 - noise)) / max(float(weight.sum()), 1e-9)
     return mean, float(np.clip(variance / max(spread, 1e-9) - 1, WEAKEST_PRIOR, STRONGEST_PRIOR))
+
+
+population = fit_beta_prior  # former name

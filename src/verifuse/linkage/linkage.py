@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from verifuse.inference.arrays import Floats, components, sigmoid
-from verifuse.inference.grouped import others
-from verifuse.inference.partitions import side_by_side
+from verifuse.inference.arrays import Floats, components
+from verifuse.inference.grouped import sum_of_others
+from verifuse.inference.partitions import map_in_threads
 from verifuse.linkage.agreement import Agreement, Pairs
 from verifuse.linkage.fields import Field
 from verifuse.linkage.lookalikes import doubted
@@ -45,7 +46,7 @@ def weigh(fields: Sequence[Field], pairs: Pairs, offset: Floats, known: Floats) 
     if not fields or not len(pairs.left):
         return Linkage(np.full(len(pairs.left), HOPELESS), {}, np.zeros(len(pairs.sizes)))
     leading = max(fields, key=lambda field: field.naming_power)
-    agreements = side_by_side(
+    agreements = map_in_threads(
         lambda n: Agreement(fields[n], pairs, leading=fields[n] is leading), len(fields), len(pairs.left)
     )
     sizes, checked = np.maximum(pairs.sizes, 1), np.flatnonzero(~np.isnan(known))
@@ -56,7 +57,7 @@ def weigh(fields: Sequence[Field], pairs: Pairs, offset: Floats, known: Floats) 
         own = alone.copy()
         own[checked] = np.where(known[checked], 2 * CERTAIN, -CERTAIN)
         odds = _compete(pairs, own)
-        belief = sigmoid(odds)
+        belief = expit(odds)
         before, found = found, np.bincount(pairs.between, belief, found.size).reshape(found.shape)
         for agreement in agreements:
             if number == SYNONYM_ROUND:
@@ -82,7 +83,7 @@ def _alone(agreements: Sequence[Agreement], pairs: Pairs, weight: Floats, found:
 
 def _learn_lookalikes(agreements: Sequence[Agreement], pairs: Pairs, weight: Floats) -> None:
     """Share the blame for each resemblance within a source among the fields in which the two records differ."""
-    resemblance = sigmoid(weight[pairs.within] - np.log(pairs.sizes[pairs.ends[0][pairs.within]]))
+    resemblance = expit(weight[pairs.within] - np.log(pairs.sizes[pairs.ends[0][pairs.within]]))
     odds = np.array([each.lookalike_odds(pairs.within) for each in agreements])
     for agreement, blame in zip(agreements, (odds + SUSPICION) / (odds.sum(axis=0) + SUSPICION), strict=True):
         agreement.learn_lookalikes(resemblance, blame)
@@ -110,7 +111,7 @@ def _compete(pairs: Pairs, own: Floats) -> Floats:
     slots = (one * sources + pairs.ends[1][live])[first], (other * sources + pairs.ends[0][live])[first]
     for side in (0, 1, 0, 1):
         claim = odds * free[1 - side]
-        free[side] = 1 / (1 + others(slots[side], claim))
+        free[side] = 1 / (1 + sum_of_others(slots[side], claim))
     lowered = own.copy()
     lowered[live] += np.log(free[0] * free[1])[bundle]
     return lowered

@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback
 from verifuse.feedback.items import Said, places
-from verifuse.inference.arrays import Floats, Ints, sigmoid
-from verifuse.inference.partitions import side_by_side
+from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.partitions import map_in_threads
 from verifuse.linkage import blocking
 from verifuse.linkage.agreement import Pairs
 from verifuse.linkage.fields import Field, is_id
 from verifuse.linkage.linkage import Linkage, weigh
 from verifuse.linkage.records import Records
-from verifuse.pairs import Evidence, Settled, clustering, questions, settle
+from verifuse.pairs import PairDecisions, PairFeatures, clustering, decide_pairs, questions
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class RecordLinks:
     identifiers: Sequence[Field]
     """The shared columns that look like identifiers."""
     duplicates: Floats
-    settled: Settled
+    settled: PairDecisions
     feedback: Feedback
 
 
@@ -69,7 +70,7 @@ def link_records(records: Records, feedback: Feedback, ask: int) -> RecordLinks:
 
     open_ = _in_doubt(pairs, linkage.odds, answered)
     settled = _settle(records, pairs, linkage, open_, said)
-    chance = sigmoid(np.clip(linkage.odds.astype(float), -15, 15))
+    chance = expit(np.clip(linkage.odds.astype(float), -15, 15))
     chance[open_] = settled.matches["probability"].to_numpy()
     group = clustering.group(left, right, chance, chance > JOIN, records.source, same_source=-2.0)
     confidence = clustering.confidence(left, right, chance, group)
@@ -88,7 +89,7 @@ def _fields(records: Records) -> list[Field]:
     names = list(shared)
     if len(names) > MOST_FIELDS:
         names = sorted(names, key=lambda name: -shared[name].n_unique())[:MOST_FIELDS]
-    every = side_by_side(lambda n: Field(names[n], shared[names[n]], records.source), len(names), len(records))
+    every = map_in_threads(lambda n: Field(names[n], shared[names[n]], records.source), len(names), len(records))
     fields = [field for field in every if len(field.texts)]
     return [field for field in fields if not field.is_identifier or (field.counts - field.repeats).max() > 1]
 
@@ -111,17 +112,17 @@ def _in_doubt(pairs: Pairs, odds: Floats, answered: Ints) -> Ints:
     return np.flatnonzero(doubtful | ((odds > 0) & (touched[pairs.left] | touched[pairs.right])))
 
 
-def _settle(records: Records, pairs: Pairs, linkage: Linkage, open_: Ints, said: Said) -> Settled:
+def _settle(records: Records, pairs: Pairs, linkage: Linkage, open_: Ints, said: Said) -> PairDecisions:
     """Add workers' answers and the paths through other sources. Rivals are already in the odds."""
     terms = {"any pair": (np.ones(len(open_)), (0.0, 1.0))}
     terms |= {
         f"agreement in {name}": (np.tanh(weight[open_] / 5), (0.0, 0.5)) for name, weight in linkage.weights.items()
     }
     evidence = replace(
-        Evidence.of(terms), offset=np.clip(linkage.odds[open_], -BEYOND_DOUBT, BEYOND_DOUBT).astype(float)
+        PairFeatures.of(terms), offset=np.clip(linkage.odds[open_], -BEYOND_DOUBT, BEYOND_DOUBT).astype(float)
     )
     named = records.items.named(pairs.left[open_], pairs.right[open_])
-    return settle(named, evidence, said.feedback, one_to_one="off", defaults=NETWORK)
+    return decide_pairs(named, evidence, said.feedback, one_to_one="off", defaults=NETWORK)
 
 
 def _with_texts(asked: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.crowd.sheet import Sheet
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.inference.arrays import Floats, Ints
-from verifuse.inference.copying import Links
+from verifuse.inference.copying import CopyLinks
 from verifuse.inference.grouped import sum_by
 from verifuse.pairs import cycles
 from verifuse.pairs.closed_forms import imitation
@@ -28,7 +28,7 @@ class Assessment:
     """Pairs by workers: 1 for yes, -1 for no."""
 
     @classmethod
-    def of(cls, graph: Graph, sheet: Sheet, length: int) -> Self:
+    def of(cls, graph: Graph, sheet: AnswerMatrix, length: int) -> Self:
         votes = (sheet.share * (2 * sheet.said - 1), (sheet.task, sheet.worker))
         stance = sparse.csr_array(votes, shape=(graph.pairs, sheet.ballots.votes.shape[1]))
         stance.eliminate_zeros()
@@ -62,7 +62,7 @@ class Assessment:
         workers = self.stance.shape[1]
         return sum_by(worker, weight * made, workers) / np.maximum(sum_by(worker, weight, workers), 1e-12)
 
-    def imitators(self) -> Links:
+    def imitators(self) -> CopyLinks:
         """The pairs of workers who never disagree and share violations. The strength is the bound of equation 13."""
         made = self.violations.filter("made").select("worker", "pairs")
         seen = abs(self.stance)
@@ -76,7 +76,7 @@ class Assessment:
         counts = np.array([_disjoint(each) for each in shared["pairs"].to_list()], dtype=float).reshape(-1, 2)
         together: Ints = met[left, right] if len(left) else left
         chance = imitation(counts[:, 0], counts[:, 1], GROUP_PRIOR)
-        return Links(left, right, chance, counts[:, 0], together.astype(float), self.stance.shape[1])
+        return CopyLinks(left, right, chance, counts[:, 0], together.astype(float), self.stance.shape[1])
 
 
 def _disjoint(violations: list[list[int]]) -> tuple[int, int]:

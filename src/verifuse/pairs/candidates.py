@@ -10,15 +10,15 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.grouped import sum_by
-from verifuse.pairs.evidence import Default, Evidence, Terms
+from verifuse.pairs.features import PairFeatures, Terms, WeightPrior
 from verifuse.pairs.graph import Graph
-from verifuse.pairs.pairs import is_loop, ordered, self_pair
+from verifuse.pairs.network import is_loop, ordered, self_pair
 from verifuse.tables import Table
 
-BASE: Default = (0.0, 1.0)
-SCORE: Default = (3.0, 1.5)
+BASE: WeightPrior = (0.0, 1.0)
+SCORE: WeightPrior = (3.0, 1.5)
 """A lone pair with the top score is right about eight times in ten, as on real schema networks."""
-BEHIND: Default = (-4.0, 2.5)
+BEHIND: WeightPrior = (-4.0, 2.5)
 """For each point of score by which a rival leads."""
 UNSCORED = 0.7
 """The score of a candidate that has none: being listed speaks for it a little."""
@@ -36,11 +36,11 @@ def read_candidates(tables: Sequence[Table]) -> pl.DataFrame:
     return frame.with_columns(scaled.fill_null(UNSCORED)).group_by(*PAIR, "matcher").max()
 
 
-def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> Evidence:
+def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> PairFeatures:
     """The evidence on `pairs`, of which some may be no matcher's candidates."""
     terms: Terms = {"any pair": (np.ones(pairs.height), BASE)}
     if candidates.is_empty():
-        return Evidence.of(terms)
+        return PairFeatures.of(terms)
     rows = candidates.join(pairs.with_row_index("pair"), on=PAIR).sort("matcher", "pair")
     pair, score = rows["pair"].to_numpy(), rows["score"].to_numpy() - 0.5
     count, matchers = np.bincount(pair, minlength=pairs.height), rows["matcher"].n_unique()
@@ -58,7 +58,7 @@ def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> Eviden
         listed, scored = np.zeros((2, pairs.height))
         listed[own["pair"]], scored[own["pair"]] = 1, own["score"] - own["score"].to_numpy().mean()
         terms |= {f"listed by {name}": (listed - listed.mean(), (0.0, 0.5)), f"score of {name}": (scored, (0.0, 2.0))}
-    return Evidence.of({name: term for name, term in terms.items() if term[0].any()})
+    return PairFeatures.of({name: term for name, term in terms.items() if term[0].any()})
 
 
 def texts(tables: Sequence[Table]) -> pl.DataFrame:

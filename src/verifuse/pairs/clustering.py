@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
-from verifuse.inference.arrays import Bools, Floats, Ints, components, firsts, logit
+from verifuse.inference.arrays import Bools, Floats, Ints, components, run_starts
 
 LOUDEST = 5.0
 """One pair's log-odds count no more than this when two groups are weighed."""
@@ -18,7 +19,7 @@ def union(size: int, *pairs: Sequence[Ints]) -> tuple[Ints, Ints]:
     """These lists of left and right ends as one: each pair once, with its lower end first, in order."""
     ends = np.hstack(pairs).astype(np.int64)
     codes = np.sort(ends.min(axis=0) * size + ends.max(axis=0))
-    return np.divmod(codes[firsts(codes)], size)
+    return np.divmod(codes[run_starts(codes)], size)
 
 
 def group(left: Ints, right: Ints, probability: Floats, joins: Bools, source: Ints, *, same_source: float) -> Ints:
@@ -76,8 +77,11 @@ def confidence(left: Ints, right: Ints, probability: Floats, groups: Ints) -> Fl
     return np.where(np.bincount(groups)[groups] > 1, best[1], 1) / (1 + best.sum(axis=0))
 
 
-def impose(given: pl.Series, group: Ints, source: Ints) -> pl.Series:
+def extend_labels(given: pl.Series, group: Ints, source: Ints) -> pl.Series:
     """Give each item that the user did not place the label of its inferred group, unless its source has that."""
     items = pl.DataFrame({"given": given, "group": group, "source": source})
     items = items.with_columns(label=pl.coalesce("given", pl.col("given").min().over("group")))
     return items.select(pl.coalesce("given", pl.when(pl.len().over("source", "label") == 1).then("label"))).to_series()
+
+
+impose = extend_labels  # former name

@@ -6,39 +6,45 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from verifuse.crowd.confusion import USUAL_ACCURACY
-from verifuse.crowd.roster import Roster
 from verifuse.crowd.tasks import best_questions
+from verifuse.crowd.worker_report import WorkerReport
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback
-from verifuse.inference.arrays import TIE, Floats, sigmoid
-from verifuse.inference.questions import own_gain
+from verifuse.inference.arrays import TIE, Floats
+from verifuse.inference.questions import expected_gain
 from verifuse.pairs import hard
-from verifuse.pairs.evidence import Default, Evidence
+from verifuse.pairs.features import PairFeatures, WeightPrior
 from verifuse.pairs.joint import infer
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints, Mode, Prior
 
 
 @dataclass(frozen=True)
-class Settled:
+class PairDecisions:
     matches: pl.DataFrame
     """A row for each given pair, in the given order."""
     gain: Floats
     """The expected errors that asking about each pair would remove."""
-    roster: Roster
+    worker_report: WorkerReport
     details: Mapping[str, pl.DataFrame]
     questions: pl.DataFrame | None = None
 
     @classmethod
     def of(
-        cls, network: Network, chance: Floats, roster: Roster, gain: Floats | None = None, **details: pl.DataFrame
+        cls,
+        network: Network,
+        chance: Floats,
+        worker_report: WorkerReport,
+        gain: Floats | None = None,
+        **details: pl.DataFrame,
     ) -> Self:
         checked = network.sheet.checked
         chance = np.where(checked >= 0, checked, chance)
         if gain is None:
-            gain = own_gain(chance, USUAL_ACCURACY if len(network.workers) else 1.0)
+            gain = expected_gain(chance, USUAL_ACCURACY if len(network.workers) else 1.0)
         matches = network.pairs.with_columns(
             match=chance > 0.5 + TIE,
             probability=chance.round(8),
@@ -46,11 +52,11 @@ class Settled:
             answers=network.sheet.answers,
             checked=checked >= 0,
         )
-        return cls(matches, gain, roster, {**details, "copying": roster.copying})
+        return cls(matches, gain, worker_report, {**details, "copying": worker_report.copying})
 
     @property
     def workers(self) -> pl.DataFrame:
-        return self.roster.workers
+        return self.worker_report.workers
 
     @property
     def error(self) -> Floats:
@@ -70,16 +76,16 @@ class Settled:
         return replace(self, matches=self.matches.with_columns(columns))
 
 
-def settle(
+def decide_pairs(
     pairs: pl.DataFrame,
-    evidence: Evidence,
+    evidence: PairFeatures,
     feedback: Feedback | None = None,
     *,
     ask: int = 0,
     one_to_one: Mode = "learn",
     transitive: Mode = "learn",
-    defaults: Mapping[str, Default] | None = None,
-) -> Settled:
+    defaults: Mapping[str, WeightPrior] | None = None,
+) -> PairDecisions:
     """Decide distinct pairs by the joint model. Feedback on other pairs is ignored.
 
     `defaults` replaces the starting weights of the network's own terms, which `prior.DEFAULTS` lists.
@@ -88,15 +94,15 @@ def settle(
     return replace(settled, questions=settled.best_questions(ask)) if ask else settled
 
 
-def joint(network: Network, evidence: Evidence, constraints: Constraints) -> Settled:
+def joint(network: Network, evidence: PairFeatures, constraints: Constraints) -> PairDecisions:
     graph, one_each = network.graph, constraints.one_to_one == "hard"
     beliefs = infer(graph, evidence, network.sheet, constraints)
     log_odds = hard.one_to_one(graph, beliefs.log_odds) if one_each else beliefs.log_odds
     if constraints.transitive == "hard":
         log_odds = hard.transitive(graph, log_odds, one_each and not graph.pooled)
     _refuse_broken_checks(network, log_odds, constraints.one_to_one)
-    roster = Roster.judged(network.workers, beliefs.crowd)
-    return Settled.of(network, sigmoid(log_odds), roster, weights=_weights(beliefs.prior))
+    worker_report = WorkerReport.judged(network.workers, beliefs.crowd)
+    return PairDecisions.of(network, expit(log_odds), worker_report, weights=_weights(beliefs.prior))
 
 
 def _refuse_broken_checks(network: Network, log_odds: Floats, one_to_one: Mode) -> None:

@@ -11,7 +11,7 @@ from scipy import sparse
 from verifuse.feedback.reading import ends
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.encoding import encode
-from verifuse.inference.grouped import others
+from verifuse.inference.grouped import sum_of_others
 
 WEDGE_BUDGET = 3_000_000
 """In a denser network each pair is tried against fewer of its neighbours, which keeps the cost linear."""
@@ -65,7 +65,7 @@ class Graph:
 
     def rivals(self, values: Floats) -> Floats:
         """For each end of each pair, the sum of the values of its rivals there."""
-        return others(self.slots, values * self.contested) * self.contested
+        return sum_of_others(self.slots, values * self.contested) * self.contested
 
     def matrix(self, values: Floats) -> sparse.csr_array:
         """Items by items, symmetric."""

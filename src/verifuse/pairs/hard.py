@@ -4,10 +4,11 @@ import heapq
 from collections import defaultdict
 
 import numpy as np
+from scipy.special import logit
 
-from verifuse.inference.arrays import TIE, Floats, logit
+from verifuse.inference.arrays import TIE, Floats
 from verifuse.inference.grouped import group_sum
-from verifuse.pairs.evidence import CERTAIN, LARGEST
+from verifuse.pairs.features import CERTAIN, LARGEST
 from verifuse.pairs.graph import Graph
 
 STEPS = 30

@@ -6,12 +6,12 @@ import polars as pl
 
 from verifuse.arguments import one_of
 from verifuse.crowd import baselines
-from verifuse.crowd.roster import Roster
+from verifuse.crowd.worker_report import WorkerReport
 from verifuse.errors import VerifuseError
 from verifuse.pairs import cycles
 from verifuse.pairs.candidates import weigh
-from verifuse.pairs.decisions import Settled, joint
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.decisions import PairDecisions, joint
+from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints
 from verifuse.pairs.published import published
 
@@ -32,11 +32,11 @@ class Method:
         if self.name in baselines.METHODS and "hard" in (self.constraints.one_to_one, self.constraints.transitive):
             raise VerifuseError(f"The method {self.name} knows no constraints. Use joint or published.")
 
-    def decide(self, network: Network, candidates: pl.DataFrame) -> Settled:
+    def decide(self, network: Network, candidates: pl.DataFrame) -> PairDecisions:
         if self.name == "joint":
             return joint(network, weigh(network.pairs, network.graph, candidates), self.constraints)
         if self.name == "published":
             return published(network, self.constraints, self.cycle_length)
         beliefs = baselines.believe(network.sheet, self.name)
-        roster = Roster.of(network.workers, *baselines.agreement(network.sheet, beliefs))
-        return Settled.of(network, beliefs[:, 1], roster)
+        worker_report = WorkerReport.of(network.workers, *baselines.agreement(network.sheet, beliefs))
+        return PairDecisions.of(network, beliefs[:, 1], worker_report)

@@ -9,17 +9,18 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
+from scipy.special import expit, logit
 
 from verifuse.arguments import one_of
-from verifuse.inference.arrays import TIE, Floats, logit, sigmoid
-from verifuse.inference.logit import Posterior
+from verifuse.inference.arrays import TIE, Floats
+from verifuse.inference.regression import Posterior
 from verifuse.pairs import terms
-from verifuse.pairs.evidence import CERTAIN, Default, Evidence, Terms
+from verifuse.pairs.features import CERTAIN, PairFeatures, Terms, WeightPrior
 from verifuse.pairs.graph import Graph
 
 Mode = Literal["learn", "hard", "off"]
 
-DEFAULTS: Mapping[str, Default] = {
+DEFAULTS: Mapping[str, WeightPrior] = {
     "rivals": (-3.0, 2.0),
     "closing paths": (3.0, 2.0),
     "open paths": (-0.3, 1.0),
@@ -42,7 +43,7 @@ HEDGE = 0.05
 class Constraints:
     one_to_one: Mode = "learn"
     transitive: Mode = "learn"
-    defaults: Mapping[str, Default] = field(default_factory=dict)
+    defaults: Mapping[str, WeightPrior] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         one_of("one-to-one setting", self.one_to_one, get_args(Mode))
@@ -52,7 +53,7 @@ class Constraints:
         """Within one pool, an item may have any number of partners unless the user says otherwise."""
         return self.one_to_one == "hard" or (self.one_to_one == "learn" and not graph.pooled)
 
-    def default(self, name: str) -> Default:
+    def default(self, name: str) -> WeightPrior:
         return {**DEFAULTS, **self.defaults}[name]
 
 
@@ -60,7 +61,7 @@ class Constraints:
 class Prior:
     log_odds: Floats
     """Of each pair, from everything but its own answers."""
-    evidence: Evidence
+    evidence: PairFeatures
     weights: Floats
     covariance: Floats
 
@@ -77,7 +78,7 @@ def shape(graph: Graph, constraints: Constraints) -> Terms:
     )
 
 
-def learn_prior(graph: Graph, evidence: Evidence, said: Floats, constraints: Constraints) -> Prior:
+def learn_prior(graph: Graph, evidence: PairFeatures, said: Floats, constraints: Constraints) -> Prior:
     """`said` is the log-likelihood ratio of each pair's answers or check."""
     alone = evidence.log_odds(evidence.taught(said).weights)
     evidence = evidence.plus(_neighbours(graph, alone, said, constraints))
@@ -86,11 +87,13 @@ def learn_prior(graph: Graph, evidence: Evidence, said: Floats, constraints: Con
         evidence, learned = _contested(graph, evidence, learned, said)
     log_odds = evidence.log_odds(learned.weights)
     if (np.abs(said[said != 0]) < CERTAIN).any():
-        log_odds = logit(np.clip((1 - HEDGE) * sigmoid(log_odds) + HEDGE * sigmoid(alone), 1e-12, 1 - 1e-12))
+        log_odds = logit(np.clip((1 - HEDGE) * expit(log_odds) + HEDGE * expit(alone), 1e-12, 1 - 1e-12))
     return Prior(log_odds, evidence, learned.weights, learned.covariance)
 
 
-def _contested(graph: Graph, evidence: Evidence, learned: Posterior, said: Floats) -> tuple[Evidence, Posterior]:
+def _contested(
+    graph: Graph, evidence: PairFeatures, learned: Posterior, said: Floats
+) -> tuple[PairFeatures, Posterior]:
     """Let rivals settle who gives way.
 
     That lets a pair's answers into its own term. So the weights follow only where it is already clear, without that,
@@ -112,7 +115,7 @@ def _neighbours(graph: Graph, alone: Floats, said: Floats, constraints: Constrai
     if constraints.rivalry(graph):
         found["rivals"] = terms.taken(graph, log_odds)
     if constraints.transitive != "off":
-        chance = sigmoid(log_odds)
+        chance = expit(log_odds)
         closing, broken = terms.paths(graph, chance)
         found |= {"closing paths": np.log1p(closing), "open paths": np.log1p(broken)}
         if constraints.rivalry(graph):

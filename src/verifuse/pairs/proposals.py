@@ -7,7 +7,7 @@ from scipy import sparse
 from verifuse.feedback import PAIR
 from verifuse.feedback.reading import ends
 from verifuse.pairs.graph import Graph
-from verifuse.pairs.pairs import ordered
+from verifuse.pairs.network import ordered
 
 LIKELY = 0.3
 """Paths are followed along pairs with at least this chance."""

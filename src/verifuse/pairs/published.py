@@ -9,24 +9,24 @@ import numpy as np
 import polars as pl
 
 from verifuse.crowd import baselines
+from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
 from verifuse.crowd.confusion import USUAL_ACCURACY
-from verifuse.crowd.roster import Roster
-from verifuse.crowd.sheet import Sheet, softmax
 from verifuse.crowd.tasks import without
+from verifuse.crowd.worker_report import WorkerReport
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.pairs import cycles
 from verifuse.pairs.assessment import Assessment
 from verifuse.pairs.closed_forms import given_cycle, given_one_to_one
-from verifuse.pairs.decisions import Settled
+from verifuse.pairs.decisions import PairDecisions
 from verifuse.pairs.graph import Graph
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints
 
 SPAM_THRESHOLD, GROUP_THRESHOLD, ERROR_THRESHOLD = 0.6, 0.9, 0.1
 DECLARED = {"hard": 0.0, "off": 1.0}
 
 
-def published(network: Network, constraints: Constraints, length: int = cycles.LENGTH) -> Settled:
+def published(network: Network, constraints: Constraints, length: int = cycles.LENGTH) -> PairDecisions:
     graph, sheet = network.graph, network.sheet
     assessment = Assessment.of(graph, sheet, length)
     modes = {"one-to-one": constraints.one_to_one, "cycle": constraints.transitive}
@@ -40,16 +40,16 @@ def published(network: Network, constraints: Constraints, length: int = cycles.L
     # A pair that nobody has answered has no decision yet for a constraint to support.
     error = np.where(sheet.answers > 0, constrained_error(graph, beliefs[:, 1], strengths, length), alone)
     why = pl.select(pl.format("makes {}% of the violations open to them", pl.Series(100 * rates).round().cast(int)))
-    roster = Roster.of(
+    worker_report = WorkerReport.of(
         network.workers, *baselines.agreement(sheet, beliefs), spammer, links, why.to_series(), violation_rate=rates
     )
     learned = pl.DataFrame({"constraint": list(strengths), "strength": list(strengths.values())})
-    settled = Settled.of(network, np.where(match, 1 - error, error), roster, error, constraints=learned)
+    settled = PairDecisions.of(network, np.where(match, 1 - error, error), worker_report, error, constraints=learned)
     decided = settled.matches.with_columns(match=match, error=error.round(9), error_alone=alone.round(9))
     return replace(settled, matches=decided)
 
 
-def estimate(sheet: Sheet) -> Floats:
+def estimate(sheet: AnswerMatrix) -> Floats:
     """Section 3, with Dawid and Skene's model for the functions that it leaves open. An unanswered pair stays even.
 
     EM starts from workers of the usual accuracy. From the plain vote, a lone answer would prove its worker perfect.

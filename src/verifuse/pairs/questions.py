@@ -6,13 +6,13 @@ import polars as pl
 from verifuse.feedback import PAIR
 from verifuse.inference.arrays import Bools, Ints, components
 from verifuse.inference.grouped import group_sum
-from verifuse.pairs import Settled
+from verifuse.pairs import PairDecisions
 
 SURE, PLAUSIBLE = 0.99, 0.3
 """A pair this sure is as good as checked; and one this plausible is expected to join its groups once it is asked."""
 
 
-def choose(settled: Settled, left: Ints, right: Ints, ask: int, kind: str) -> pl.DataFrame:
+def choose(settled: PairDecisions, left: Ints, right: Ints, ask: int, kind: str) -> pl.DataFrame:
     """The questions, best first, with each one's place among the pairs as `pair`.
 
     One answer settles all pairs between two groups, so their likeliest pair is asked with the gain of them all. A pair

@@ -5,11 +5,12 @@ A term that depends on the pair's own answers seems to predict them, and its wei
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
-from verifuse.crowd.sheet import softmax
-from verifuse.inference.arrays import Floats, sigmoid
+from verifuse.crowd.answer_matrix import softmax
+from verifuse.inference.arrays import Floats
 from verifuse.inference.grouped import sum_by
-from verifuse.pairs.evidence import softplus
+from verifuse.pairs.features import softplus
 from verifuse.pairs.graph import Graph
 
 STATES, AFFINITY_STEPS = 3, 20
@@ -58,7 +59,7 @@ def affinity(graph: Graph, heard: Floats, base: float) -> Floats:
     This is belief propagation in a Potts model. Each item is drawn to the state of those that it was said to match
     and away from the others, and what it tells a neighbour leaves out what that neighbour told it.
     """
-    chance, pairs, item = sigmoid(base + heard), graph.pairs, graph.ends.ravel()
+    chance, pairs, item = expit(base + heard), graph.pairs, graph.ends.ravel()
     pull = np.tile(PULL * (chance - chance.mean()) * (heard != 0), 2).astype(np.float32)
     start = np.random.default_rng(0).normal(size=(STATES, len(graph.source))) / np.sqrt(STATES)
     told = start.astype(np.float32)[:, item]

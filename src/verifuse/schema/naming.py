@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.pairs.clustering import impose
+from verifuse.pairs.clustering import extend_labels
 from verifuse.phrases import listed
 from verifuse.tables import find_name, missing_name
 from verifuse.tables.names import distinct
@@ -24,7 +24,7 @@ def name_columns(columns: pl.DataFrame, given: pl.Series | None = None, earlier:
     if given is None:
         given = pl.repeat(None, columns.height, dtype=pl.String, eager=True)
     source = columns["source"].rank("dense").to_numpy()
-    columns = columns.with_columns(merged=impose(given, columns["group"].to_numpy(), source))
+    columns = columns.with_columns(merged=extend_labels(given, columns["group"].to_numpy(), source))
     columns = columns.with_columns(confidence=pl.when(given.is_null()).then("confidence").otherwise(1.0))
     unnamed = columns.filter(pl.col("merged").is_null()).group_by("group", maintain_order=True).agg("column", "source")
     unnamed = unnamed.sort(pl.col("column").list.len(), descending=True, maintain_order=True)

@@ -9,9 +9,9 @@ import polars as pl
 
 from verifuse.crowd.tasks import sheet_of
 from verifuse.inference.arrays import Bools, Ints
-from verifuse.pairs.decisions import Settled
+from verifuse.pairs.decisions import PairDecisions
 from verifuse.pairs.methods import Method
-from verifuse.pairs.pairs import Network
+from verifuse.pairs.network import Network
 from verifuse.pairs.published import spare_members
 
 BATCH = 1 / 8
@@ -35,7 +35,7 @@ class Campaign:
 
     def run(
         self, method: Method, rng: np.random.Generator, *, budget: int, max_error: float = 0.0, batch: float = BATCH
-    ) -> Iterator[Settled]:
+    ) -> Iterator[PairDecisions]:
         """The decisions after each batch, until `budget` answers are spent or no pair above `max_error` can be asked.
 
         Spammers that were found, and all but one of each group, get no more work.
@@ -53,7 +53,7 @@ class Campaign:
             asked[_one_free(free[:, best], rng), best] = True
             settled = method.decide(self.heard(asked), self.candidates)
 
-    def figures(self, settled: Settled) -> dict[str, Any]:
+    def figures(self, settled: PairDecisions) -> dict[str, Any]:
         match, pairs = settled.matches["match"].to_numpy(), len(self.truth)
         answers, hits = int(settled.matches["answers"].sum()), int((match & self.truth).sum())
         return {

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.feedback import PAIR
-from verifuse.pairs.pairs import ordered
+from verifuse.pairs.network import ordered
 
 PRESENT, FOUND = 0.8, 0.9
 """The chance that a source has a given thing, and that the matcher lists a true pair."""

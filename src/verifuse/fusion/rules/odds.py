@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from verifuse.inference.arrays import Bools, Floats, Ints, firsts
-from verifuse.inference.ballots import Options
+from verifuse.inference.arrays import Bools, Floats, Ints, run_starts
+from verifuse.inference.votes import CandidateValues
 
 LARGEST = 240.0
 """Log-odds are cut off here, so that products of their exponentials stay finite."""
 
 
 @dataclass(frozen=True)
-class Odds(Options):
+class Odds(CandidateValues):
     odds: Floats
     """The log-odds of each listed value against any one value that is not listed."""
 
@@ -22,7 +22,7 @@ class Odds(Options):
     def summed(cls, item: Ints, value: Ints, odds: Floats, items: int) -> Self:
         """From entries in any order, of which those for one value of one item add up."""
         order = np.argsort(packed := item.astype(np.int64) << 32 | value, kind="stable")
-        starts = np.flatnonzero(firsts(packed[order]))
+        starts = np.flatnonzero(run_starts(packed[order]))
         total = np.add.reduceat(odds[order], starts) if len(starts) else odds
         return cls(item[order[starts]].astype(np.int32), items, value[order[starts]].astype(np.int32), total)
 

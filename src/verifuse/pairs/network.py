@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from verifuse.crowd.sheet import Sheet
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.crowd.tasks import refuse_contradictions, sheet_of
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback, read_feedback
@@ -28,7 +28,7 @@ def is_loop() -> pl.Expr:
 class Network:
     pairs: pl.DataFrame
     graph: Graph
-    sheet: Sheet
+    sheet: AnswerMatrix
     """The answer matrix: a task for each pair, with the labels 0 and 1."""
     workers: pl.Series
     said: pl.DataFrame

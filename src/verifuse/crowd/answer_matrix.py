@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.inference.arrays import Floats, Ints, firsts
-from verifuse.inference.ballots import Ballots
+from verifuse.inference.arrays import Floats, Ints, run_starts
 from verifuse.inference.grouped import sum_by
+from verifuse.inference.votes import VoteMatrix
 
 FEW_LABELS = 10
 """With up to this many labels, every task weighs them all."""
@@ -18,13 +18,13 @@ SHORTLIST = 5
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AnswerMatrix:
     """Workers and labels are numbered alike in all partitions. The label numbered `labels` is "another label".
 
     A remark is a worker's giving one label on tasks with the same options. Votes of one remark are equal evidence.
     """
 
-    ballots: Ballots
+    ballots: VoteMatrix
     labels: int
     checked: Ints
     """Each task's certain label, or -1."""
@@ -50,7 +50,7 @@ class Sheet:
     """Of the tasks."""
 
     @classmethod
-    def of(cls, ballots: Ballots, labels: int, checked: Ints) -> Self:
+    def of(cls, ballots: VoteMatrix, labels: int, checked: Ints) -> Self:
         """A sheet whose cells are still keys, to be numbered: worker, label said and true label as one number."""
         option, votes = ballots.option_of_vote(), ballots.votes
         task, said = ballots.item[option], ballots.value[option]
@@ -88,7 +88,7 @@ class Sheet:
 
     def distinct_keys(self) -> Ints:
         ordered = np.sort(self.cell, axis=None)
-        return ordered[firsts(ordered)]
+        return ordered[run_starts(ordered)]
 
     def numbered(self, keys: Ints) -> Self:
         """The sheet with its cells numbered by their place among all partitions' keys."""
@@ -134,7 +134,7 @@ def softmax(scores: Floats, plus: Floats | None = None) -> Floats:
     return columns.T
 
 
-def _shortlists(ballots: Ballots, labels: int, checked: Ints) -> Ints:
+def _shortlists(ballots: VoteMatrix, labels: int, checked: Ints) -> Ints:
     order = np.lexsort((-ballots.votes.sum(axis=1).round(9), ballots.item))
     rank = np.arange(len(order)) - np.searchsorted(ballots.item, ballots.item)
     options, listed = np.full((ballots.items, SHORTLIST + 1), labels), rank < SHORTLIST
