@@ -22,7 +22,7 @@ PHONE = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnProfile:
     """How one column's texts are to be understood."""
 
     kind: str
@@ -93,7 +93,7 @@ def sample(claims: pl.DataFrame) -> pl.DataFrame:
     return claims.sort("rank", "text").head(SAMPLE)
 
 
-def infer(texts: pl.Series, kind: str | None = None) -> Reading:
+def infer(texts: pl.Series, kind: str | None = None, *, strict: bool = False) -> ColumnProfile:
     """How to read a column, from a sample of its texts and the kind that the user states, if any."""
     if kind is not None:
         one_of("kind", kind, KINDS)
@@ -106,13 +106,13 @@ def infer(texts: pl.Series, kind: str | None = None) -> Reading:
             if texts.str.contains(numbers.PLAIN).all()
             else numbers.split(texts, decimal_comma=False)["unit"].drop_nulls()
         )
-        return Reading(kind, unit=next(iter(_commonest_first(units)), None), formats=formats)
+        return ColumnProfile(kind, unit=next(iter(_commonest_first(units)), None), formats=formats)
     if kind in ("date", "time"):
         found = moments.split(texts, day_first=False)
-        return Reading(
+        return ColumnProfile(
             kind, zoned=_share(found["offset"].is_not_null() & found["year"].is_not_null()) > 0.95, formats=formats
         )
-    return Reading(kind, codes=_share(texts.str.contains("^[A-Z]{2,4}$")) > MOST)
+    return ColumnProfile(kind, codes=_share(texts.str.contains("^[A-Z]{2,4}$")) > MOST)
 
 
 def _formats(texts: pl.Series) -> pl.Series:
@@ -178,3 +178,6 @@ def _are_lists(texts: pl.Series) -> bool:
     items = text.items(texts).with_columns(place=pl.int_range(pl.len()).over("row")).filter(pl.len().over("row") > 1)
     leads, follows = (items.filter(test)["core"] for test in (pl.col("place") == 0, pl.col("place") > 0))
     return _share(leads.is_in(follows.implode())) > 3 * SOME
+
+
+Reading = ColumnProfile

@@ -23,6 +23,11 @@ class Meanings:
     """Each row's text, as a row of `spellings`."""
     awkward: Bools
     """Rows whose text would serve a result badly, such as one in the other convention or with a remark."""
+    conventions: object = None
+
+    @property
+    def profile(self) -> Reading:
+        return self.reading
 
     @property
     def kind(self) -> str:
@@ -116,7 +121,7 @@ class Spelled:
                 awkward[said] |= filled[fuller] > filled[row[said]]
             row[said] = fuller
         meaning = pl.concat_str("core", *(pl.col(name).fill_null("") for name in details), separator="~")
-        named = parsed.select("number", meaning=meaning.str.strip_chars_end("~") if details else pl.col("core"))
+        named = parsed.select("number", step=pl.lit(0.0), meaning=meaning.str.strip_chars_end("~") if details else pl.col("core"))
         values = named.drop_nulls("meaning").sort("number", "meaning", nulls_last=True)
         values = values.unique("meaning", keep="first", maintain_order=True)
         code = codes_among(named["meaning"], values["meaning"])
