@@ -121,7 +121,9 @@ class Spelled:
                 awkward[said] |= filled[fuller] > filled[row[said]]
             row[said] = fuller
         meaning = pl.concat_str("core", *(pl.col(name).fill_null("") for name in details), separator="~")
-        named = parsed.select("number", step=pl.lit(0.0), meaning=meaning.str.strip_chars_end("~") if details else pl.col("core"))
+        named = parsed.select(
+            "number", step=pl.lit(0.0), meaning=meaning.str.strip_chars_end("~") if details else pl.col("core")
+        )
         values = named.drop_nulls("meaning").sort("number", "meaning", nulls_last=True)
         values = values.unique("meaning", keep="first", maintain_order=True)
         code = codes_among(named["meaning"], values["meaning"])
