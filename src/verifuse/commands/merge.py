@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -17,18 +16,13 @@ from verifuse.feedback.items import unheard
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.fusion.rows import Doubt
 from verifuse.linkage.record_links import RecordLinks
-from verifuse.phrases import abridged, count
-from verifuse.pipeline import corrections
-from verifuse.pipeline.alignment import Alignment
 from verifuse.pipeline.fusing import Options
-from verifuse.pipeline.stages import align
+from verifuse.pipeline.matching import MatchOptions
+from verifuse.pipeline.merge import Integrated, integrate
 from verifuse.results import Run
-from verifuse.schema.column_matches import ColumnMatches, match_columns
+from verifuse.schema.column_matches import ColumnMatches
 from verifuse.schema.naming import resolver
 from verifuse.tables import SOURCE, Inputs, Sources, read_all, read_sources
-
-DOUBTFUL, COLUMNS_NAMED = 0.8, 4
-"""The summary names a few of the merged columns that are less sure than this."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -85,24 +79,20 @@ def merge(
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["cells", "pairs"])
 
-    match = partial(match_columns, tables, feedback, (), embeddings, 0 if given["columns"] else ask)
-    names, corrected = corrections.column_names(tables, given["columns"], keys), given["records"]
-    matched, headers, aligned = align(
-        tables, match, names, _earlier_names(out), keys, corrected, feedback, 0 if corrected else ask
-    )
-    resolve = resolver(headers)
+    match_options = MatchOptions(keys, given["columns"], _earlier_names(out), embeddings, ask)
+    found = integrate(tables, feedback, match_options, given["records"])
+    schema, rows = found.schema, found.rows
     about_values = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust}
     options, parsed = Options.read(
-        resolve, rules, rule, force_rules=force_rules, method=method, ask=ask, **about_values
+        schema.resolve, rules, rule, force_rules=force_rules, method=method, ask=ask, **about_values
     )
-
-    doubt = Doubt(aligned.sure, _column_doubt(headers))
-    fields = fuse_table(aligned.table, aligned.key, SOURCE, options, parsed, aligned.feedback, resolve, doubt)
+    doubt = Doubt(rows.sure, schema.doubt())
+    fields = fuse_table(rows.table, rows.key, SOURCE, options, parsed, rows.feedback, schema.resolve, doubt)
     stored = {"key": keys, "embeddings": embeddings, **options.stored("iterations")}
     run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
-    fields |= _beyond_cells(fields, matched, headers, aligned, feedback)
+    fields |= _beyond_cells(fields, found, feedback)
     if ask:
-        fields["questions"] = _questions(fields["questions"], matched, aligned.links).head(ask)
+        fields["questions"] = _questions(fields["questions"], found).head(ask)
     return runs.save(Merged(run=run, **fields), out, formats)
 
 
@@ -114,30 +104,32 @@ def _earlier_names(out: runs.Out | None) -> set[str]:
         return set()
 
 
-def _column_doubt(headers: pl.DataFrame) -> dict[tuple[str, str], float]:
-    """A column that stays alone puts no cell in doubt, even if it might have been merged."""
-    joined = headers.filter(pl.col("merged").is_duplicated())
-    return {(source, name): sure for source, name, sure in joined.select("source", "merged", "confidence").rows()}
-
-
-def _beyond_cells(
-    fused: Mapping[str, Any], matched: ColumnMatches, headers: pl.DataFrame, aligned: Alignment, feedback: Feedback
-) -> dict[str, Any]:
+def _beyond_cells(fused: Mapping[str, Any], found: Integrated, feedback: Feedback) -> dict[str, Any]:
     """The fields that matching and linking add to those of fusing, or extend."""
-    linked, details = aligned.links, {**fused["details"], "column_matches": matched.matches}
+    matched, linked, headers = found.schema.matches, found.entities.links, found.schema.headers
+    details = {**fused["details"], "column_matches": matched.matches}
     stages: list[ColumnMatches | RecordLinks] = [matched, linked] if linked else [matched]
     judged = [details.get("workers", pl.DataFrame()), *(stage.settled.workers for stage in stages)]
     if any(workers.height for workers in judged):
         details["workers"] = _best_known(judged)
-    summary = [_columns_line(headers), *aligned.summary, *unheard(feedback, *(stage.feedback for stage in stages))]
+    summary = [*found.schema.summary(), *found.rows.summary, *unheard(feedback, *(stage.feedback for stage in stages))]
     return {
         "columns": headers.select("source", "column", "merged", "confidence"),
-        "records": aligned.records(fused["evidence"]),
+        "records": found.rows.records(fused["evidence"]),
         "links": linked and linked.links,
         "summary": [*summary, *fused["summary"]],
         "details": details,
         "evidence": {**fused["evidence"], "headers": headers, **({"records": linked.shown} if linked else {})},
     }
+
+
+def _questions(cells: pl.DataFrame | None, found: Integrated) -> pl.DataFrame:
+    """Questions of all kinds, by the wrong cells that each is expected to remove."""
+    headers = found.schema.headers
+    cells_per_record = headers.height / headers["source"].n_unique()
+    asked = [cells, found.schema.questions(), found.entities.questions(cells_per_record)]
+    every = pl.concat([frame for frame in asked if frame is not None], how="diagonal_relaxed")
+    return every.with_columns(pl.col("gain").round(3)).sort("gain", descending=True, maintain_order=True)
 
 
 def _best_known(judged: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -146,23 +138,3 @@ def _best_known(judged: Sequence[pl.DataFrame]) -> pl.DataFrame:
     every = every.sort("worker", "answers", descending=[False, True], maintain_order=True)
     every = every.with_columns(pl.col("answers").sum().over("worker"))
     return every.unique("worker", keep="first", maintain_order=True)
-
-
-def _questions(cells: pl.DataFrame | None, matched: ColumnMatches, linked: RecordLinks | None) -> pl.DataFrame:
-    """Questions of all kinds, by the wrong cells that each is expected to remove."""
-    asked, gain = [cells], pl.col("gain")
-    if matched.questions is not None:
-        asked.append(matched.questions.with_columns(gain * matched.cells_at_stake()))
-    if linked and linked.questions is not None:
-        asked.append(
-            linked.questions.with_columns(gain * matched.columns.height / matched.columns["source"].n_unique())
-        )
-    every = pl.concat([frame for frame in asked if frame is not None], how="diagonal_relaxed")
-    return every.with_columns(gain.round(3)).sort("gain", descending=True, maintain_order=True)
-
-
-def _columns_line(headers: pl.DataFrame) -> str:
-    line = f"Matched {count(headers.height, 'column')} into {headers['merged'].n_unique():,}"
-    doubtful = headers.filter(pl.col("merged").is_duplicated(), pl.col("confidence") < DOUBTFUL).sort("confidence")
-    names = doubtful["merged"].unique(maintain_order=True).to_list()
-    return line + (f"; check {abridged(names, COLUMNS_NAMED)} in columns.csv." if names else ".")

@@ -1,65 +1,91 @@
-"""The key of each group of records."""
+"""The stage of `merge` that gives each entity its key, and stacks all rows under the output columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
-from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.linkage.fields import Field
-from verifuse.linkage.record_links import RecordLinks
+from verifuse.linkage.keys import name_groups
+from verifuse.linkage.record_links import JOIN, RecordLinks
 from verifuse.linkage.records import Records
-from verifuse.pairs.clustering import impose
-from verifuse.tables.names import distinct, fold
+from verifuse.phrases import listed
+from verifuse.pipeline import corrections
+from verifuse.pipeline.linking import Entities
+from verifuse.tables import PLACE_SCHEMA, Table, stack
+
+WORTH_A_LOOK = 0.3
+PLACE = PLACE_SCHEMA.names()
 
 
 @dataclass(frozen=True)
-class Keys:
-    column: str
-    """An identifier that tells the groups apart, or else a new column."""
-    keys: pl.Series
-    """Each record's key."""
-    confidence: Floats
-    is_joined: Bools
-    aliases: Sequence[pl.Series]
-    """Other texts for each record that an earlier run may have used as its key."""
+class KeyedRows:
+    table: Table
+    key: Sequence[str]
+    rows: pl.DataFrame
+    """For each row: `source`, `row`, `record`, `confidence`, and its `key` where records were linked."""
+    sure: pl.Series
+    """Each row's chance of belonging with the others of its key."""
+    feedback: Feedback
+    summary: Sequence[str] = ()
+    links: RecordLinks | None = None
 
-    def updated(self, feedback: Feedback) -> Feedback:
-        """Answers about cells under today's keys, since a new file can change which record names a group."""
-        if feedback.cells.is_empty():
-            return feedback
-        known = pl.concat(pl.DataFrame({"alias": alias, "key": self.keys}) for alias in (self.keys, *self.aliases))
-        known = known.filter(pl.col("alias").is_in(feedback.cells["key"].implode()))
-        known = known.unique("alias", keep="first", maintain_order=True)
-        return replace(feedback, cells=feedback.cells.with_columns(pl.col("key").replace(known["alias"], known["key"])))
-
-
-def name_groups(records: Records, links: RecordLinks, given: pl.Series) -> Keys:
-    """`given` has the keys that the user chose."""
-    ids, group = records.items.frame["name"], links.group
-    keys, confidence = ids.gather(group), links.confidence
-    if given.count():
-        labels = impose(given, group, records.source)
-        # A record that is kept out of a group which the user has made stands alone.
-        left_out = np.bincount(group, given.is_not_null().to_numpy())[group] > 0
-        keys = labels.fill_null(ids.zip_with(pl.Series(left_out), keys))
-        group, confidence = keys.rank("dense").to_numpy() - 1, np.where(given.is_null(), confidence, 1)
-    joined = np.bincount(group)[group] > 1
-    aliases = [ids, *(records.cells(field.name) for field in links.identifiers)]
-    for field, texts in zip(links.identifiers, aliases[1:], strict=True):
-        if (speaker := _speakers(field, group)) is not None and not (given != (own := texts.gather(speaker))).any():
-            return Keys(field.name, own, confidence, joined, aliases)
-    taken = {fold(name) for merged in records.merged for name in merged.values()}
-    return Keys(distinct([*taken, "key"])[-1], keys, confidence, joined, aliases)
+    def records(self, fused: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+        """The rows with their keys. Where the user names the key, it is spelled as in the evidence of fusing."""
+        rows = self.rows
+        if self.links is None:
+            items = fused["rows"].select(*PLACE, "item").unique(PLACE)
+            found = self.table.places.join(items, PLACE, "left", nulls_equal=True, maintain_order="left")
+            rows = rows.with_columns(fused["keys"]["key"].gather(found["item"]))
+        places = self.table.places.select("sheet", file_row="row")
+        places = places if places["sheet"].count() else places.drop("sheet")
+        return rows.select("source", "row", "record", "key", "confidence").hstack(places)
 
 
-def _speakers(field: Field, group: Ints) -> Ints | None:
-    """For each record, one in its group that has the identifier, if every group has one value and no two share it."""
-    said = np.flatnonzero(field.codes >= 0)
-    speaker = np.full(len(group), -1)
-    np.maximum.at(speaker, group[said], said)
-    speaker = speaker[group]
-    one_each = (speaker >= 0).all() and (field.codes[speaker[said]] == field.codes[said]).all()
-    return speaker if one_each and np.count_nonzero(np.bincount(group)) == len(field.texts) else None
+def assign_keys(
+    records: Records, entities: Entities, key: Sequence[str], corrected: Sequence[Table], feedback: Feedback
+) -> KeyedRows:
+    """`key` has the output columns that the user named, and `corrected` the handed-back `records.csv` files."""
+    if entities.links is None:
+        return _by_key(records, key, feedback)
+    links = entities.links
+    whole = [field for field in links.identifiers if records.cells(field.name).count() == (field.codes >= 0).sum()]
+    return _by_links(records, replace(links, identifiers=whole), corrected, feedback)
+
+
+def _by_key(records: Records, key: Sequence[str], feedback: Feedback) -> KeyedRows:
+    for table, merged in zip(records.tables, records.merged, strict=True):
+        for name in (name for name in key if name not in merged.values()):
+            raise VerifuseError(
+                f"No column of {table.origin} matches the key {name!r}. Its columns are {listed(merged)}. "
+                "Say which one does with --columns, or leave out --key to link the rows by their content."
+            )
+    rows = records.rows.with_columns(confidence=1.0)
+    return KeyedRows(_stacked(records), key, rows, rows["confidence"], feedback)
+
+
+def _by_links(records: Records, links: RecordLinks, corrected: Sequence[Table], feedback: Feedback) -> KeyedRows:
+    given, lapsed = corrections.record_keys(records, corrected)
+    named, table, each = name_groups(records, links, given), _stacked(records), records.of_row
+    keys = named.keys.gather(each)
+    table = replace(table, frame=table.frame.with_columns(keys.alias(named.column)))
+    rows = records.rows.with_columns(key=keys, confidence=named.confidence[each].round(4))
+    sure = pl.Series(np.where(named.is_joined, named.confidence, 1)[each])
+    line = f"Linked {named.is_joined.sum():,} of {len(records):,} records to others"
+    apart = links.links.filter(~pl.col("match"), pl.col("probability").is_between(WORTH_A_LOOK, JOIN)).height
+    line += f"; {apart:,} doubtful links stay apart, see links.csv." if apart and not corrected else "."
+    return KeyedRows(table, [named.column], rows, sure, named.updated(feedback), [line, *lapsed], links)
+
+
+def _stacked(records: Records) -> Table:
+    """Every table gets all the output columns, so that none are joined by a mere likeness of their names."""
+    names = list(dict.fromkeys(name for merged in records.merged for name in merged.values()))
+    tables = []
+    for table, merged in zip(records.tables, records.merged, strict=True):
+        own = {merged[column.name]: column for column in table.frame}
+        blank = pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
+        frame = pl.DataFrame({name: own.get(name, blank) for name in names})
+        tables.append(replace(table, frame=frame).with_source())
+    return stack(tables)
