@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from verifuse.inference.arrays import Floats, Ints
-from verifuse.inference.tfidf import Bags
+from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.fields import Field
 
 RAREST = 5
@@ -49,21 +49,21 @@ def _equal(field: Field, left: Ints, right: Ints) -> Floats:
     return np.where(codes == field.codes[right], rarity[codes], np.float32(0))
 
 
-def _beside(parts: Sequence[Bags]) -> Bags:
-    return Bags(sparse.hstack(parts, format="csr"))
+def _beside(parts: Sequence[Sparse]) -> Sparse:
+    return Sparse(sparse.hstack(parts, format="csr"))
 
 
-def _tokens(field: Field) -> tuple[Bags, Bags]:
+def _tokens(field: Field) -> tuple[Sparse, Sparse]:
     """Records by the field's words, and by its whole values of several words. A number or a date is one word."""
     said = field.codes >= 0
     entries = np.ones(said.sum(), dtype=np.float32), field.codes[said], np.r_[0, said.cumsum()].astype(np.int32)
-    whole = Bags(entries, shape=(len(said), len(field.texts)))
+    whole = Sparse(entries, shape=(len(said), len(field.texts)))
     if field.wording is None:
         return whole, whole[:, :0]
     return whole @ field.wording.words, whole[:, np.diff(field.wording.words.indptr) > 1]
 
 
-def _combinations(tokens: Bags) -> Bags:
+def _combinations(tokens: Sparse) -> Sparse:
     """Records by pairs of their rarest tokens. A token of one record alone links nothing, and is passed over."""
     counts = np.bincount(tokens.indices, minlength=tokens.shape[1])
     order = np.argsort(counts, kind="stable")
@@ -76,7 +76,7 @@ def _combinations(tokens: Bags) -> Bags:
         one, other = (ranked.indices[starts[rows] + place].astype(np.int64) for place in (first, second))
         keys.append(one * ranked.shape[1] + other)
     distinct, key = np.unique(np.concatenate(keys), return_inverse=True)
-    return Bags((np.ones(len(key)), (np.concatenate(records), key)), shape=(tokens.shape[0], len(distinct)))
+    return Sparse((np.ones(len(key)), (np.concatenate(records), key)), shape=(tokens.shape[0], len(distinct)))
 
 
 def _largest_affordable(sizes: Ints, work: float) -> int:

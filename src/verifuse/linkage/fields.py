@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA, Indel, LCSseq
 
 from verifuse import values
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.tfidf import Bags, dots, from_lists, plain, rarity
+from verifuse.inference.tfidf import Sparse, idf, plain, row_dots, term_presence
 from verifuse.tables.names import split
 
 BLANK, EQUAL, LEVELS = 0, 7, 8
@@ -74,7 +74,7 @@ class Field:
         """For records with values, whether these are texts with a word in common."""
         if self.wording is None:
             return np.zeros(len(left), dtype=bool)
-        return dots(self.wording.words, self.codes[left], self.codes[right]) > 0
+        return row_dots(self.wording.words, self.codes[left], self.codes[right]) > 0
 
     def _has_codes(self) -> bool:
         """Whether the values are called an id, or look like one: long numbers of one length, or words with digits."""
@@ -101,20 +101,20 @@ class Wording:
         self._texts = texts
         # A code counts whole and by its parts, so that MX-100 meets both MX100 and mx 100.
         whole = texts.str.replace_all(r"[-/.]", "").str.extract_all(r"\p{L}+\d[\p{L}\d]*|\d+\p{L}[\p{L}\d]*")
-        self.words = from_lists(texts.str.extract_all(r"\p{L}+|\d+").list.concat(whole))
-        self._weighed = Bags(self.words * rarity(self.words))
-        self._numerals = from_lists(texts.str.extract_all(r"\d+"))
+        self.words = term_presence(texts.str.extract_all(r"\p{L}+|\d+").list.concat(whole))
+        self._weighed = Sparse(self.words * idf(self.words))
+        self._numerals = term_presence(texts.str.extract_all(r"\d+"))
         self._letters = texts.str.replace_all(r"[^\p{L}\d]+", "").to_numpy()
 
     def likeness(self, one: Ints, other: Ints) -> Floats:
         """The better of two views: shared rare words, which survive additions; and spelling, which survives typos."""
-        sizes, shared = self._weighed.power(2).sum(axis=1) + 1e-9, dots(self._weighed, one, other)
+        sizes, shared = self._weighed.power(2).sum(axis=1) + 1e-9, row_dots(self._weighed, one, other)
         by_words = (shared / np.sqrt(sizes[one] * sizes[other]) + shared / np.minimum(sizes[one], sizes[other])) / 2
         by_letters = process.cpdist(self._letters[one], self._letters[other], scorer=Indel.normalized_similarity)
         likeness = np.maximum(by_words, 2 * by_letters - 1)
         alike, numerals = np.flatnonzero(likeness >= TEXT_STEPS[0]), self._numerals.sum(axis=1)
         one, other = one[alike], other[alike]
-        common = dots(self._numerals, one, other)
+        common = row_dots(self._numerals, one, other)
         likeness[alike] *= OTHER_NUMBER ** (np.sign(numerals[one] - common) + np.sign(numerals[other] - common))
         return likeness
 

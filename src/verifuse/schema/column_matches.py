@@ -11,7 +11,7 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.feedback.items import Items, Said, places
 from verifuse.inference.arrays import Bools, Floats, Ints, components, sigmoid
-from verifuse.inference.tfidf import Bags
+from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.lookalikes import DOUBT
 from verifuse.pairs import Evidence, Settled, clustering, questions, settle
 from verifuse.pairs.candidates import read_candidates
@@ -137,7 +137,7 @@ def _scores(items: Items, candidates: Sequence[Table]) -> tuple[Ints, Ints, Floa
     return pairs["one"].to_numpy(), pairs["other"].to_numpy(), pairs["score"].to_numpy()
 
 
-def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Bags) -> tuple[Ints, Ints, Evidence]:
+def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Sparse) -> tuple[Ints, Ints, Evidence]:
     """The candidates, which kinship and people's answers extend beyond the columns that look alike."""
 
     def weigh(left: Ints, right: Ints) -> tuple[dict[str, Floats], Floats]:
@@ -171,9 +171,9 @@ def _with_lessons(evidence: Evidence, left: Ints, right: Ints, source: Ints, sai
     return evidence.plus({name: (values, lessons.DEFAULTS[name]) for name, values in taught.items()})
 
 
-def _joined(said: Said, size: int) -> Bags:
+def _joined(said: Said, size: int) -> Sparse:
     """All pairs that a path of checked matches joins."""
     holds = said.checked[said.yes[said.checked] > 0]
     group = components(said.left[holds], said.right[holds], size)
-    members = Bags((np.ones(size, dtype=bool), (np.arange(size), group)))
-    return Bags(members @ members.T)
+    members = Sparse((np.ones(size, dtype=bool), (np.arange(size), group)))
+    return Sparse(members @ members.T)

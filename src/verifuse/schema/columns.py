@@ -8,7 +8,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.logit import Lessons, learn
-from verifuse.inference.tfidf import Bags
+from verifuse.inference.tfidf import Sparse
 from verifuse.pairs.clustering import union
 from verifuse.schema import contents, names, rows
 from verifuse.tables import Table
@@ -73,7 +73,7 @@ class Columns:
             from verifuse.schema.embeddings import embed
 
             self._meanings = embed(self._names.phrases, embeddings)
-        self._in_rows: dict[str, Bags] = {}
+        self._in_rows: dict[str, Sparse] = {}
         if sum(table.frame.height > 1 for table in tables) > 1:
             self._in_rows = self._agreement(tables)
 
@@ -118,7 +118,7 @@ class Columns:
             evidence, (learned * np.sign(usual) * np.abs(usual).sum() / learned.sum()).tolist(), strict=True
         )
 
-    def _agreement(self, tables: Sequence[Table]) -> dict[str, Bags]:
+    def _agreement(self, tables: Sequence[Table]) -> dict[str, Sparse]:
         """Two columns promise to line their tables up if they look alike, share values and seldom repeat one."""
         left, right = self.candidates()
         evidence, variety = self.evidence(left, right), np.nan_to_num(self._contents.traits["variety"])

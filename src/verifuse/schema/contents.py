@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Floats
-from verifuse.inference.tfidf import Bags, by_rarity, counted, plain, unit
+from verifuse.inference.tfidf import Sparse, normalized, plain, term_counts, tfidf
 from verifuse.values.text import MISSING
 
 SAMPLE = 1000
@@ -20,7 +20,7 @@ FEW_LETTERS = 15
 
 @dataclass(frozen=True)
 class Contents:
-    bags: dict[str, Bags]
+    bags: dict[str, Sparse]
     traits: dict[str, Floats]
     """Numbers from 0 to 1 that are close for like columns; NaN for an empty column."""
     summary: pl.DataFrame
@@ -32,8 +32,8 @@ def describe(frames: Sequence[pl.DataFrame]) -> Contents:
     values, summary = _sample(frames)
     text, size = pl.col("text"), summary.height
 
-    def bag(token: pl.Expr) -> Bags:
-        return counted(values.select("item", "weight", token=token), size).sqrt()
+    def bag(token: pl.Expr) -> Sparse:
+        return term_counts(values.select("item", "weight", token=token), size).sqrt()
 
     def trait(measure: pl.Expr) -> Floats:
         found, everyone = values.group_by("item").agg(trait=measure), np.full(size, np.nan)
@@ -44,13 +44,11 @@ def describe(frames: Sequence[pl.DataFrame]) -> Contents:
     telling = (letters / np.hypot(letters, FEW_LETTERS))[:, None]
     magnitude = (pl.element().cast(pl.Float64, strict=False).log1p() * 4).floor()
     bags = {
-        "values": Bags(by_rarity(bag(text.str.extract_all(r"\p{L}+|\d+"))) * telling),
-        "beginnings": Bags(
-            by_rarity(bag(text.str.extract_all(r"\p{L}+").list.eval(pl.element().str.head(3)))) * telling
-        ),
-        "magnitudes": by_rarity(bag(text.str.extract_all(r"\d+(\.\d+)?").list.eval(magnitude))),
-        "shapes": by_rarity(bag(text.str.replace_all(r"\p{L}+", "a").str.replace_all(r"\d", "9").str.slice(0, 12))),
-        "lengths": unit(bag((text.str.len_chars().log() * 3).floor())),
+        "values": Sparse(tfidf(bag(text.str.extract_all(r"\p{L}+|\d+"))) * telling),
+        "beginnings": Sparse(tfidf(bag(text.str.extract_all(r"\p{L}+").list.eval(pl.element().str.head(3)))) * telling),
+        "magnitudes": tfidf(bag(text.str.extract_all(r"\d+(\.\d+)?").list.eval(magnitude))),
+        "shapes": tfidf(bag(text.str.replace_all(r"\p{L}+", "a").str.replace_all(r"\d", "9").str.slice(0, 12))),
+        "lengths": normalized(bag((text.str.len_chars().log() * 3).floor())),
     }
     traits = {
         "variety": trait((pl.len() + 1).log() / (pl.col("weight").sum() + 1).log()),

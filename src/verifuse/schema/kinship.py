@@ -5,7 +5,7 @@ from scipy import sparse
 
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.grouped import group_sum
-from verifuse.inference.tfidf import Bags, unit
+from verifuse.inference.tfidf import Sparse, normalized
 
 NO_PARTNER = 2.5
 """The likeness at which a column's only candidate in a table is as good as having no partner there."""
@@ -23,20 +23,20 @@ def choice(left: Ints, right: Ints, alike: Floats, source: Ints) -> Floats:
     return ONE_SIDED * shares.max(axis=0) + (1 - ONE_SIDED) * shares.min(axis=0)
 
 
-def symmetric(left: Ints, right: Ints, values: Floats, size: int) -> Bags:
+def symmetric(left: Ints, right: Ints, values: Floats, size: int) -> Sparse:
     """Values on pairs as a matrix of items by items."""
     some = values != 0
-    upper = Bags((values[some].astype(float), (left[some], right[some])), shape=(size, size))
-    return Bags(upper + upper.T)
+    upper = Sparse((values[some].astype(float), (left[some], right[some])), shape=(size, size))
+    return Sparse(upper + upper.T)
 
 
-def kinship(left: Ints, right: Ints, chosen: Floats, size: int) -> Bags:
+def kinship(left: Ints, right: Ints, chosen: Floats, size: int) -> Sparse:
     """The cosine between any two columns' choices, each column choosing itself too."""
-    choices = unit(symmetric(left, right, chosen * (chosen > FAINT), size) + sparse.eye_array(size))
-    return Bags(choices @ choices.T)
+    choices = normalized(symmetric(left, right, chosen * (chosen > FAINT), size) + sparse.eye_array(size))
+    return Sparse(choices @ choices.T)
 
 
-def at(matrix: Bags, left: Ints, right: Ints) -> Floats:
+def at(matrix: Sparse, left: Ints, right: Ints) -> Floats:
     """A matrix's entries for the given pairs."""
     matrix.sort_indices()
     return np.asarray(matrix[left, right], dtype=float) if len(left) else np.zeros(0)

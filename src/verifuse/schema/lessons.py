@@ -3,7 +3,7 @@
 import numpy as np
 
 from verifuse.inference.arrays import Floats, Ints, components
-from verifuse.inference.tfidf import Bags
+from verifuse.inference.tfidf import Sparse
 from verifuse.pairs.evidence import Default
 from verifuse.schema.kinship import at, symmetric
 
@@ -39,21 +39,21 @@ def lessons(left: Ints, right: Ints, prior: Floats, source: Ints, checked: Ints,
 
 
 def _evidence(
-    left: Ints, right: Ints, prior: Floats, source: Ints, likely: Bags, checks: tuple[Ints, Ints, Floats]
+    left: Ints, right: Ints, prior: Floats, source: Ints, likely: Sparse, checks: tuple[Ints, Ints, Floats]
 ) -> dict[str, Floats]:
     size, (checked_left, checked_right, yes) = len(source), checks
     matched, refused = (symmetric(checked_left, checked_right, labels, size) for labels in (yes, 1 - yes))
     group = components(checked_left[yes > 0], checked_right[yes > 0], size)
-    members, sizes = Bags((np.ones(size), (np.arange(size), group))), np.bincount(group)
-    tables = Bags((np.ones(size), (group, source))).toarray() > 0
+    members, sizes = Sparse((np.ones(size), (np.arange(size), group))), np.bincount(group)
+    tables = Sparse((np.ones(size), (group, source))).toarray() > 0
     one, other = group[left], group[right]
     apart, alone = one != other, sizes[group] == 1
     refusals = np.log1p(refused.sum(axis=1)) * alone
-    mean = at(Bags(members.T @ likely @ members), one, other) / (sizes[one] * sizes[other])
+    mean = at(Sparse(members.T @ likely @ members), one, other) / (sizes[one] * sizes[other])
     return {
         "joined by checks": 1.0 * ~apart,
         "checked paths": np.log1p(at(matched @ matched, left, right)),
-        "parted by checks": np.log1p(at(Bags(members.T @ refused @ members), one, other)) * apart,
+        "parted by checks": np.log1p(at(Sparse(members.T @ refused @ members), one, other)) * apart,
         "checked against": np.log1p(at(matched @ refused + refused @ matched, left, right)) * ~apart,
         "groups alike": (mean - prior) * apart,
         "place taken": (1.0 * tables[one, source[right]] + tables[other, source[left]]) * apart,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from verifuse.inference.arrays import Bools
-from verifuse.inference.tfidf import Bags, by_rarity, from_lists, rarity, unit
+from verifuse.inference.tfidf import Sparse, idf, normalized, term_presence, tfidf
 from verifuse.schema.words import Vocabulary
 from verifuse.tables.names import split
 
@@ -18,7 +18,7 @@ FADING = 0.7
 
 @dataclass(frozen=True)
 class Names:
-    bags: dict[str, Bags]
+    bags: dict[str, Sparse]
     inner: Bools
     """Whether a column holds other columns, as an element of a nested schema does."""
     nested: Bools
@@ -44,18 +44,22 @@ def describe(headers: Sequence[Sequence[str]]) -> Names:
     vocabulary = Vocabulary([str(node[-1]) for node in nodes])
     words = [vocabulary.words(str(node[-1])) for node in nodes]
 
-    counts = from_lists(words)
-    every, size = by_rarity(counts), len(columns)
+    counts = term_presence(words)
+    every, size = tfidf(counts), len(columns)
     own, ancestors = every[:size], _ancestry(above, nodes)
-    path = Bags(own + FADING * (ancestors @ every))
+    path = Sparse(own + FADING * (ancestors @ every))
     bags = {
-        "spelling": by_rarity(from_lists([_triples(name) for name in words[:size]])),
-        "same name": unit(from_lists([["".join(split(str(column[-1]))) or str(column[-1])] for column in columns])),
-        "last word": unit(from_lists([[word for word in name if not word.isdigit()][-1:] for name in words[:size]])),
-        "words": unit(path, rarity(path) / rarity(counts)),
-        "parents": unit(ancestors @ every),
-        "children": unit(Bags(ancestors[:, :size].T @ own)),
-        "neighbours": unit(_neighbourhood(headers) @ own),
+        "spelling": tfidf(term_presence([_triples(name) for name in words[:size]])),
+        "same name": normalized(
+            term_presence([["".join(split(str(column[-1]))) or str(column[-1])] for column in columns])
+        ),
+        "last word": normalized(
+            term_presence([[word for word in name if not word.isdigit()][-1:] for name in words[:size]])
+        ),
+        "words": normalized(path, idf(path) / idf(counts)),
+        "parents": normalized(ancestors @ every),
+        "children": normalized(Sparse(ancestors[:, :size].T @ own)),
+        "neighbours": normalized(_neighbourhood(headers) @ own),
     }
     inner = ancestors[:, :size].sum(axis=0) > 0
     phrases = [" ".join(word for step in column[1:][-2:] for word in split(str(step))) for column in columns]
@@ -66,19 +70,19 @@ def _triples(words: Sequence[str]) -> list[str]:
     return [f" {word} "[start : start + 3] for word in words for start in range(len(word))]
 
 
-def _ancestry(above: Sequence[Sequence[object]], nodes: Sequence[object]) -> Bags:
+def _ancestry(above: Sequence[Sequence[object]], nodes: Sequence[object]) -> Sparse:
     """Columns by the nodes above them, the nearest counting most."""
     number = {node: index for index, node in enumerate(nodes)}
     steps = [(column, number[node], step) for column, path in enumerate(above) for step, node in enumerate(path)]
     column, node, step = np.array(steps, dtype=int).reshape(-1, 3).T
-    return Bags((FADING**step, (column, node)), shape=(len(above), len(nodes)))
+    return Sparse((FADING**step, (column, node)), shape=(len(above), len(nodes)))
 
 
-def _neighbourhood(headers: Sequence[Sequence[str]]) -> Bags:
+def _neighbourhood(headers: Sequence[Sequence[str]]) -> Sparse:
     """Columns by the columns beside them. A header in alphabetical order says nothing by its order."""
     blocks = []
     for header in headers:
         size = len(header)
         steps = [] if list(header) == sorted(header) else [step for step in (-2, -1, 1, 2) if abs(step) < size]
-        blocks.append(sum((sparse.eye_array(size, k=step) / abs(step) for step in steps), Bags((size, size))))
-    return Bags(sparse.block_diag(blocks))
+        blocks.append(sum((sparse.eye_array(size, k=step) / abs(step) for step in steps), Sparse((size, size))))
+    return Sparse(sparse.block_diag(blocks))

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Floats, Ints
-from verifuse.inference.tfidf import Bags, counted, plain, unit
+from verifuse.inference.tfidf import Sparse, normalized, plain, term_counts
 from verifuse.linkage.fields import is_id
 from verifuse.schema.contents import LONGEST_VALUE
 from verifuse.schema.kinship import symmetric
@@ -44,7 +44,7 @@ class _Side:
         return rows.filter(pl.col("value").is_unique())
 
 
-def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, promise: Floats) -> dict[str, Bags]:
+def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, promise: Floats) -> dict[str, Sparse]:
     """Evidence as matrices of columns by columns, given candidates with their likeness and their promise as anchors."""
     widths, sides = [table.frame.width for table in tables], [_Side(table) for table in tables]
     source, starts = np.arange(len(tables)).repeat(widths), np.cumsum([0, *widths])
@@ -67,7 +67,7 @@ def agreement(tables: Sequence[Table], left: Ints, right: Ints, alike: Floats, p
     if "linked rows" in evidence:
         # An id that is its table's own wherever it was compared is so towards the other tables too.
         unshared = (evidence["linked rows"] > SOME).sum(axis=1) == 0
-        own = Bags(((evidence["own ids"].sum(axis=1) > 0) & unshared)[:, None])
+        own = Sparse(((evidence["own ids"].sum(axis=1) > 0) & unshared)[:, None])
         evidence["own ids"] = evidence["own ids"].maximum(own @ own.T)
     return evidence
 
@@ -104,7 +104,7 @@ def _lift(one: pl.DataFrame, other: pl.DataFrame) -> tuple[Floats, Floats]:
     met = [filled[0] @ np.roll(filled[1], shift, axis=1).T for shift in (0, 1)]
     lifts, chances = [], []
     for tokens in _tokens(plain(pl.col("text"))):
-        bags = unit(counted(cells.select("item", token=tokens, weight=1), cells.height).sign())
+        bags = normalized(term_counts(cells.select("item", token=tokens, weight=1), cells.height).sign())
         rate, chance = (_shared(bags, one.height, one.width, shift) / np.maximum(met[shift], 1) for shift in (0, 1))
         lifts.append(np.maximum(rate - chance, 0) / (1 + NONE - chance))
         chances.append(chance)
@@ -112,13 +112,13 @@ def _lift(one: pl.DataFrame, other: pl.DataFrame) -> tuple[Floats, Floats]:
     return np.max(lifts, axis=0) * seen, seen * (chances[0] < 1 - SOME)
 
 
-def _shared(cells: Bags, rows: int, width: int, shift: int) -> Floats:
+def _shared(cells: Sparse, rows: int, width: int, shift: int) -> Floats:
     """The likeness of two columns' cells, summed over the rows. The first `width` columns are one table's."""
     entries = cells.tocoo()
     column, row = np.divmod(entries.row.astype(np.int64), rows)
     place = (row + shift * (column >= width)) % rows * cells.shape[1] + entries.col
     shape = cells.shape[0] // rows, len(place)
-    columns = Bags((entries.data, (column, np.unique(place, return_inverse=True)[1])), shape=shape)
+    columns = Sparse((entries.data, (column, np.unique(place, return_inverse=True)[1])), shape=shape)
     return (columns[:width] @ columns[width:].T).toarray()
 
 
