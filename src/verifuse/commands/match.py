@@ -7,6 +7,7 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.arguments import as_texts
+from verifuse.errors import VerifuseError
 from verifuse.feedback import read_feedback
 from verifuse.feedback.items import unheard
 from verifuse.formats import exports
@@ -52,6 +53,8 @@ def match(
     """
     export = as_texts(export)
     tables, given = read_tables(files), read_all(read_mappings(candidates), "candidates")
+    if len(tables) < 2:
+        raise VerifuseError("Matching needs two or more tables. Give another file.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["pairs"])
     found = match_columns(tables, feedback, given, embeddings, ask)

@@ -12,7 +12,9 @@ from verifuse.phrases import abridged, count
 from verifuse.pipeline import corrections
 from verifuse.schema.clashes import Clash, clashes
 from verifuse.schema.column_matches import ColumnMatches, match_columns
+from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import name_columns, resolver
+from verifuse.schema.transforms import Copy, SourceMapping
 from verifuse.tables import Table
 
 DOUBTFUL = 0.8
@@ -38,6 +40,7 @@ class Schema:
     headers: pl.DataFrame
     """For each source's column: `source`, `column`, `merged`, `confidence`, and what a question shows of it."""
     matches: ColumnMatches
+    mapping: SchemaMapping
     apart: Collection[Clash] = ()
     """The headers that linked rows showed to be two things."""
 
@@ -75,7 +78,10 @@ def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions, ap
     ask = 0 if options.corrections else options.ask
     matches = match_columns(tables, feedback, (), options.embeddings, ask, apart)
     given = corrections.column_names(tables, options.corrections, options.key)
-    return Schema(name_columns(matches.columns, given, options.earlier_names), matches, apart)
+    headers = name_columns(matches.columns, given, options.earlier_names)
+    routes = (headers.filter(source=table.name).select("column", "merged").rows() for table in tables)
+    sources = [SourceMapping([Copy(*route) for route in own]) for own in routes]
+    return Schema(headers, matches, SchemaMapping.of(tables, sources), apart)
 
 
 def refine(schema: Schema, records: Records, group: Ints, feedback: Feedback, options: MatchOptions) -> Schema:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.feedback.items import Items, Said, places
-from verifuse.inference.arrays import Bools, Floats, Ints, components, sigmoid
+from verifuse.inference.arrays import Bools, Floats, Ints, components
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.lookalikes import DOUBT
-from verifuse.pairs import Evidence, Settled, clustering, questions, settle
+from verifuse.pairs import PairDecisions, PairFeatures, clustering, decide_pairs, questions
 from verifuse.pairs.candidates import read_candidates
 from verifuse.schema import kinship, lessons
 from verifuse.schema.clashes import Clash
@@ -42,7 +43,7 @@ class ColumnMatches:
     """`source`, `column`, `position`, `filled`, `samples`, `group` and `confidence`, table by table."""
     matches: pl.DataFrame
     questions: pl.DataFrame | None
-    settled: Settled
+    settled: PairDecisions
     feedback: Feedback
     """The part of the feedback that is about columns."""
 
@@ -86,7 +87,7 @@ def match_columns(
         excess = np.maximum(evidence.log_odds(evidence.weights) - DOUBT, 0)
         evidence = replace(evidence, offset=evidence.offset - parted * excess)
     log.info("Deciding %s pairs of columns", f"{len(left):,}")
-    settled = settle(items.named(left, right), evidence, said.feedback, defaults=NETWORK)
+    settled = decide_pairs(items.named(left, right), evidence, said.feedback, defaults=NETWORK)
     chance = settled.matches["probability"].to_numpy()
     listed = (chance >= LISTED) | np.isin(np.arange(len(left)), places(left, right, *given))
     asked = _with_samples(questions.choose(settled, left, right, ask, "columns"), columns, left, right) if ask else None
@@ -107,7 +108,7 @@ def _parted(columns: Columns, left: Ints, right: Ints, apart: Collection[Clash],
     return parted
 
 
-def _placed(columns: Columns, left: Ints, right: Ints, settled: Settled, parted: Bools) -> pl.DataFrame:
+def _placed(columns: Columns, left: Ints, right: Ints, settled: PairDecisions, parted: Bools) -> pl.DataFrame:
     """Group the columns, with at most one of a source in a group."""
     across = columns.source[left] != columns.source[right]
     chance, match = (settled.matches[name].to_numpy() * across for name in ("probability", "match"))
@@ -137,7 +138,7 @@ def _scores(items: Items, candidates: Sequence[Table]) -> tuple[Ints, Ints, Floa
     return pairs["one"].to_numpy(), pairs["other"].to_numpy(), pairs["score"].to_numpy()
 
 
-def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Sparse) -> tuple[Ints, Ints, Evidence]:
+def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Sparse) -> tuple[Ints, Ints, PairFeatures]:
     """The candidates, which kinship and people's answers extend beyond the columns that look alike."""
 
     def weigh(left: Ints, right: Ints) -> tuple[dict[str, Floats], Floats]:
@@ -160,13 +161,13 @@ def _network(columns: Columns, said: Said, given: tuple[Ints, Ints], scored: Spa
     terms |= {name: (values, OTHER) for name, values in evidence.items() if values.any()}
     if "linked rows" in terms:
         terms["chosen in linked rows"] = evidence["linked rows"] * evidence["choice"], PROOF
-    found = Evidence.of(terms)
+    found = PairFeatures.of(terms)
     return left, right, _with_lessons(found, left, right, source, said) if len(said.checked) else found
 
 
-def _with_lessons(evidence: Evidence, left: Ints, right: Ints, source: Ints, said: Said) -> Evidence:
+def _with_lessons(evidence: PairFeatures, left: Ints, right: Ints, source: Ints, said: Said) -> PairFeatures:
     checked = places(left, right, said.left, said.right)[said.checked]
-    prior = sigmoid(evidence.log_odds(evidence.weights))
+    prior = expit(evidence.log_odds(evidence.weights))
     taught = lessons.lessons(left, right, prior, source, checked, said.yes[said.checked])
     return evidence.plus({name: (values, lessons.DEFAULTS[name]) for name, values in taught.items()})
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.logit import Lessons, learn
+from verifuse.inference.regression import ConditionalLogit, fit_weights
 from verifuse.inference.tfidf import Sparse
 from verifuse.pairs.clustering import union
 from verifuse.schema import contents, names, rows
@@ -104,15 +104,15 @@ class Columns:
     def likeness(self, evidence: dict[str, Floats]) -> Floats:
         return np.asarray(sum(self.weights[name] * values for name, values in evidence.items()))
 
-    def learn(self, left: Ints, right: Ints, yes: Floats) -> None:
+    def fit_weights(self, left: Ints, right: Ints, yes: Floats) -> None:
         """Shift the weights towards the evidence that told these pairs apart, so that the candidates follow.
 
         Their total stays, since questions are about hard pairs, on which all evidence looks weak.
         """
         evidence = self.evidence(left, right)
         usual, values = np.array([WEIGHTS[name] for name in evidence]), np.column_stack(list(evidence.values()))
-        lessons = Lessons.binary(np.c_[values, np.ones(len(yes))], np.zeros(len(yes)), yes, 1 - yes)
-        learned = learn(lessons, np.r_[usual, 0], np.r_[np.ones(len(usual)), 10]).weights[:-1]
+        lessons = ConditionalLogit.binary(np.c_[values, np.ones(len(yes))], np.zeros(len(yes)), yes, 1 - yes)
+        learned = fit_weights(lessons, np.r_[usual, 0], np.r_[np.ones(len(usual)), 10]).weights[:-1]
         learned = np.maximum(learned * np.sign(usual), 0) + KEPT * np.abs(usual)
         self.weights |= zip(
             evidence, (learned * np.sign(usual) * np.abs(usual).sum() / learned.sum()).tolist(), strict=True
@@ -152,8 +152,6 @@ def _leaders(alike: Floats) -> Bools:
 
 
 def _check_size(widths: Sequence[int]) -> None:
-    if len(widths) < 2:
-        raise VerifuseError("Matching needs two or more tables. Give another file.")
     if len(widths) > MAX_TABLES or sum(widths) > MAX_COLUMNS:
         raise VerifuseError(
             f"{len(widths):,} tables with {sum(widths):,} columns are past the limit of {MAX_TABLES} tables and "

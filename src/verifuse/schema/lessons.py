@@ -4,10 +4,10 @@ import numpy as np
 
 from verifuse.inference.arrays import Floats, Ints, components
 from verifuse.inference.tfidf import Sparse
-from verifuse.pairs.evidence import Default
+from verifuse.pairs.features import WeightPrior
 from verifuse.schema.kinship import at, symmetric
 
-DEFAULTS: dict[str, Default] = {
+DEFAULTS: dict[str, WeightPrior] = {
     "joined by checks": (3.0, 1.0),
     "checked paths": (1.0, 1.0),
     "parted by checks": (-2.0, 1.0),

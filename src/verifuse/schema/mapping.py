@@ -1,0 +1,95 @@
+"""The schema mapping: how each source's rows are written under the output columns.
+
+It is learned from samples, holds no rows, and can be stored as JSON. So the same mapping serves a whole table, a
+partition of one, and a single new record.
+"""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from verifuse.errors import VerifuseError
+from verifuse.schema.transforms import Conversion, Copy, Join, SourceMapping, Split
+from verifuse.tables import Table
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class SchemaMapping:
+    columns: Sequence[str]
+    """The output columns, in order."""
+    sources: Mapping[str, SourceMapping]
+
+    @classmethod
+    def of(cls, tables: Sequence[Table], sources: Sequence[SourceMapping]) -> Self:
+        """The output columns stand in the order in which the tables first fill them."""
+        outputs = []
+        for table, source in zip(tables, sources, strict=True):
+            position = {header: place for place, header in enumerate(table.frame.columns)}
+            outputs += [output for _, output in sorted(source.routes(), key=lambda route: position[route[0]])]
+        by_name = {table.name: source for table, source in zip(tables, sources, strict=True)}
+        return cls(list(dict.fromkeys(outputs)), by_name)
+
+    @classmethod
+    def identity(cls, tables: Sequence[Table]) -> Self:
+        """Every column stays as it is."""
+        return cls.of(tables, [SourceMapping([Copy(name, name) for name in table.frame.columns]) for table in tables])
+
+    def apply(self, source: str, frame: pl.DataFrame) -> pl.DataFrame:
+        """These rows of a source under all the output columns. A header that the frame lacks counts as blank."""
+        steps = self.sources[source]
+        frame = _with_columns(frame, [header for header, _ in steps.routes()])
+        written = [copy.apply(frame) for copy in steps.copies]
+        written += [part for split in steps.splits for part in split.apply(frame)]
+        written += [join.apply(frame) for join in steps.joins]
+        return _with_columns(pl.DataFrame(written), self.columns)
+
+    def originals(self, source: str, frame: pl.DataFrame) -> pl.DataFrame:
+        """For each output column that this source's cells are rewritten for, the cells before; null if unchanged."""
+        steps = self.sources[source]
+        frame = _with_columns(frame, [header for header, _ in steps.routes()])
+        before = {copy.output: frame[copy.header] for copy in steps.copies if copy.rewrites}
+        before |= {output: frame[split.header] for split in steps.splits for output in split.outputs}
+        for join in steps.joins:
+            parts = pl.concat_str(frame[join.headers], separator=" | ", ignore_nulls=True)
+            before[join.output] = pl.select(parts).to_series()
+        after = self.apply(source, frame) if before else frame
+        changed = {name: (cells != after[name]).fill_null(False) for name, cells in before.items()}
+        return pl.DataFrame({name: cells.set(~changed[name], None) for name, cells in before.items()})
+
+    def source_of(self, headers: Collection[str]) -> str | None:
+        """The source that has the most of these headers, if it has more of them than the output has."""
+        given = set(headers)
+        shared = {name: len(given & dict(steps.routes()).keys()) for name, steps in sorted(self.sources.items())}
+        best = max(shared, key=shared.__getitem__)
+        return best if shared[best] > len(given.intersection(self.columns)) else None
+
+    def to_json(self) -> str:
+        return json.dumps({"version": VERSION, **asdict(self)}, ensure_ascii=False, indent=1)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        if stored["version"] != VERSION:
+            raise VerifuseError("The stored columns are from a newer verifuse. Upgrade, or run the merge again.")
+        return cls(stored["columns"], {name: _source(steps) for name, steps in stored["sources"].items()})
+
+
+def _source(stored: Mapping[str, Any]) -> SourceMapping:
+    copies = [
+        Copy(**copy | {"conversion": copy["conversion"] and Conversion(**copy["conversion"])})
+        for copy in stored["copies"]
+    ]
+    return SourceMapping(
+        copies, [Split(**split) for split in stored["splits"]], [Join(**join) for join in stored["joins"]]
+    )
+
+
+def _with_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Exactly these columns, with blanks for those that the frame lacks."""
+    blank = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
+    return pl.DataFrame({name: frame.get_column(name, default=blank) for name in names})
