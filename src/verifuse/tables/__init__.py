@@ -1,5 +1,6 @@
 """Reading people's files into tables of text, and writing tables back."""
 
+from verifuse.tables.column_types import common_type, from_text, to_text
 from verifuse.tables.names import find_name, missing_name
 from verifuse.tables.reading import Input, Inputs, Sources, as_inputs, read, read_all, read_sources
 from verifuse.tables.table import NOTE_SCHEMA, PLACE_SCHEMA, SOURCE, Note, Table, stack
@@ -16,7 +17,9 @@ __all__ = [
     "Sources",
     "Table",
     "as_inputs",
+    "common_type",
     "find_name",
+    "from_text",
     "missing_name",
     "read",
     "read_all",
@@ -24,5 +27,6 @@ __all__ = [
     "read_sources",
     "read_text",
     "stack",
+    "to_text",
     "write_csv",
 ]

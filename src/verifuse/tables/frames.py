@@ -1,14 +1,22 @@
 """Typed frames, from Parquet, Polars, pandas or a database, as text."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.tables.column_types import to_text
 from verifuse.tables.names import distinct
 from verifuse.tables.nested import LIST_SEPARATOR, as_text
 from verifuse.tables.table import Table
+
+_PLAIN = (str, int, float, Decimal, date, time, timedelta, bytes)
 
 
 def read_parquet(data: bytes, origin: str) -> Table:
@@ -28,52 +36,83 @@ def read_pandas(frame: Any, origin: str) -> Table:
         frame = frame.reset_index(named)
     columns = []
     for name, column in frame.items():
-        if column.dtype.kind in "iufbM" and (array := column.to_numpy()).dtype != object:
-            series = pl.Series(array.astype("datetime64[us]") if array.dtype.kind == "M" else array)
-        else:
-            series = from_objects(column.to_numpy(dtype=object, na_value=None).tolist())
-        columns.append((".".join(map(str, name)) if isinstance(name, tuple) else str(name), series))
+        columns.append((".".join(map(str, name)) if isinstance(name, tuple) else str(name), _from_pandas(column)))
     return read_columns(columns, origin)
 
 
+def _from_pandas(column: Any) -> pl.Series:
+    # pandas' own nullable types have no `char`. As an array, their whole numbers would become floats.
+    if not hasattr(column.dtype, "char") or column.dtype.kind not in "iufbmM":
+        return from_objects(column.to_numpy(dtype=object, na_value=None).tolist())
+    is_in_seconds = column.dtype.name.endswith("[s]")  # a unit that Polars lacks
+    return pl.Series((column.dt.as_unit("ms") if is_in_seconds else column).to_numpy())
+
+
 def from_objects(values: Sequence[Any]) -> pl.Series:
+    """Python's values as a typed column if one type holds them all exactly, and otherwise as objects."""
     kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 and kinds.pop().__name__ in ("str", "float", "datetime"):
-        return pl.Series(values)
-    return pl.Series([_object_as_text(value) for value in values], dtype=pl.String)
+    if kinds == {int, float} and all(abs(value) <= 2**53 for value in values if isinstance(value, int)):
+        return pl.Series(values, dtype=pl.Float64)
+    if kinds == {date, datetime}:
+        return from_objects([datetime.combine(value, time()) if type(value) is date else value for value in values])
+    if len(kinds) == 1 and issubclass(kinds.pop(), _PLAIN) and _are_alike(values):
+        with suppress(OverflowError, RuntimeError, TypeError, ValueError, pl.exceptions.PolarsError):
+            return pl.Series(values)
+    return pl.Series(values, dtype=pl.Object)
 
 
 def read_columns(columns: Sequence[tuple[str, pl.Series]], origin: str) -> Table:
+    """The fields of a struct become columns with dotted names. Lists and mixed objects are untyped text."""
     if not columns:
         raise VerifuseError(f"{origin} has no columns.")
     given = distinct(name.strip() for name, _ in columns)
-    texts = [text for name, (_, column) in zip(given, columns, strict=True) for text in _as_text(column.alias(name))]
-    names = distinct(text.name for text in texts)
-    return Table.of(pl.DataFrame([text.alias(name) for text, name in zip(texts, names, strict=True)]), origin)
+    flat = [part for name, (_, column) in zip(given, columns, strict=True) for part in _flatten(column.alias(name))]
+    named = dict(zip(distinct(column.name for column in flat), flat, strict=True))
+    types = {name: column.dtype for name, column in named.items() if _is_plain(column.dtype)}
+    texts = {name: to_text(column) if name in types else _objects_as_text(column) for name, column in named.items()}
+    return replace(Table.of(pl.DataFrame(texts), origin), types=types)
 
 
-def _object_as_text(value: Any) -> str | None:
-    if isinstance(value, list | tuple):
-        return LIST_SEPARATOR.join(filter(None, map(_object_as_text, value)))
-    return bytes(value).hex() if isinstance(value, bytes | memoryview) else as_text(value)
+def object_as_text(value: Any) -> str | None:
+    """One value as `to_text` would write it. A list is `a; b`, and a dictionary is JSON."""
+    match value:
+        case list() | tuple():
+            return LIST_SEPARATOR.join(filter(None, map(object_as_text, value)))
+        case dict():
+            return json.dumps(value, ensure_ascii=False, default=object_as_text, skipkeys=True)
+        case bytes() | memoryview():
+            return bytes(value).hex()
+        case Decimal():
+            return format(value, "f")
+        case timedelta():
+            return to_text(pl.Series([value])).item()
+    return as_text(value)
 
 
-def _as_text(column: pl.Series) -> Iterator[pl.Series]:
-    kind = column.dtype
-    if kind == pl.Struct:
+def _are_alike(values: Sequence[Any]) -> bool:
+    """False for values of one class that Polars would change: some with a time zone, or a decimal that is no number."""
+    given = [value for value in values if value is not None]
+    match given[0]:
+        case Decimal():
+            return all(value.is_finite() for value in given)
+        case datetime():
+            return len({value.tzinfo is None for value in given}) == 1
+        case time():
+            return all(value.tzinfo is None for value in given)
+    return True
+
+
+def _is_plain(kind: pl.DataType) -> bool:
+    return not kind.is_nested() and kind not in (pl.Object, pl.Null)
+
+
+def _objects_as_text(column: pl.Series) -> pl.Series:
+    return pl.Series([object_as_text(value) for value in column.to_list()], dtype=pl.String)
+
+
+def _flatten(column: pl.Series) -> Iterator[pl.Series]:
+    if column.dtype == pl.Struct:
         for inner in column.struct.unnest():
-            yield from _as_text(inner.alias(f"{column.name}.{inner.name}"))
-    elif kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration):
-        yield pl.Series(column.name, [_object_as_text(value) for value in column.to_list()], pl.String)
-    elif kind.is_float():
-        # Whole numbers become floats wherever one of them is missing.
-        text = column.fill_nan(None).cast(pl.String)
-        yield text.str.strip_suffix(".0") if text.str.ends_with(".0").all() else text
-    elif isinstance(kind, pl.Datetime):
-        if kind.time_zone:
-            yield column.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z")
-        else:
-            timed = (column != column.dt.truncate("1d")).any()
-            yield column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" if timed else "%Y-%m-%d")
+            yield from _flatten(inner.alias(f"{column.name}.{inner.name}"))
     else:
-        yield column.cast(pl.String)
+        yield column

@@ -1,13 +1,14 @@
 """A table of text that remembers where each row came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.tables.column_types import common_type
 from verifuse.tables.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from verifuse.tables.names import find_name, missing_name
 
@@ -42,6 +43,8 @@ class Table:
     notes: Sequence[Note] = ()
     path: Path | None = None
     """The file behind it, which no result may replace."""
+    types: Mapping[str, pl.DataType] = field(default_factory=dict)
+    """By header, the type that a column had in typed input. `from_text` gives the column that type again."""
 
     @classmethod
     def of(cls, frame: pl.DataFrame, origin: str, *, sheet: str | None = None, rows: pl.Series | int = 1) -> Self:
@@ -99,7 +102,9 @@ class Table:
 
 def stack(tables: Sequence[Table]) -> Table:
     """The rows of several tables, one below the other. Columns are joined by name, as the first table spells it."""
-    names, frames = list[str](), []
+    names: list[str] = []
+    frames = []
+    kinds: dict[str, list[pl.DataType | None]] = {}
     for table in tables:
         # Names that differ in case alone stay apart where one table has both.
         spare = [name for name in names if name not in table.frame.columns]
@@ -107,12 +112,16 @@ def stack(tables: Sequence[Table]) -> Table:
         known = {old: name for name in new if (old := find_name(name, spare, table.origin))}
         frames.append(table.frame.rename({name: old for old, name in known.items()}))
         names += [name for name in new if name not in known.values()]
+        for header, column in zip(table.frame.columns, frames[-1], strict=True):
+            if column.count():
+                kinds.setdefault(column.name, []).append(table.types.get(header))
     return replace(
         tables[0],
         origin=" with ".join(dict.fromkeys(table.origin for table in tables)),
         frame=pl.concat(frames, how="diagonal"),
         places=pl.concat(table.places for table in tables),
         notes=[note for table in tables for note in table.notes],
+        types={name: kind for name, given in kinds.items() if (kind := common_type(given)) is not None},
     )
 
 
