@@ -7,6 +7,7 @@ from verifuse.errors import VerifuseError
 
 if TYPE_CHECKING:
     from verifuse.commands.aggregate import aggregate
+    from verifuse.commands.evaluate import evaluate
     from verifuse.commands.explain import explain
     from verifuse.commands.fuse import fuse
     from verifuse.commands.match import match
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "VerifuseError",
     "aggregate",
+    "evaluate",
     "explain",
     "fuse",
     "match",

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from verifuse.cli import cells, crowds, demo, matching, review, rules, settings
+from verifuse.cli import cells, crowds, demo, evaluate, matching, review, rules, settings
 from verifuse.errors import VerifuseError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.callback()(settings.apply)
-for family in (demo, matching, cells, rules, crowds, review):
+for family in (demo, matching, cells, evaluate, rules, crowds, review):
     app.add_typer(family.app)
 
 

@@ -119,14 +119,14 @@ def _show_evidence(evidence: "pl.DataFrame") -> None:
         first = cell.row(0, named=True)
         verdict = f"{first['value']} ({first['probability']:.0%})" if first["chosen"] else "blank"
         console.print(
-            _printable(f"{key}, {column}: {verdict}; decided by {first['reason'] or 'sources'}"), style="bold"
+            terminal.printable(f"{key}, {column}: {verdict}; decided by {first['reason'] or 'sources'}"), style="bold"
         )
         table = Table(box=None, header_style="dim")
         for heading in ("value", "chance", "source", "wrote", "where", "weight", "copied"):
             table.add_column(heading, overflow="fold")
         for _, claims in cell.group_by("value", maintain_order=True):
             for number, claim in enumerate(claims.head(CLAIMS_SHOWN).iter_rows(named=True)):
-                table.add_row(*map(_printable, _claim(claim, first=not number)))
+                table.add_row(*map(terminal.printable, _claim(claim, first=not number)))
             if claims.height > CLAIMS_SHOWN:
                 table.add_row("", "", f"and {claims.height - CLAIMS_SHOWN:,} more")
         console.print(table, "")
@@ -144,8 +144,3 @@ def _claim(claim: dict[str, Any], *, first: bool) -> list[str]:
         "" if claim["weight"] is None else f"{claim['weight']:.2f}",
         f"{claim['discount']:.0%}" if claim["discount"] else "",
     ]
-
-
-def _printable(text: str) -> str:
-    """A cell may hold control characters, which a terminal would obey."""
-    return "".join(sign if sign.isprintable() else " " for sign in text)

@@ -49,3 +49,8 @@ def progress() -> Iterator[None]:
             yield
         finally:
             log.removeHandler(spinner)
+
+
+def printable(text: str) -> str:
+    """A cell may hold control characters, which a terminal would obey."""
+    return "".join(sign if sign.isprintable() else " " for sign in text)

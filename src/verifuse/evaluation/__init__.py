@@ -1,0 +1,1 @@
+"""How good a result is: against known truth (`truth`), or estimated from a random sample (`audits`)."""

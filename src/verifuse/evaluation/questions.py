@@ -1,0 +1,94 @@
+"""An audit's sample, with what a person needs in order to answer each question."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from verifuse import runs
+from verifuse.arguments import one_of
+from verifuse.errors import VerifuseError
+from verifuse.evaluation import populations, sampling
+from verifuse.evaluation.decisions import CELL, Decisions
+from verifuse.evaluation.references import SHOWN_LETTERS, record_texts
+from verifuse.feedback import PAIR
+from verifuse.pairs import ordered
+
+ASKED = (*CELL, "task", *PAIR)
+CONTEXT = ("claimed", "row_values", "left_values", "right_values")
+SAMPLE = pl.Schema(
+    {
+        **dict.fromkeys(("subject", "kind", *ASKED, "decided", *CONTEXT), pl.String()),
+        "confidence": pl.Float64(),
+        "non_match": pl.Boolean(),
+        "stratum": pl.Int64(),
+        "stratum_size": pl.Int64(),
+        "stratum_error": pl.Float64(),
+    }
+)
+
+
+def sample(decisions: Decisions, size: int, about: Sequence[str], rng: np.random.Generator) -> pl.DataFrame:
+    """`about` names the subjects to sample; without any, all are."""
+    grouped = []
+    if decisions.records and decisions.columns:
+        grouped.append(populations.GroupPairs(decisions.records, decisions.compared_records()))
+        grouped.append(populations.GroupPairs(decisions.columns, decisions.compared_columns()))
+    population = pl.concat([*(each.population() for each in grouped), *_listed(decisions)], how="diagonal_relaxed")
+    for subject in about:
+        one_of("subject in this result", subject, population["subject"].unique().sort().to_list())
+    population = population.filter(pl.col("subject").is_in(about)) if about else population
+    if population.is_empty():
+        raise VerifuseError(f"The run in {decisions.out} decided nothing that could be audited.")
+
+    drawn = sampling.draw(population, size, rng).with_row_index("place")
+    parts = [each.named(drawn.filter(kind=each.kind)) for each in grouped]
+    parts.append(drawn.filter(~pl.col("kind").is_in([each.kind for each in grouped])))
+    every = pl.concat([pl.DataFrame(schema=SAMPLE), *parts], how="diagonal_relaxed").sort("place")
+    return _with_context(decisions, ordered(every)).select(SAMPLE.names()).cast(SAMPLE)
+
+
+def blank(sample: pl.DataFrame) -> pl.DataFrame:
+    """The questions, with only the columns that some of them use."""
+    answers = {"value": sample["key"].count(), "label": sample["key"].null_count()}
+    used = [name for name in (*ASKED, *CONTEXT) if sample[name].replace("", None).count()]
+    order = (*CELL, "value", "task", *PAIR, "label", *CONTEXT)
+    questions = sample.with_columns(value=pl.lit(None, pl.String), label=pl.lit(None, pl.String))
+    return questions.select(*(name for name in order if name in used or answers.get(name)), "kind")
+
+
+def _listed(decisions: Decisions) -> list[pl.DataFrame]:
+    """The populations whose decisions the run lists one by one."""
+    if decisions.cells is not None:
+        return [populations.of_values(decisions.cells, "cells", "cell")]
+    if decisions.labels is not None:
+        return [populations.of_values(decisions.labels, "labels", "task")]
+    assert decisions.matches is not None
+    subject, kind = ("columns", "columns") if decisions.columns else ("matches", "pair")
+    return [populations.of_matches(decisions.matches, subject, kind)]
+
+
+def _with_context(decisions: Decisions, sample: pl.DataFrame) -> pl.DataFrame:
+    if decisions.columns:
+        headers = runs.evidence(decisions.out, "headers").unique(["source", "column"])
+        for source, name in (PAIR[:2], PAIR[2:]):
+            values = headers.select(
+                pl.col("source").alias(source),
+                pl.col("column").alias(name),
+                pl.col("samples").list.join(" | ").alias(f"{name}_values"),
+            )
+            sample = sample.update(values, [source, name])
+    if sample["key"].count():
+        sample = sample.update(_cell_context(decisions, sample.drop_nulls("key").select(CELL)), CELL)
+    return record_texts(decisions, sample)
+
+
+def _cell_context(decisions: Decisions, cells: pl.DataFrame) -> pl.DataFrame:
+    """All that was `claimed` for each cell, in alphabetical order, and the rest of its row."""
+    assert decisions.cells is not None
+    claimed = (
+        decisions.claims(cells).group_by(CELL).agg(claimed=pl.col("value").drop_nulls().unique().sort().str.join(" | "))
+    )
+    row = cells.join(decisions.cells, "key", maintain_order="right").filter(pl.col("column") != pl.col("column_right"))
+    others = row.group_by(CELL).agg(row_values=pl.col("value").str.join(" | ").str.head(SHOWN_LETTERS))
+    return claimed.join(others, CELL, "left")
