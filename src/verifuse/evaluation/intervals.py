@@ -2,9 +2,9 @@
 
 A stratum of N decisions, of which n were judged and y found wrong, has about y + (N - n) y / n errors (Horvitz and
 Thompson, 1952). For the interval, y / n is drawn from Beta(y, n - y): the Bayesian bootstrap (Rubin, 1981). That would
-call a sample without errors proof that there are none. So the bound on the bad side counts one more error and the
-other one more right decision, as Clopper and Pearson's interval does. The strata share the added one by the
-variance that each is expected to contribute.
+call a sample without errors proof that there are none. So the bound on the bad side counts two more errors and the
+other one two more right decisions, as in the interval of Agresti and Coull (1998). The strata share these by their
+expected errors.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ import polars as pl
 from verifuse.evaluation.scores import Score, confidence_bin, pair_measures
 from verifuse.inference.arrays import Floats
 
+ADDED = 2
 DRAWS = 4000
 TAILS = (0.025, 0.975)
 
@@ -39,9 +40,8 @@ class Strata:
         # A stratum with no answer counts as one answer that was wrong by the expected share.
         wrong_draws = rng.gamma(np.where(judged > 0, wrong, expected), size=(DRAWS, len(size)))
         right_draws = rng.gamma(np.where(judged > 0, judged - wrong, 1 - expected), size=(DRAWS, len(size)))
-        extra = rng.exponential(size=(DRAWS, 1))
-        variance = expected * size * unseen / np.maximum(judged, 1)
-        share = variance / max(variance.sum(), 1e-12)
+        extra = rng.gamma(ADDED, size=(DRAWS, 1))
+        share = size * expected / max(float(size @ expected), 1e-12)
         total = wrong_draws + right_draws + extra * share + 1e-12
         self.fewest: Floats = wrong + unseen * wrong_draws / total
         """Draws by strata: errors, for the bound on the good side."""
