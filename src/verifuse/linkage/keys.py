@@ -51,7 +51,7 @@ def name_groups(records: Records, links: RecordLinks, given: pl.Series) -> Keys:
     for field, texts in zip(links.identifiers, aliases[1:], strict=True):
         if (speaker := _speakers(field, group)) is not None and not (given != (own := texts.gather(speaker))).any():
             return Keys(field.name, own, confidence, joined, aliases)
-    taken = {fold(name) for merged in records.merged for name in merged.values()}
+    taken = {fold(name) for name in records.columns}
     return Keys(distinct([*taken, "key"])[-1], keys, confidence, joined, aliases)
 
 

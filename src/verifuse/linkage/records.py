@@ -1,89 +1,128 @@
-"""The rows of all tables as records, each named by its content."""
+"""The records of all sources, under the output columns."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from copy import copy
-from hashlib import sha256
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
+from verifuse import values
 from verifuse.feedback.items import Items
 from verifuse.inference.arrays import Ints
-from verifuse.tables import Table
+from verifuse.linkage.register.ids import SourceRecords
+
+
+class Routes(Protocol):
+    def routes(self) -> list[tuple[str, str]]:
+        """Each of a source's headers, with each output column that it goes into."""
+
+
+class ColumnMapping(Protocol):
+    """What linking needs of a schema mapping."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+
+    @property
+    def sources(self) -> Mapping[str, Routes]: ...
+
+    def apply(self, source: str, frame: pl.DataFrame) -> pl.DataFrame: ...
 
 
 class Records:
-    """Records are numbered by source and then by id, so that no result depends on the order of rows.
+    """Records are numbered source by source. Rows are those of all tables, one below the other."""
 
-    Equal rows of one source are one record.
-    """
-
-    def __init__(self, tables: Sequence[Table], merged: Sequence[Mapping[str, str]]) -> None:
-        """`merged` gives, for each table, the output name of each of its columns."""
-        self.tables, self.merged = tables, merged
-        ids = [_ids(table) for table in tables]
-        ranks = [each.rank("dense").to_numpy().astype(np.int64) - 1 for each in ids]
-        self._rows = [np.unique(rank, return_index=True)[1] for rank in ranks]
-        counts = [len(rows) for rows in self._rows]
-        self._starts = np.cumsum([0, *counts[:-1]])
-        self.source = np.arange(len(tables)).repeat(counts)
-        self.of_row = np.concatenate([rank + start for rank, start in zip(ranks, self._starts, strict=True)])
-        """Each row's record, table by table."""
-        named = [
-            each.to_frame("record").with_row_index("row", 1).select(pl.lit(table.name).alias("source"), "row", "record")
-            for table, each in zip(tables, ids, strict=True)
-        ]
-        self.rows = pl.concat(named)
-        """`source`, `row` and `record`."""
-        records = pl.concat(frame[rows] for frame, rows in zip(named, self._rows, strict=True))
-        self.items = Items(records.select("source", name="record"))
+    def __init__(self, sources: Sequence[SourceRecords], mapping: ColumnMapping) -> None:
+        self.sources = sources
+        self.mapping = mapping
+        self.tables = [source.table for source in sources]
+        self.columns = list(mapping.columns)
+        record_starts = np.cumsum([0, *map(len, sources)])
+        row_starts = np.cumsum([0, *(table.frame.height for table in self.tables)])
+        self.source = np.arange(len(sources)).repeat(np.diff(record_starts))
+        """Each record's table."""
+        self.of_row = np.concatenate([each.of_row + record_starts[n] for n, each in enumerate(sources)])
+        """Each row's record."""
+        self.first_row = np.concatenate([each.first_row + row_starts[n] for n, each in enumerate(sources)])
+        """Each record's first row."""
+        self.named = pl.concat((source.named() for source in sources), rechunk=True)
+        """Each record's `source`, `record` (its id) and `digest`."""
+        self.items = Items(self.named.select("source", name="record"))
+        self._parsed: dict[str, values.ParsedColumn] = {}
+        self._meanings: dict[str, values.Meanings] = {}
 
     def __len__(self) -> int:
         return len(self.source)
 
-    @property
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """Each row's `source`, `row` (from 1) and `record`."""
+        numbers = pl.concat(pl.int_range(1, len(each.of_row) + 1, dtype=pl.UInt32, eager=True) for each in self.sources)
+        return self.named[self.of_row].select("source", row=numbers, record="record")
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """Each row's cells."""
+        return pl.concat(self._frames, rechunk=True)
+
+    @cached_property
     def fillers(self) -> Counter[str]:
         """How many sources fill each output column."""
-        named = zip(self.tables, self.merged, strict=True)
-        return Counter(names[cells.name] for table, names in named for cells in table.frame if cells.count())
-
-    def renamed(self, merged: Sequence[Mapping[str, str]]) -> "Records":
-        """The same records under other output names."""
-        records = copy(self)
-        records.merged = merged
-        return records
-
-    def headers(self, name: str) -> list[str]:
-        """Each table's header for an output column; blank if it has none."""
-        return [next((own for own, output in merged.items() if output == name), "") for merged in self.merged]
+        return Counter(cells.name for frame in self._frames for cells in frame if cells.count())
 
     def cells(self, name: str) -> pl.Series:
         """Each record's text in an output column."""
-        parts = []
-        for table, own, first in zip(self.tables, self.headers(name), self._rows, strict=True):
-            nothing = pl.repeat(None, len(first), dtype=pl.String, eager=True)
-            parts.append(table.frame[own].gather(first) if own else nothing)
-        return pl.concat(parts, rechunk=True).str.strip_chars()
+        return self.frame.get_column(name).gather(self.first_row).str.strip_chars()
+
+    def parsed(self, name: str) -> values.ParsedColumn:
+        """The rows of an output column. They are parsed once, for linking and fusion alike."""
+        if name not in self._parsed:
+            self._parsed[name] = values.parse(self.frame.get_column(name))
+        return self._parsed[name]
+
+    def meanings(self, name: str) -> values.Meanings:
+        """What each record says in an output column."""
+        if name not in self._meanings:
+            self._meanings[name] = self.parsed(name).take(self.first_row).meanings(self.source)
+        return self._meanings[name]
+
+    def remapped(self, mapping: ColumnMapping) -> "Records":
+        """The same records under another mapping. A column that stays as it is need not be parsed again."""
+        if mapping == self.mapping:
+            return self
+        records = Records(self.sources, mapping)
+        for name in self._parsed.keys() & set(records.columns):
+            if records.frame.get_column(name).equals(self.frame.get_column(name)):
+                records._parsed[name] = self._parsed[name]
+        return records
+
+    def routes(self) -> list[list[tuple[str, str]]]:
+        """For each table, its headers with the output columns that they go into."""
+        return [self.mapping.sources[table.name].routes() for table in self.tables]
+
+    def headers(self, name: str) -> list[str]:
+        """Each table's first header for an output column; blank if it has none."""
+        return [next((header for header, output in routes if output == name), "") for routes in self.routes()]
 
     def shown(self, numbers: Ints) -> pl.DataFrame:
-        """These records' filled cells: `source`, `record`, `column`, `merged` and `text`."""
+        """These records' filled cells as their sources wrote them: `source`, `record`, `column`, `merged`, `text`."""
+        wanted = np.unique(numbers)
+        start = 0
         parts = []
-        for source, (table, merged) in enumerate(zip(self.tables, self.merged, strict=True)):
-            own = np.flatnonzero((np.bincount(numbers, minlength=len(self)) > 0) & (self.source == source))
-            named, rows = self.items.frame[own], table.frame[self._rows[source][own - self._starts[source]]]
-            parts += [
-                named.select(
-                    "source", record="name", column=pl.lit(cells.name), merged=pl.lit(merged[cells.name]), text=cells
+        for source, routes in zip(self.sources, self.routes(), strict=True):
+            own = wanted[(start <= wanted) & (wanted < start + len(source))]
+            rows = source.table.frame[source.first_row[own - start]]
+            named = self.named[own].select("source", "record")
+            outputs = dict(reversed(routes))
+            for cells in (cells for cells in rows if cells.name in outputs):
+                parts.append(
+                    named.with_columns(column=pl.lit(cells.name), merged=pl.lit(outputs[cells.name]), text=cells)
                 )
-                for cells in rows
-            ]
+            start += len(source)
         return pl.concat(parts).drop_nulls("text")
 
-
-def _ids(table: Table) -> pl.Series:
-    """A hash of each row's source, headers and values. It is SHA-256, since people's answers must outlive upgrades."""
-    cells = [f"{name}\x1f" + table.frame[name].str.strip_chars() for name in sorted(table.frame.columns)]
-    rows = pl.select(pl.concat_str(*cells, pl.lit(table.name), separator="\x1e", ignore_nulls=True).cast(pl.Binary))
-    digests = pl.Series([sha256(row).digest()[:8] for row in rows.to_series().to_list()], dtype=pl.Binary)
-    return "r" + digests.bin.encode("hex")
+    @cached_property
+    def _frames(self) -> list[pl.DataFrame]:
+        return [self.mapping.apply(table.name, table.frame) for table in self.tables]

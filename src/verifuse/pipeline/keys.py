@@ -14,7 +14,7 @@ from verifuse.linkage.records import Records
 from verifuse.phrases import listed
 from verifuse.pipeline import corrections
 from verifuse.pipeline.linking import Entities
-from verifuse.tables import PLACE_SCHEMA, Table, stack
+from verifuse.tables import PLACE_SCHEMA, SOURCE, Table
 
 WORTH_A_LOOK = 0.3
 PLACE = PLACE_SCHEMA.names()
@@ -56,10 +56,10 @@ def assign_keys(
 
 
 def _by_key(records: Records, key: Sequence[str], feedback: Feedback) -> KeyedRows:
-    for table, merged in zip(records.tables, records.merged, strict=True):
-        for name in (name for name in key if name not in merged.values()):
+    for table, headers in zip(records.tables, records.routes(), strict=True):
+        for name in (name for name in key if name not in dict(headers).values()):
             raise VerifuseError(
-                f"No column of {table.origin} matches the key {name!r}. Its columns are {listed(merged)}. "
+                f"No column of {table.origin} matches the key {name!r}. Its columns are {listed(table.frame.columns)}. "
                 "Say which one does with --columns, or leave out --key to link the rows by their content."
             )
     rows = records.rows.with_columns(confidence=1.0)
@@ -80,12 +80,12 @@ def _by_links(records: Records, links: RecordLinks, corrected: Sequence[Table], 
 
 
 def _stacked(records: Records) -> Table:
-    """Every table gets all the output columns, so that none are joined by a mere likeness of their names."""
-    names = list(dict.fromkeys(name for merged in records.merged for name in merged.values()))
-    tables = []
-    for table, merged in zip(records.tables, records.merged, strict=True):
-        own = {merged[column.name]: column for column in table.frame}
-        blank = pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
-        frame = pl.DataFrame({name: own.get(name, blank) for name in names})
-        tables.append(replace(table, frame=frame).with_source())
-    return stack(tables)
+    """All rows under the output columns, each with its source."""
+    tables = records.tables
+    return replace(
+        tables[0],
+        origin=" with ".join(dict.fromkeys(table.origin for table in tables)),
+        frame=records.frame.with_columns(records.rows["source"].alias(SOURCE)),
+        places=pl.concat(table.places for table in tables),
+        notes=[note for table in tables for note in table.notes],
+    )

@@ -48,10 +48,6 @@ class Schema:
         """The output column that a user means by its own name, or by any source's header."""
         return resolver(self.headers)(name)
 
-    def outputs(self, tables: Sequence[Table]) -> list[dict[str, str]]:
-        """For each table, the output name of each of its columns."""
-        return [dict(self.headers.filter(source=table.name).select("column", "merged").rows()) for table in tables]
-
     def doubt(self) -> dict[tuple[str, str], float]:
         """By source and output column, the chance that it belongs there. One that stays alone puts no cell in doubt."""
         joined = self.headers.filter(pl.col("merged").is_duplicated())
@@ -90,5 +86,5 @@ def refine(schema: Schema, records: Records, group: Ints, feedback: Feedback, op
     inferred = corrections.column_names(tables, options.corrections, options.key).is_null()
     while found := clashes(records, group, schema.headers.filter(inferred)["merged"].unique()) - set(schema.apart):
         schema = match(tables, feedback, options, {*schema.apart, *found})
-        records = records.renamed(schema.outputs(tables))
+        records = records.remapped(schema.mapping)
     return schema

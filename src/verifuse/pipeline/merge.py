@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from verifuse.feedback import Feedback
 from verifuse.linkage.records import Records
+from verifuse.linkage.register.ids import SourceRecords
 from verifuse.pipeline import keys, linking, matching
 from verifuse.tables import Table
 
@@ -23,11 +24,11 @@ def integrate(
 ) -> Integrated:
     """Records are linked once, since columns that are then parted, such as a name and a last name, stay evidence."""
     schema = matching.match(tables, feedback, options)
-    records = Records(tables, schema.outputs(tables))
+    records = Records([SourceRecords.of(table) for table in tables], schema.mapping)
     link_options = linking.LinkOptions(_key(schema, options.key), 0 if corrected else options.ask)
     entities = linking.link(records, feedback, link_options)
     schema = matching.refine(schema, records, entities.group, feedback, options)
-    records = records.renamed(schema.outputs(tables))
+    records = records.remapped(schema.mapping)
     rows = keys.assign_keys(records, entities, _key(schema, options.key), corrected, feedback)
     return Integrated(schema, entities, rows)
 

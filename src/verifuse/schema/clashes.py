@@ -27,7 +27,7 @@ SAME_TEXT, SAME_NUMBER = 80, 0.02
 def clashes(records: Records, group: Ints, names: Iterable[str]) -> set[Clash]:
     """The unequal headers within these output columns whose cells disagree. `group` is equal for linked records."""
     found, sample = set[Clash](), _sample(records.source, group)
-    vocabulary = Vocabulary([header for merged in records.merged for header in merged])
+    vocabulary = Vocabulary([header for table in records.tables for header in table.frame.columns])
     for name in names:
         headers = records.headers(name)
         if len({"".join(split(header)) for header in headers if header}) < 2:

@@ -1,0 +1,71 @@
+"""The distinct rows of a source, and the ids that their content gives them."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from verifuse.inference.arrays import Ints
+from verifuse.tables import Table
+
+
+@dataclass(frozen=True)
+class SourceRecords:
+    """Equal rows are one record. Records stand in the order of their digests, so the order of rows plays no part."""
+
+    table: Table
+    digests: pl.Series
+    """Of each record's content."""
+    ids: pl.Series
+    """What each record is called: its digest as text, unless it was followed from an earlier run."""
+    first_row: Ints
+    of_row: Ints
+    """Each row's record."""
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        every = content_digests(table.name, table.frame).to_numpy()
+        distinct, first_row, of_row = np.unique(every, return_index=True, return_inverse=True)
+        digests = pl.Series("digest", distinct)
+        return cls(table, digests, as_ids(digests), first_row, of_row)
+
+    def __len__(self) -> int:
+        return len(self.first_row)
+
+    def cells(self) -> pl.DataFrame:
+        """A row for each record, under the source's own headers."""
+        return self.table.frame[self.first_row]
+
+    def named(self) -> pl.DataFrame:
+        """`source`, `record` and `digest` of each record."""
+        frame = pl.DataFrame({"record": self.ids, "digest": self.digests})
+        return frame.with_columns(source=pl.lit(self.table.name)).select("source", "record", "digest")
+
+
+def content_digests(source: str, frame: pl.DataFrame) -> pl.Series:
+    """A digest of each row's source, headers and values. People's files hold these as ids, so it must never change."""
+    cells = [f"{name}\x1f" + frame[name].str.strip_chars() for name in sorted(frame.columns)]
+    rows = pl.concat_str(*cells, pl.lit(source), separator="\x1e", ignore_nulls=True)
+    return digests_of(pl.select(rows).to_series())
+
+
+def digests_of(texts: pl.Series) -> pl.Series:
+    """The first 64 bits of each text's SHA-256. Polars' own hash may differ from one version to the next."""
+    whole = b"".join([sha256(text).digest() for text in texts.cast(pl.Binary).to_list()])
+    return pl.Series("digest", np.frombuffer(whole, ">u8")[::4].astype(np.uint64))
+
+
+def as_ids(digests: pl.Series) -> pl.Series:
+    """An id begins with a letter, so that no spreadsheet takes it for a number."""
+    octets = digests.to_numpy().astype(">u8").view("V8").tolist()
+    return ("r" + pl.Series(octets, dtype=pl.Binary).bin.encode("hex")).alias("record")
+
+
+def unused(ids: pl.Series, *taken: pl.Series) -> pl.Series:
+    """These distinct ids, with each one that is taken hashed again until it is free."""
+    every = pl.concat(taken).implode()
+    while len(clashing := ids.is_in(every).arg_true()):
+        ids = ids.clone().scatter(clashing, as_ids(digests_of(ids.gather(clashing))))
+    return ids
