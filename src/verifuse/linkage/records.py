@@ -117,9 +117,8 @@ class Records:
             named = self.named[own].select("source", "record")
             outputs = dict(reversed(routes))
             for cells in (cells for cells in rows if cells.name in outputs):
-                parts.append(
-                    named.with_columns(column=pl.lit(cells.name), merged=pl.lit(outputs[cells.name]), text=cells)
-                )
+                headed = named.with_columns(column=pl.lit(cells.name), merged=pl.lit(outputs[cells.name]))
+                parts.append(headed.with_columns(text=cells))
             start += len(source)
         return pl.concat(parts).drop_nulls("text")
 

@@ -1,5 +1,6 @@
 """The stage of `merge` that gives each entity its key, and stacks all rows under the output columns."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,7 @@ from verifuse.linkage.records import Records
 from verifuse.phrases import listed
 from verifuse.pipeline import corrections
 from verifuse.pipeline.linking import Entities
-from verifuse.tables import PLACE_SCHEMA, SOURCE, Table
+from verifuse.tables import PLACE_SCHEMA, SOURCE, Table, common_type
 
 WORTH_A_LOOK = 0.3
 PLACE = PLACE_SCHEMA.names()
@@ -88,4 +89,15 @@ def _stacked(records: Records) -> Table:
         frame=records.frame.with_columns(records.rows["source"].alias(SOURCE)),
         places=pl.concat(table.places for table in tables),
         notes=[note for table in tables for note in table.notes],
+        types=_types(records),
     )
+
+
+def _types(records: Records) -> dict[str, pl.DataType]:
+    """The type of each output column whose sources' types agree."""
+    given = defaultdict[str, list[pl.DataType | None]](list)
+    for table, routes in zip(records.tables, records.routes(), strict=True):
+        for header, output in routes:
+            if table.frame.get_column(header).count():
+                given[output].append(table.types.get(header))
+    return {name: common for name, types in given.items() if (common := common_type(types)) is not None}

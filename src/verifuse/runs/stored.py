@@ -42,6 +42,8 @@ def writers(result: Result, formats: Sequence[str], folder: Path) -> list[Callab
         inputs[parameter] = []
         for number, table in enumerate(table for table in tables if table.origin != REVIEW):
             frames |= {f"{parameter}-{number}": table.frame, f"{parameter}-{number}-places": table.places}
+            if table.types:
+                frames[f"{parameter}-{number}-types"] = pl.DataFrame(schema=dict(table.types))
             path = table.path and str(table.path)
             inputs[parameter].append({"name": table.name, "origin": table.origin, "path": path, "notes": table.notes})
     run = {"command": result.run.command, "options": dict(result.run.options), "formats": formats, "inputs": inputs}
@@ -148,6 +150,8 @@ def _description(out: Out) -> dict[str, Any]:
 
 def _table(out: Out, stem: str, about: dict[str, Any]) -> Table:
     table = Table(about["name"], about["origin"], _frame(out, stem), _frame(out, f"{stem}-places"))
+    if (run_folder(out) / f"{stem}-types.parquet").exists():
+        table = replace(table, types=dict(_frame(out, f"{stem}-types").schema))
     return replace(table, notes=[Note(*note) for note in about["notes"]], path=about["path"] and Path(about["path"]))
 
 
