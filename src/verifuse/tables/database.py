@@ -12,7 +12,7 @@ import polars as pl
 from verifuse.errors import VerifuseError, needs_extra
 from verifuse.phrases import listed
 from verifuse.tables.address import Address
-from verifuse.tables.frames import from_objects, read_columns
+from verifuse.tables.frames import frame_of, from_objects, read_frame
 from verifuse.tables.names import find_name
 from verifuse.tables.table import Table
 
@@ -42,7 +42,7 @@ def read_database(address: Address) -> Table:
             result = connection.execute(sql.select(sql.text("*")).select_from(table))
         names, rows = list(result.keys()), result.fetchall()
     columns = [(header, from_objects([row[n] for row in rows])) for n, header in enumerate(names)]
-    return replace(read_columns(columns, origin), name=name, path=file)
+    return replace(read_frame(frame_of(columns), origin), name=name, path=file)
 
 
 def write_database(frame: pl.DataFrame, address: Address) -> str:

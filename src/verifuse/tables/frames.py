@@ -1,7 +1,7 @@
 """Typed frames, from Parquet, Polars, pandas or a database, as text."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -19,25 +19,30 @@ from verifuse.tables.table import Table
 _PLAIN = (str, int, float, Decimal, date, time, timedelta, bytes)
 
 
-def read_parquet(data: bytes, origin: str) -> Table:
-    try:
-        return read_polars(pl.read_parquet(data), origin)
-    except (pl.exceptions.PolarsError, OSError):
-        raise VerifuseError(f"{origin} is a damaged or unfinished Parquet file. Export it again.") from None
+def read_frame(frame: pl.DataFrame, origin: str) -> Table:
+    """The fields of a struct become columns with dotted names. Lists and mixed objects are untyped text."""
+    if not frame.width:
+        raise VerifuseError(f"{origin} has no columns.")
+    flat = [part for column in frame_of((column.name, column) for column in frame) for part in _flatten(column)]
+    named = dict(zip(distinct(column.name for column in flat), flat, strict=True))
+    types = {name: column.dtype for name, column in named.items() if _is_plain(column.dtype)}
+    texts = {name: to_text(column) if name in types else _objects_as_text(column) for name, column in named.items()}
+    return replace(Table.of(pl.DataFrame(texts), origin), types=types)
 
 
-def read_polars(frame: pl.DataFrame, origin: str) -> Table:
-    return read_columns([(column.name, column) for column in frame], origin)
+def frame_of(columns: Iterable[tuple[str, pl.Series]]) -> pl.DataFrame:
+    """A frame from named columns, whose names may repeat."""
+    given = list(columns)
+    names = distinct(name.strip() for name, _ in given)
+    return pl.DataFrame({name: column for name, (_, column) in zip(names, given, strict=True)})
 
 
-def read_pandas(frame: Any, origin: str) -> Table:
+def from_pandas(frame: Any) -> pl.DataFrame:
     """Converted column by column, since Polars would need PyArrow and refuses columns of mixed types."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
-    columns = []
-    for name, column in frame.items():
-        columns.append((".".join(map(str, name)) if isinstance(name, tuple) else str(name), _from_pandas(column)))
-    return read_columns(columns, origin)
+    names = (".".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns)
+    return frame_of(zip(names, (_from_pandas(column) for _, column in frame.items()), strict=True))
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -59,18 +64,6 @@ def from_objects(values: Sequence[Any]) -> pl.Series:
         with suppress(OverflowError, RuntimeError, TypeError, ValueError, pl.exceptions.PolarsError):
             return pl.Series(values)
     return pl.Series(values, dtype=pl.Object)
-
-
-def read_columns(columns: Sequence[tuple[str, pl.Series]], origin: str) -> Table:
-    """The fields of a struct become columns with dotted names. Lists and mixed objects are untyped text."""
-    if not columns:
-        raise VerifuseError(f"{origin} has no columns.")
-    given = distinct(name.strip() for name, _ in columns)
-    flat = [part for name, (_, column) in zip(given, columns, strict=True) for part in _flatten(column.alias(name))]
-    named = dict(zip(distinct(column.name for column in flat), flat, strict=True))
-    types = {name: column.dtype for name, column in named.items() if _is_plain(column.dtype)}
-    texts = {name: to_text(column) if name in types else _objects_as_text(column) for name, column in named.items()}
-    return replace(Table.of(pl.DataFrame(texts), origin), types=types)
 
 
 def object_as_text(value: Any) -> str | None:

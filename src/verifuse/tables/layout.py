@@ -9,7 +9,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.tables.address import Address
 from verifuse.tables.names import distinct
-from verifuse.tables.strays import NUMBER, strays, words_above_numbers
+from verifuse.tables.non_data import NUMBER, non_data_rows, words_above_numbers
 from verifuse.tables.table import Note, Table
 
 SAMPLE_ROWS = 200
@@ -78,7 +78,7 @@ def lay_out(grid: Grid, address: Address) -> Table:
     notes = [(row, _set_aside("a row above the column names", texts)) for row, texts in above if any(texts)]
     table, renamed = _named_body(grid, address)
     notes += [(grid.header + 1, f"a column with no name of its own is called {name!r}") for name in renamed]
-    if aside := strays(table, address.number("footer")):
+    if aside := non_data_rows(table, address.number("footer")):
         notes += [(table.places["row"][n], _set_aside(what, table.frame.row(n))) for n, what in aside.items()]
         table = table.filter(~pl.int_range(table.frame.height, eager=True).is_in(list(aside)))
     if "header" not in address.hints and _starts_with_names(table):

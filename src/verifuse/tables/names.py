@@ -1,8 +1,12 @@
-"""Finding a name as people type it: exactly first, then regardless of case and spacing."""
+"""Finding a name as people type it: exactly first, then regardless of case and spacing.
+
+`find_name` looks up one header or sheet. `locate` looks up whole columns of keys, tasks or items, and since those
+pass through spreadsheets, it also forgives lost leading zeros and an added `.0`.
+"""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 
 import polars as pl
@@ -11,6 +15,9 @@ from verifuse.errors import VerifuseError
 from verifuse.phrases import listed
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+|[#%]")
+
+Arrange = Callable[[pl.DataFrame], pl.DataFrame]
+"""For names whose parts may come in any order, such as the two ends of a pair: puts the parts in one order."""
 
 
 def fold(name: str) -> str:
@@ -21,6 +28,47 @@ def fold(name: str) -> str:
 def fold_all(names: pl.Expr) -> pl.Expr:
     """The same for a whole column."""
     return names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+", "")
+
+
+def loosest(names: pl.Expr) -> pl.Expr:
+    """Also without the leading zeros that a spreadsheet drops, and the `.0` that pandas puts after whole numbers."""
+    return fold_all(names).str.replace(r"^([0-9]+)\.0$", "${1}").str.strip_chars_start("0")
+
+
+_FORMS: tuple[Callable[[pl.Expr], pl.Expr], ...] = (
+    lambda names: names,
+    lambda names: names.str.to_lowercase(),
+    fold_all,
+    loosest,
+)
+"""The forms in which names are compared, the strictest first."""
+
+
+def candidates(written: pl.DataFrame, known: pl.DataFrame, arrange: Arrange = pl.DataFrame.clone) -> pl.DataFrame:
+    """Row numbers `written` and `known`: what each written name could mean, in the strictest form that finds any.
+
+    A name is a row, with a part in each of the columns of `known`.
+    """
+    pending = pl.int_range(written.height, dtype=pl.UInt32, eager=True).alias("written")
+    found = [pl.DataFrame(schema={"written": pl.UInt32, "known": pl.UInt32})]
+    for form in _FORMS:
+        if pending.is_empty():
+            break
+        parts = form(pl.col(known.columns).cast(pl.String))
+        asked = arrange(written[pending].select(parts)).with_columns(pending)
+        offered = arrange(known.select(parts)).with_row_index("known")
+        found.append(asked.join(offered, on=known.columns).select("written", "known"))
+        pending = pending.filter(~pending.is_in(found[-1]["written"].implode()))
+    return pl.concat(found).sort("written", "known")
+
+
+def locate(
+    written: pl.DataFrame | pl.Series, known: pl.DataFrame | pl.Series, arrange: Arrange = pl.DataFrame.clone
+) -> pl.Series:
+    """For each written name, the number of the one known name that it means, or null if there are none or several."""
+    asked, offered = (names.to_frame("name") if isinstance(names, pl.Series) else names for names in (written, known))
+    sure = candidates(asked, offered, arrange).unique("written", keep="none")
+    return pl.repeat(None, len(written), dtype=pl.Int64, eager=True).scatter(sure["written"], sure["known"])
 
 
 def find_name(name: str, names: Collection[str], where: str) -> str | None:

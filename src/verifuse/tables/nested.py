@@ -12,6 +12,7 @@ from verifuse.tables.address import Address
 from verifuse.tables.limits import MAX_NESTING
 from verifuse.tables.names import distinct
 from verifuse.tables.table import Table, refuse_wide
+from verifuse.tables.text import decode
 
 LIST_SEPARATOR = "; "
 Record = dict[str, Any]
@@ -20,10 +21,10 @@ Record = dict[str, Any]
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 
 
-def read_records(text: str, address: Address) -> list[Record]:
+def read_records(data: bytes, address: Address) -> list[Record]:
     """The objects that are the rows of a JSON or JSON Lines text."""
     try:
-        documents = list(_documents(text))
+        documents = list(_documents(decode(data, address)[0]))
         one_line = len(documents) == 1 and address.suffix in (".jsonl", ".ndjson") and isinstance(documents[0], dict)
         records = _rows_of(documents[0], address) if len(documents) == 1 and not one_line else documents
     except json.JSONDecodeError as error:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,12 +11,11 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.tables.address import ROLES, Address, named
-from verifuse.tables.delimited import read_delimited
-from verifuse.tables.frames import read_pandas, read_parquet, read_polars
-from verifuse.tables.nested import read_records, tabulate
-from verifuse.tables.platforms import answers_in_records, answers_in_table
+from verifuse.tables.contents import Converter, as_table
+from verifuse.tables.file_formats import read_file
+from verifuse.tables.frames import from_pandas
 from verifuse.tables.table import Table, stack
-from verifuse.tables.text import decode, read_bytes
+from verifuse.tables.text import read_bytes
 
 log = logging.getLogger(__name__)
 
@@ -30,29 +28,25 @@ Input: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Pandas
 Inputs: TypeAlias = Input | Sequence[Input] | None
 Sources: TypeAlias = Input | Sequence[Input] | Mapping[str, Input]
 
-WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_MARKUP_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)\b", re.IGNORECASE)
-_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
-
-def read(given: Input | Sequence[Input], name: str = "table") -> Table:
+def read(given: Input | Sequence[Input], name: str = "table", *, convert: Converter | None = None) -> Table:
     """One table. `name` is what a frame is called, since it has no file name."""
     if isinstance(given, Table):
         return given
     if isinstance(given, str | os.PathLike):
-        return _read_address(Address.parse(given))
+        return _read_address(Address.parse(given), convert)
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
-        return read_polars(given.lazy().collect(), name)
+        return as_table(given.lazy().collect(), name, convert)
     if isinstance(given, Sequence) and len(given) == 1:
-        return read(given[0], name)
+        return read(given[0], name, convert=convert)
     if hasattr(given, "columns") and hasattr(given, "reset_index"):
-        return read_pandas(given, name)
+        return as_table(from_pandas(given), name, convert)
     raise VerifuseError(f"A table is one path, pandas frame or Polars frame, not a {type(given).__name__}.")
 
 
-def read_all(given: Inputs, name: str = "table") -> list[Table]:
+def read_all(given: Inputs, name: str = "table", *, convert: Converter | None = None) -> list[Table]:
     """Any number of tables, in the order given."""
-    return [read(item, called) for called, item in _numbered(given, name)]
+    return [read(item, called, convert=convert) for called, item in _numbered(given, name)]
 
 
 def read_sources(given: Sources) -> list[Table]:
@@ -90,34 +84,20 @@ def _read_source(given: Input, name: str) -> Table:
     return replace(table, name=source or table.name)
 
 
-def _read_address(address: Address) -> Table:
+def _read_address(address: Address, convert: Converter | None) -> Table:
     if address.is_database:
         from verifuse.tables.database import read_database
 
-        table = read_database(address)
+        table = as_table(read_database(address), address.target, convert)
     elif (files := address.files()) != [address]:
-        return replace(stack([_read_address(file) for file in files]), name=address.stem, origin=address.target)
+        parts = [_read_address(file, convert) for file in files]
+        return replace(stack(parts), name=address.stem, origin=address.target)
     else:
         log.info("Reading %s", address.target)
+        table = as_table(read_file(read_bytes(address), address), address.target, convert)
         name = address.stem + "".join(f".{address.hints[part]}" for part in ("sheet", "table") if part in address.hints)
-        table = replace(_read_file(read_bytes(address), address), name=name, path=address.path.resolve())
-    return _with_roles(answers_in_table(table) or table, address)
-
-
-def _read_file(data: bytes, address: Address) -> Table:
-    """The content tells the format, since exports often carry the wrong extension."""
-    if data.startswith(b"PAR1") and (address.suffix == ".parquet" or data.endswith(b"PAR1")):
-        return read_parquet(data, address.target)
-    if data.startswith(WORKBOOK_MARKS):
-        from verifuse.tables.workbook import read_workbook
-
-        return read_workbook(data, address)
-    if address.suffix in (".json", ".jsonl", ".ndjson", ".geojson") or _JSON_START.match(data):
-        records = read_records(decode(data, address)[0], address)
-        return answers_in_records(records, address.target) or tabulate(records, address.target)
-    if _MARKUP_START.match(data):
-        raise VerifuseError(f"{address.target} is HTML or XML. Open it in a spreadsheet, and save it as CSV or .xlsx.")
-    return read_delimited(data, address)
+        table = replace(table, name=name, path=address.path.resolve())
+    return _with_roles(table, address)
 
 
 def _with_roles(table: Table, address: Address) -> Table:

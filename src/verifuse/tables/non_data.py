@@ -1,4 +1,4 @@
-"""Rows inside a table that are no data: units, repeated column names, totals and footnotes."""
+"""Non-data rows inside a table: units, repeated column names, totals and footnotes."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _FOOTNOTE = re.compile(
 )
 
 
-def strays(table: Table, footer: int | None) -> dict[int, str]:
+def non_data_rows(table: Table, footer: int | None) -> dict[int, str]:
     """What each such row is, by its index. `footer` is the number of rows at the end, if the user states it."""
     return dict(sorted((_units(table) | _repeated_headers(table) | _footer(table, footer)).items()))
 
