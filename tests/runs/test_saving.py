@@ -17,6 +17,7 @@ import pytest
 
 from verifuse import VerifuseError, runs
 from verifuse.feedback import read_feedback
+from verifuse.formats.platforms import read_answers
 from verifuse.phrases import SummaryLine
 from verifuse.results import Result, Run
 from verifuse.runs import answers
@@ -191,7 +192,7 @@ def test_questions_go_to_label_studio_and_come_back(out, write):
     picked = task["data"][control.get("value").removeprefix("$")][0]["value"]
     answer = {"completed_by": 1, "result": [{"from_name": control.get("name"), "value": {"choices": [picked]}}]}
     export = write("export.json", json.dumps([task | {"id": 5, "annotations": [answer]}]))
-    assert read_feedback([read(export)], []).tasks.drop("entry").rows() == [("0071", "cat", "1")]
+    assert read_feedback(read_answers(export, "answers"), []).tasks.drop("entry").rows() == [("0071", "cat", "1")]
 
 
 def test_a_tilde_means_the_home_folder_for_reading_as_for_writing(tmp_path, monkeypatch):

@@ -14,12 +14,13 @@ from verifuse.crowd.context import shown
 from verifuse.crowd.tasks import best_questions, most_gain, refuse_contradictions
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback, read_feedback
-from verifuse.feedback.naming import as_known, loosely
+from verifuse.feedback.naming import as_known
 from verifuse.feedback.reading import WORKER, spellings
 from verifuse.inference.partitions import Local, Partitions
 from verifuse.phrases import listed
 from verifuse.results import Result, Run
 from verifuse.tables import Inputs, Table
+from verifuse.tables.names import candidates
 
 METHODS = ("joint", *baselines.METHODS)
 
@@ -108,7 +109,7 @@ def _piece_rows(table: Table) -> pl.DataFrame:
 def _alike(rows: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
     """The tasks of a piece that the given ones could mean."""
     tasks = (rows if given.height else rows.clear()).select("task").unique()
-    return tasks.filter(loosely(tasks).is_in(loosely(given).implode())) if tasks.height else tasks
+    return tasks[candidates(given, tasks)["known"].unique()]
 
 
 def _with_given(numbered: tuple[int, pl.DataFrame], given: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from verifuse.evaluation.decisions import Decisions
 from verifuse.evaluation.references import record_texts
 from verifuse.evaluation.scores import Evaluation
 from verifuse.evaluation.truth import judge
+from verifuse.formats.platforms import read_answers
 from verifuse.phrases import SummaryLine, count
 from verifuse.results import Result, Run
 from verifuse.tables import Inputs, Table, read_all
@@ -53,7 +54,7 @@ def evaluate(
     1.0
     """
     decisions = Decisions(results)
-    tables = read_all(truth, "truth")
+    tables = read_answers(truth, "truth")
     if tables and sample:
         raise VerifuseError("--sample is for results with no known truth. Give --truth or --sample, not both.")
     if not 0 <= sample <= MAX_SAMPLE or seed < 0:

@@ -6,8 +6,8 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.fusion.evidence import cells_named, trace
-from verifuse.fusion.rows import locate
 from verifuse.schema.naming import resolver
+from verifuse.tables.names import locate
 
 
 def explain(out: runs.Out, key: str, column: str | None = None) -> pl.DataFrame:

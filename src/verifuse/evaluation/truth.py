@@ -12,9 +12,9 @@ from verifuse.evaluation.pairs import judge_pairs
 from verifuse.evaluation.references import record_numbers, unknown
 from verifuse.evaluation.scores import Evaluation, Score, calibration_error
 from verifuse.feedback import read_feedback
-from verifuse.fusion.rows import locate
 from verifuse.phrases import listed
 from verifuse.tables import Table
+from verifuse.tables.names import locate
 
 ENTITY = ("entity", "entity_id", "cluster", "cluster_id")
 OUTPUT_COLUMN = ("merged", "target")

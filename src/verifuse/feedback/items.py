@@ -7,8 +7,7 @@ import polars as pl
 
 from verifuse.feedback import PAIR, Feedback
 from verifuse.inference.arrays import Floats, Ints
-from verifuse.tables import find_name
-from verifuse.tables.names import fold_all
+from verifuse.tables.names import locate
 
 
 @dataclass(frozen=True)
@@ -35,18 +34,7 @@ class Items:
 
     def numbers(self, sources: pl.Series, names: pl.Series) -> pl.Series:
         """Each named item's number, or null. Case and spacing may differ where that is unambiguous."""
-        asked, known = pl.DataFrame({"source": sources, "name": names}), self.frame.with_row_index("number")
-        if asked.is_empty():
-            return pl.Series("number", [], pl.UInt32)
-        every = self.frame["source"].unique().to_list()
-        spelled = {source: find_name(source, every, "The sources") for source in sources.drop_nulls().unique()}
-        asked = asked.with_columns(pl.col("source").replace_strict(spelled, default=None, return_dtype=pl.String))
-        asked = asked.with_columns(folded=fold_all(pl.col("name")))
-        loose = known.select("source", folded=fold_all(pl.col("name")), loose="number")
-        found = asked.join(known, ["source", "name"], "left", maintain_order="left").join(
-            loose.unique(["source", "folded"], keep="none"), ["source", "folded"], "left", maintain_order="left"
-        )
-        return found.select(pl.coalesce("number", "loose")).to_series()
+        return locate(pl.DataFrame({"source": sources, "name": names}), self.frame.select("source", "name"))
 
     def numbered(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """The rows of a frame of PAIR whose ends are both items, with their numbers as `one` and `other`."""

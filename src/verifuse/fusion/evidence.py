@@ -9,9 +9,9 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.rows import locate
 from verifuse.inference.arrays import Floats
 from verifuse.tables import find_name, missing_name
+from verifuse.tables.names import locate
 
 Lookup = Callable[[str], pl.LazyFrame]
 """Gives a table of the evidence by name: those of `record`, and `cells`, `columns` and `sources`."""

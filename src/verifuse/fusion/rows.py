@@ -8,6 +8,7 @@ import polars as pl
 
 from verifuse.inference.arrays import Floats
 from verifuse.tables import NOTE_SCHEMA, Table
+from verifuse.tables.names import locate as locate
 
 NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
 
@@ -73,7 +74,10 @@ def key_parts(keys: pl.Series, names: Sequence[str]) -> list[pl.Series]:
 
 
 def fold(names: pl.Series) -> pl.Series:
-    """Names regardless of case, spacing, and the `.0` that pandas puts after whole numbers."""
+    """Names regardless of case, spacing, and the `.0` that pandas puts after whole numbers.
+
+    This joins names, where `tables.names.locate` only finds them, so it keeps single spaces and leading zeros.
+    """
     lower = names.str.to_lowercase()
     if (lower.str.len_bytes() != lower.str.len_chars()).any():
         lower = lower.str.normalize("NFKC")
@@ -82,29 +86,12 @@ def fold(names: pl.Series) -> pl.Series:
     return lower.str.replace_all(r"\s+", " ") if lower.str.contains(r"\s\s|[^\S ]").any() else lower
 
 
-def loosely(keys: pl.Series) -> pl.Series:
-    """Keys also regardless of the leading zeros that a spreadsheet drops."""
-    return fold(keys).str.strip_chars_start("0")
-
-
 def sort_order(keys: pl.Series) -> pl.Series:
     """Texts by which keys sort: whole numbers first and by size, then the others regardless of case."""
     loose = pl.col("key")
     number = loose.str.len_bytes().cast(pl.String).str.zfill(4) + loose
     order = pl.when(loose.str.contains("^[0-9]*$")).then("\0" + number).otherwise(loose)
-    return loosely(keys).to_frame("key").select(order).to_series()
-
-
-def locate(written: pl.Series, keys: pl.Series) -> pl.Series:
-    """The places of keys that people wrote: found exactly first, and more loosely where that leaves no doubt."""
-    item = pl.repeat(None, len(written), dtype=pl.Int64, eager=True)
-    for form in (pl.Series.clone, fold, loosely):
-        if item.has_nulls():
-            known = form(keys).to_frame("key").with_row_index("item").unique("key", keep="none")
-            item = item.fill_null(
-                form(written).to_frame("key").join(known, "key", "left", maintain_order="left")["item"]
-            )
-    return item
+    return fold(keys).str.strip_chars_start("0").to_frame("key").select(order).to_series()
 
 
 def variants(names: pl.Series) -> pl.Series:

@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.formats.platforms import read_answers
 from verifuse.results import Result, Run
 from verifuse.runs import answers as store
 from verifuse.runs.folder import HIDDEN, VERSION, recover
-from verifuse.tables import Inputs, Note, Table, read_all
+from verifuse.tables import Inputs, Note, Table
 
 Out: TypeAlias = str | os.PathLike[str]
 
@@ -123,7 +124,7 @@ def stamp(out: Out) -> tuple[int, int] | None:
 
 def feedback(answers: Inputs, checked: Inputs, out: Out | None) -> tuple[list[Table], list[Table]]:
     """The user's answers and checks, with those that people gave when they reviewed the run in `out`."""
-    given = read_all(answers, "answers"), read_all(checked, "checked")
+    given = read_answers(answers, "answers"), read_answers(checked, "checked")
     if out is None:
         return given
     said, known = (

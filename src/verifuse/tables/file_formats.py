@@ -50,8 +50,6 @@ _BLANK = rb"(\xef\xbb\xbf)?\s*"
 FILE_FORMATS = (
     FileFormat(rb"PAR1[\x00-\x08\x15-\x1f]", _parquet),
     FileFormat(rb"PK\x03\x04|\xd0\xcf\x11\xe0", _workbook),
-    FileFormat(
-        _BLANK + rb'(\[\s*)?\{\s*"|' + _BLANK + rb"\[\s*\[", read_records, (".json", ".jsonl", ".ndjson", ".geojson")
-    ),
+    FileFormat(_BLANK + rb'(\[\s*)?\{\s*"', read_records, (".json", ".jsonl", ".ndjson", ".geojson")),
     FileFormat(_BLANK + rb"<(?i:\?xml|!doctype|html|table)\b", _markup),
 )

@@ -30,7 +30,7 @@ def fold_all(names: pl.Expr) -> pl.Expr:
     return names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+", "")
 
 
-def loosest(names: pl.Expr) -> pl.Expr:
+def _loosest(names: pl.Expr) -> pl.Expr:
     """Also without the leading zeros that a spreadsheet drops, and the `.0` that pandas puts after whole numbers."""
     return fold_all(names).str.replace(r"^([0-9]+)\.0$", "${1}").str.strip_chars_start("0")
 
@@ -39,7 +39,7 @@ _FORMS: tuple[Callable[[pl.Expr], pl.Expr], ...] = (
     lambda names: names,
     lambda names: names.str.to_lowercase(),
     fold_all,
-    loosest,
+    _loosest,
 )
 """The forms in which names are compared, the strictest first."""
 
