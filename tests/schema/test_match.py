@@ -4,7 +4,7 @@ import pytest
 import verifuse
 from verifuse import VerifuseError
 from verifuse.feedback import PAIR
-from verifuse.schema import columns
+from verifuse.schema.similarity import model
 
 
 def matched(result):
@@ -132,7 +132,7 @@ def test_the_order_of_files_and_rows_changes_nothing(feeds):
 def test_too_few_and_too_many_tables_are_refused(table, monkeypatch):
     with pytest.raises(VerifuseError, match="two or more tables"):
         verifuse.match([table("x")])
-    monkeypatch.setattr(columns, "MAX_TABLES", 2)
+    monkeypatch.setattr(model, "MAX_TABLES", 2)
     with pytest.raises(VerifuseError, match="past the limit"):
         verifuse.match([table("x")] * 3)
 
@@ -140,7 +140,7 @@ def test_too_few_and_too_many_tables_are_refused(table, monkeypatch):
 def test_embeddings_count_as_evidence(table, monkeypatch):
     import numpy as np
 
-    from verifuse.schema import embeddings
+    from verifuse.schema.similarity import embeddings
 
     topics = {"physician": 0, "doctor": 0, "ward": 1, "fee": 2}
     monkeypatch.setattr(embeddings, "embed", lambda phrases, model: np.eye(3)[[topics[each] for each in phrases]])

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifuse.schema.names import paths
-from verifuse.schema.words import Vocabulary
+from verifuse.schema.similarity.names import paths
+from verifuse.schema.words import HeaderTokenizer
 
 CONTEXT = ["mail", "mail_date", "street", "main street", "currency", "Department", "Department name"]
 
@@ -25,12 +25,12 @@ CONTEXT = ["mail", "mail_date", "street", "main street", "currency", "Department
     ],
 )
 def test_spellings_of_one_name_give_the_same_words(one, other):
-    vocabulary = Vocabulary([one, other, *CONTEXT])
-    assert set(vocabulary.words(one)) - {"dob"} == set(vocabulary.words(other))
+    tokenizer = HeaderTokenizer([one, other, *CONTEXT])
+    assert set(tokenizer.words(one)) - {"dob"} == set(tokenizer.words(other))
 
 
 def test_initials_stand_for_a_name_that_another_table_writes_out():
-    assert {"unit", "measure"} <= set(Vocabulary(["uom", "UnitOfMeasure"]).words("uom"))
+    assert {"unit", "measure"} <= set(HeaderTokenizer(["uom", "UnitOfMeasure"]).words("uom"))
 
 
 def test_only_shared_dots_make_a_path():
@@ -40,4 +40,4 @@ def test_only_shared_dots_make_a_path():
 
 @given(st.lists(st.text(max_size=60), min_size=1, max_size=6))
 def test_the_words_of_any_name_do_not_depend_on_the_order_of_the_names(names):
-    assert Vocabulary(names).words(names[0]) == Vocabulary(names[::-1]).words(names[0])
+    assert HeaderTokenizer(names).words(names[0]) == HeaderTokenizer(names[::-1]).words(names[0])

@@ -14,7 +14,7 @@ from verifuse.formats import exports
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.formats.schemas import read_tables
 from verifuse.results import Result, Run
-from verifuse.schema.column_matches import match_columns
+from verifuse.schema.column_matches import ColumnMatcher
 from verifuse.schema.naming import name_columns
 from verifuse.tables import Inputs, Sources, read_all
 
@@ -57,7 +57,7 @@ def match(
         raise VerifuseError("Matching needs two or more tables. Give another file.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["pairs"])
-    found = match_columns(tables, feedback, given, embeddings, ask)
+    found = ColumnMatcher(tables, feedback, given, embeddings).decide(ask)
     columns, settled = name_columns(found.columns), found.settled
     summary = [
         f"Tables: {len(tables):,}. Columns: {columns.height:,}, in {columns['merged'].n_unique():,} groups. "

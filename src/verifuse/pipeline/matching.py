@@ -11,7 +11,7 @@ from verifuse.linkage.records import Records
 from verifuse.phrases import abridged, count
 from verifuse.pipeline import corrections
 from verifuse.schema.clashes import Clash, clashes
-from verifuse.schema.column_matches import ColumnMatches, match_columns
+from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import name_columns, resolver
 from verifuse.schema.transforms import Copy, SourceMapping
@@ -72,7 +72,16 @@ class Schema:
 
 def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions, apart: Collection[Clash] = ()) -> Schema:
     ask = 0 if options.corrections else options.ask
-    matches = match_columns(tables, feedback, (), options.embeddings, ask, apart)
+    matcher = ColumnMatcher(tables, feedback, (), options.embeddings)
+    names = matcher.columns.frame["column"]
+    allowed = {tuple(sorted((names[a], names[b]))) for a, b in matcher.answered(yes=True)}
+    parted = [
+        (min(a, b), max(a, b))
+        for one, other in set(apart) - allowed
+        for a in (names == one).arg_true()
+        for b in (names == other).arg_true()
+    ]
+    matches = matcher.decide(ask, parted)
     given = corrections.column_names(tables, options.corrections, options.key)
     headers = name_columns(matches.columns, given, options.earlier_names)
     routes = (headers.filter(source=table.name).select("column", "merged").rows() for table in tables)

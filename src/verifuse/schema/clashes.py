@@ -9,15 +9,16 @@ from rapidfuzz import fuzz, process, utils
 
 from verifuse import values
 from verifuse.inference.arrays import Bools, Ints
-from verifuse.linkage.fields import LONGEST_TEXT
 from verifuse.linkage.records import Records
-from verifuse.schema.rows import NONE, ROWS
-from verifuse.schema.words import Vocabulary
+from verifuse.schema.words import HeaderTokenizer
 from verifuse.tables.names import split
 
 Clash = tuple[str, str]
 """Two headers, in alphabetical order."""
 
+LONGEST_TEXT = 200
+ROWS = 200
+NONE = 0.05
 SHIFTS = 5
 """Chance agreement is that of each row with this many others."""
 SAME_TEXT, SAME_NUMBER = 80, 0.02
@@ -27,7 +28,7 @@ SAME_TEXT, SAME_NUMBER = 80, 0.02
 def clashes(records: Records, group: Ints, names: Iterable[str]) -> set[Clash]:
     """The unequal headers within these output columns whose cells disagree. `group` is equal for linked records."""
     found, sample = set[Clash](), _sample(records.source, group)
-    vocabulary = Vocabulary([header for table in records.tables for header in table.frame.columns])
+    vocabulary = HeaderTokenizer([header for table in records.tables for header in table.frame.columns])
     for name in names:
         headers = records.headers(name)
         if len({"".join(split(header)) for header in headers if header}) < 2:

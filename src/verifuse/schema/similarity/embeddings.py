@@ -8,7 +8,8 @@ import numpy as np
 from verifuse.errors import VerifuseError, needs_extra
 from verifuse.inference.arrays import Floats
 
-BATCH, LONGEST = 128, 32
+BATCH = 128
+MOST_TOKENS = 32
 
 
 def embed(phrases: Sequence[str], model: str) -> Floats:
@@ -23,8 +24,9 @@ def embed(phrases: Sequence[str], model: str) -> Floats:
     vectors: dict[str, Floats] = {}
     for start in range(0, len(distinct), BATCH):
         batch = distinct[start : start + BATCH]
-        tokens = tokenizer.encode_batch(batch, padding=Padding(), truncation=Truncation(LONGEST))
-        ids, mask = np.array([each.ids for each in tokens]), np.array([each.attention_mask for each in tokens])
+        tokens = tokenizer.encode_batch(batch, padding=Padding(), truncation=Truncation(MOST_TOKENS))
+        ids = np.array([each.ids for each in tokens])
+        mask = np.array([each.attention_mask for each in tokens])
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = session.run(None, {given.name: inputs[given.name] for given in session.get_inputs()})[0]
         vectors.update(zip(batch, (states * mask[..., None]).sum(axis=1), strict=True))
