@@ -1,9 +1,9 @@
-"""The floor: read, take each cell's commonest text, write. Arguments: OUT CLAIMS."""
+"""The floor: read, take each cell's commonest text, write. Arguments: OUT CLAIMS [KEY]."""
 
 import sys
 
 import polars as pl
 
-out, file = sys.argv[1:]
+out, file, *key = sys.argv[1:]
 claims = pl.read_csv(file, infer_schema=False)
-claims.group_by("key").agg(pl.exclude("source").mode().first()).write_csv(f"{out}/table.csv")
+claims.group_by(key or "key").agg(pl.exclude("source").mode().first()).write_csv(f"{out}/table.csv")

@@ -69,7 +69,8 @@ class Bench:
     scale: float
     patience: float
     peers: Path
-    schemas: Path | None
+    data: Path | None
+    """Real sets, laid out as `fuse/NAME/claims.csv`, `link/NAME/sources/` and `schemas/NAME/tables/`."""
     work: Path = field(init=False)
     """The folder of the present case."""
     timings: list[Timing] = field(default_factory=list)
@@ -95,6 +96,11 @@ class Bench:
         program = f"`verifuse.{job.name}()`{job.method}" + (f", {rounds} rounds" if rounds else "")
         arguments = [job.name, given, *([rounds] if rounds else [])]
         return self.time(job.size, program, lambda out: [sys.executable, HERE / "call.py", out, *arguments], job.judge)
+
+    def growth(self, job: Job, tenfold: Job) -> tuple[Timing, Timing]:
+        before, after = self.command(job), self.command(tenfold)
+        self.figure(f"`{job.name}`, {tenfold.size}: time against a tenth of that", after.wall / before.wall, most=11)
+        return before, after
 
     def peer(self, job: Job, program: str, script: str, *arguments: Any, environment: str | None = None) -> Timing:
         python = environments.python(self.peers, environment) if environment else sys.executable

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+import polars as pl
 from workloads.claims import Shape
-from workloads.people import aligned
 from workloads.schemas import stored
 from workloads.texts import varied
 
-from timing import environments, jobs
+from timing import environments, jobs, merging
 from timing.bench import HERE, VERIFUSE, Bench, Job, Timing
 
-VALUES, ANSWERS, PAIRS, RECORDS, ROWS = 3_000_000, 1_000_000, 100_000, 100_000, 1_000_000
+VALUES, ANSWERS, PAIRS, ROWS = 3_000_000, 1_000_000, 100_000, 1_000_000
 ROUNDS = 100
 """Of Dawid-Skene at equal iterations: the most that either side runs by default."""
 SHAPES = {
@@ -56,10 +56,23 @@ def fuse(bench: Bench) -> None:
     bench.figure(f"`fuse`, {job.size}: speed against PooledInvestment", peer.wall / ours.wall, least=10)
 
 
+def fuse_real(bench: Bench) -> None:
+    """The real claims in --data beside the floor, and the largest set twenty times over."""
+    files = sorted(bench.data.glob("fuse/*/claims.csv"), key=lambda file: file.stat().st_size) if bench.data else []
+    named = {file.parent.name: file for file in files}
+    if files:
+        claims = pl.read_csv(files[-1], infer_schema=False)
+        copies = (claims.with_columns(pl.col("object") + f" {number}") for number in range(20))
+        pl.concat(copies).write_csv(named.setdefault(f"20 × {files[-1].parent.name}", bench.folder() / "claims.csv"))
+    for name, file in named.items():
+        job = Job(name, "fuse", [file], options={"key": "object", "source": "source"})
+        _beside_floor(bench, job, most=3.5)
+
+
 def fuse_large(bench: Bench) -> None:
     """30 million values against 3 million."""
     values = 10 * bench.scaled(VALUES)
-    _, large = _growth(bench, jobs.fuse(bench, values // 10), jobs.fuse(bench, values))
+    _, large = bench.growth(jobs.fuse(bench, values // 10), jobs.fuse(bench, values))
     bench.figure(f"`fuse`, {large.size}: peak memory for each value", large.peak / values, " bytes", most=120)
 
 
@@ -68,17 +81,17 @@ def shapes(bench: Bench) -> None:
     values = bench.scaled(VALUES // 3, 3000)
     _beside_floor(bench, jobs.fuse(bench, values), most=5)
     for about, shape in SHAPES.items():
-        _beside_floor(bench, jobs.fuse(bench, values, shape, about))
+        _beside_floor(bench, jobs.fuse(bench, values, shape, about), most=5)
 
 
 def repair(bench: Bench) -> None:
     """`repair` and `rules` on a million rows, and their functions on a tenth of that."""
-    for make in (jobs.repair, jobs.rules):
+    for make, seconds, gigabytes in ((jobs.repair, 15, 2), (jobs.rules, 60, 4)):
         job = make(bench, bench.scaled(ROWS))
         ours = bench.command(job)
         bench.function(make(bench, bench.scaled(ROWS // 10)))
-        bench.figure(f"`{job.name}`, {job.size}: time", ours.wall, " s", most=60)
-        bench.figure(f"`{job.name}`, {job.size}: peak memory", ours.peak / 1e9, " GB", most=4)
+        bench.figure(f"`{job.name}`, {job.size}: time", ours.wall, " s", most=seconds)
+        bench.figure(f"`{job.name}`, {job.size}: peak memory", ours.peak / 1e9, " GB", most=gigabytes)
 
 
 def aggregate(bench: Bench) -> None:
@@ -91,55 +104,45 @@ def aggregate(bench: Bench) -> None:
     program = f"crowd-kit, Dawid-Skene, {ROUNDS} rounds"
     peer = bench.peer(job, program, script, *job.files, ROUNDS, environment="crowd-kit")
     bench.figure(f"`dawid-skene`, {job.size}: speed against {program}", peer.call / ours.call, least=20)
-    _growth(bench, job, jobs.aggregate(bench, 10 * count))
-    for labels in (2, 20, 1000):
-        bench.command(jobs.aggregate(bench, count, labels))
+    bench.growth(job, jobs.aggregate(bench, 10 * count))
+    bench.command(jobs.aggregate(bench, count, 1000))
+    crowded = bench.command(jobs.crowded(bench, bench.scaled(190_000, 1000)))
+    bench.figure(f"`aggregate`, {crowded.size}: peak memory", crowded.peak / 1e6, " MB", most=500)
 
 
 def reconcile(bench: Bench) -> None:
     """100,000 pairs, and a million."""
     job = jobs.reconcile(bench, pairs := bench.scaled(PAIRS))
     bench.function(job)
-    ours, _ = _growth(bench, job, jobs.reconcile(bench, 10 * pairs))
+    ours, _ = bench.growth(job, jobs.reconcile(bench, 10 * pairs))
     bench.figure(f"`reconcile`, {job.size}: time", ours.wall, " s", most=10)
 
 
 def match(bench: Bench) -> None:
-    """Ten times the columns, ten times the rows, and beside COMA the network in --schemas, or a generated one."""
+    """Ten times the columns, ten times the rows, and beside COMA the largest network in --data, or a generated one."""
     columns, rows = bench.scaled(50, 5), bench.scaled(20_000)
-    _growth(bench, jobs.match(bench, columns), jobs.match(bench, 10 * columns))
-    _growth(bench, jobs.match(bench, 20, rows), jobs.match(bench, 20, 10 * rows))
+    bench.growth(jobs.match(bench, columns), jobs.match(bench, 10 * columns))
+    bench.growth(jobs.match(bench, 20, rows), jobs.match(bench, 20, 10 * rows))
     job = jobs.match(bench, columns)
-    if bench.schemas:
-        real = stored(bench.schemas, bench.scale)
-        job = Job(f"{len(real.files)} tables of {bench.schemas.name}", "match", real.files, real.f1)
+    if bench.data:
+        folder = max(bench.data.glob("schemas/*/tables"), key=lambda tables: len(list(tables.iterdir()))).parent
+        real = stored(folder, bench.scale)
+        job = Job(f"{len(real.files)} tables of {folder.name}", "match", real.files, real.f1)
     ours, peer = bench.command(job), bench.peer(job, "Valentine, COMA", "coma.py", environment="valentine")
     bench.function(job)
     bench.figure(f"`match`, {job.size}: speed against COMA", peer.wall / ours.wall, least=20)
 
 
-def merge(bench: Bench) -> None:
-    """Three files of 100,000 rows beside Splink, which only links, and is given matched columns."""
-    job = jobs.merge(bench, rows := bench.scaled(RECORDS, 1000))
-    _, ours = _growth(bench, jobs.merge(bench, rows // 10), job)
-    bench.function(job)
-    peer = bench.peer(job, "Splink, linking alone", "splink_link.py", *map(aligned, job.files), environment="splink")
-    bench.figure(f"`merge`, {job.size}: speed against Splink", peer.wall / ours.wall, least=1)
-
-
 def _beside_floor(bench: Bench, job: Job, most: float | None = None) -> Timing:
-    ours, floor = bench.command(job), bench.peer(job, "Polars vote, the floor", "polars_vote.py")
+    ours, floor = (
+        bench.command(job),
+        bench.peer(job, "Polars vote, the floor", "polars_vote.py", *job.files, job.options["key"]),
+    )
     bench.figure(f"`fuse`, {job.size}: time against the floor", ours.wall / floor.wall, most=most)
     return ours
 
 
-def _growth(bench: Bench, job: Job, tenfold: Job) -> tuple[Timing, Timing]:
-    before, after = bench.command(job), bench.command(tenfold)
-    bench.figure(f"`{job.name}`, {tenfold.size}: time against a tenth of that", after.wall / before.wall, most=12)
-    return before, after
-
-
 CASES = {
     case.__name__.replace("_", "-"): case
-    for case in (start, small, fuse, fuse_large, shapes, repair, aggregate, reconcile, match, merge)
+    for case in (start, small, fuse, fuse_real, fuse_large, shapes, repair, aggregate, reconcile, match, *merging.CASES)
 }

@@ -31,6 +31,11 @@ def aggregate(bench: Bench, count: int, labels: int = 4) -> Job:
     return Job(f"{count:,} answers, {labels:,} labels", "aggregate", [made.file], made.accuracy)
 
 
+def crowded(bench: Bench, count: int) -> Job:
+    made = answers(bench.folder(), count, each=190, per_worker=19)
+    return Job(f"{count:,} answers by {count // 19:,} workers, 190 a task", "aggregate", [made.file], made.accuracy)
+
+
 def reconcile(bench: Bench, pairs: int) -> Job:
     made = judged_network(bench.folder(), pairs)
     return Job(f"{pairs:,} pairs, 2 answers each", "reconcile", [made.candidates], made.f1, {"answers": made.answers})

@@ -36,10 +36,12 @@ class Network:
         return pair_f1(out, self.truth)
 
 
-def answers(folder: Path, count: int, labels: int = 4) -> Answers:
+def answers(
+    folder: Path, count: int, labels: int = 4, each: int = ANSWERS_PER_TASK, per_worker: int = ANSWERS_PER_WORKER
+) -> Answers:
     rng = np.random.default_rng(0)
-    true = rng.integers(labels, size=count // ANSWERS_PER_TASK)
-    said = _ask(true, labels, ANSWERS_PER_TASK, rng)
+    true = rng.integers(labels, size=count // each)
+    said = _ask(true, labels, each, rng, per_worker)
     named = [pl.format(name[0] + "{}", name).alias(name) for name in ("task", "label")]
     said.with_columns(named).write_csv(file := folder / "answers.csv")
     return Answers(file, pl.DataFrame({"label": true}).with_row_index("task").select(named))
@@ -55,10 +57,12 @@ def judged_network(folder: Path, pairs: int) -> Network:
     return Network(candidates, file, every.filter("true"))
 
 
-def _ask(true: np.ndarray, labels: int, each: int, rng: np.random.Generator) -> pl.DataFrame:
+def _ask(
+    true: np.ndarray, labels: int, each: int, rng: np.random.Generator, per_worker: int = ANSWERS_PER_WORKER
+) -> pl.DataFrame:
     """A worker knows the answer, or else guesses. Spammers never know it."""
     task = np.arange(len(true)).repeat(each)
-    workers = max(len(task) // ANSWERS_PER_WORKER, 20)
+    workers = max(len(task) // per_worker, 20)
     worker = skewed(workers, len(task), rng)
     skill = rng.uniform(0.3, 0.9, workers) * (rng.random(workers) > SPAMMERS)
     label = np.where(rng.random(len(task)) < skill[worker], true[task], rng.integers(labels, size=len(task)))

@@ -20,7 +20,7 @@ TYPOS, BLANKS, NO_EMAIL = 0.05, 0.03, 0.4
 
 
 @dataclass(frozen=True)
-class People:
+class Linkable:
     files: list[Path]
     truth: pl.DataFrame
 
@@ -32,10 +32,10 @@ class People:
             sizes = records.group_by(by).len()["len"].cast(int)
             return (sizes * (sizes - 1) // 2).sum()
 
-        return f1(pairs("key", "person"), pairs("key"), pairs("person"))
+        return f1(pairs("key", "entity"), pairs("key"), pairs("entity"))
 
 
-def people(folder: Path, rows: int) -> People:
+def people(folder: Path, rows: int) -> Linkable:
     rng = np.random.default_rng(0)
     everyone, files, truth = _population(int(rows * POPULATION), rng), [], []
     for (source, headers), dates in zip(HEADERS.items(), DATES, strict=False):
@@ -47,8 +47,8 @@ def people(folder: Path, rows: int) -> People:
         renamed = dict(zip(table.columns, headers, strict=True))
         table.with_columns(pl.col("dob").dt.to_string(dates)).rename(renamed).write_csv(files[-1])
         table.with_row_index("row", 1).with_columns(source=pl.lit(source)).write_csv(aligned(files[-1]))
-        truth.append(pl.DataFrame({"source": source, "row": np.arange(len(person)) + 1, "person": person}))
-    return People(files, pl.concat(truth))
+        truth.append(pl.DataFrame({"source": source, "row": np.arange(len(person)) + 1, "entity": person}))
+    return Linkable(files, pl.concat(truth))
 
 
 def aligned(file: Path) -> Path:
@@ -74,3 +74,17 @@ def _spoil(column: pl.Series, rng: np.random.Generator) -> pl.Series:
         mistyped = pl.select(pl.lit(column).str.head(place) + pl.lit(column).str.slice(place + 1)).to_series()
     blank = NO_EMAIL if column.name == "email" else BLANKS
     return column.zip_with(chance < 1 - TYPOS, mistyped).set(chance < blank, None)
+
+
+def one_file(made: Linkable) -> Linkable:
+    """All lists in one file, to be freed of duplicates."""
+    file = made.files[0].with_name("everyone.csv")
+    pl.concat(pl.read_csv(aligned(each)) for each in made.files).drop("row", "source").write_csv(file)
+    return Linkable([file], made.truth.with_columns(source=pl.lit(file.stem), row=pl.int_range(pl.len()) + 1))
+
+
+def next_week(made: Linkable) -> None:
+    """Blank the last cell of every twentieth row."""
+    for file in made.files:
+        table = pl.read_csv(file, infer_schema=False)
+        table.with_columns(pl.when(pl.int_range(pl.len()) % 20 > 0).then(table.columns[-1])).write_csv(file)
