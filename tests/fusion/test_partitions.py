@@ -5,10 +5,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from verifuse.feedback import read_feedback
+from verifuse.fusion.options import FusionOptions
 from verifuse.fusion.rows import Rows, arrange
 from verifuse.inference.partitions import Local
-from verifuse.pipeline.cells import describe
-from verifuse.pipeline.fusing import FusionOptions, decide
+from verifuse.pipeline.fusing import fuse
 from verifuse.simulation.sources import RULES, generate
 from verifuse.tables import read, read_all
 
@@ -18,12 +18,12 @@ TRUE = MADE.truth.rename({"model": "key"}).unpivot(index="key", variable_name="c
 
 def fused(claims, partitions, *, rule=(), checked=None, answers=None, **given):
     table = read(claims)
-    options, rules = FusionOptions.read(table.column, None, rule, **given)
-    layout = options.layout(table, ["model"], "source", rules)
+    options = FusionOptions.read(table.column, None, rule, **given)
+    layout = options.layout(table, ["model"], "source")
     rows = arrange(table, layout)
     split = [Rows(rows.frame.filter(pl.col("key").hash() % partitions == n), rows.set_aside) for n in range(partitions)]
     feedback = read_feedback(read_all(answers), read_all(checked), ["cells"])
-    found = describe(decide(Local(split), layout, options, rules, feedback, table.column), rows.set_aside)
+    found = fuse(Local(split), layout, options, feedback, table.column)
     cells = pl.concat(found.parts.gather(lambda part: part.evidence["cells"])).sort("key", "column")
     return [cells, found.sources, *([found.questions] if options.ask else [])]
 

@@ -1,6 +1,16 @@
 """Partitions on a Dask cluster. Dask itself is imported only on connecting."""
 
-from verifuse.cluster.pieces import Pieces, read_pieces, regroup
-from verifuse.cluster.remote import Remote, Scheduler, connect
+from verifuse.cluster.pieces import Pieces, checked_output, open_pieces, read_pieces, regroup
+from verifuse.cluster.remote import Remote, Scheduler, connect, numbered
 
-__all__ = ["Pieces", "Remote", "Scheduler", "connect", "read_pieces", "regroup"]
+__all__ = [
+    "Pieces",
+    "Remote",
+    "Scheduler",
+    "checked_output",
+    "connect",
+    "numbered",
+    "open_pieces",
+    "read_pieces",
+    "regroup",
+]

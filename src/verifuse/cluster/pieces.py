@@ -1,7 +1,8 @@
 """Reading files on the workers, and bringing the rows of each key together."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from operator import getitem, itemgetter
 from pathlib import Path
@@ -10,9 +11,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from verifuse.cluster.remote import Remote, Step
+from verifuse import runs
+from verifuse.arguments import as_texts
+from verifuse.cluster.remote import Remote, Scheduler, Step, connect
 from verifuse.errors import VerifuseError
-from verifuse.tables import Table, as_inputs, read
+from verifuse.inference.partitions import Local, Partitions
+from verifuse.tables import Sources, Table, as_inputs, read, read_sources
 from verifuse.tables.address import Address, named
 
 PARTITION_CELLS = 3_000_000
@@ -22,20 +26,49 @@ SAMPLE = 1000
 Order = Callable[[pl.Series], pl.Series]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pieces:
-    """The input files, each read by some worker."""
+    """The input tables: read here, or each by some worker."""
 
-    tables: Remote[Table]
+    tables: Partitions[Table]
     heads: Sequence[Table]
-    """Each file's first row, for its headers."""
+    """For their headers and notes. Of a table on a worker, this is only the first row."""
     sources: int
     """How many inputs were named; a folder is one."""
     paths: Sequence[Path]
 
-    def released(self) -> "Pieces":
-        """Without the tables, which the workers may then forget."""
-        return replace(self, tables=Remote(self.tables.client, []))
+    @property
+    def is_local(self) -> bool:
+        return not isinstance(self.tables, Remote)
+
+    def take(self) -> Partitions[Table]:
+        """Hand over the tables, so that the workers forget them once they have been used."""
+        tables = self.tables
+        if isinstance(tables, Remote):
+            self.tables = Remote(tables.client, [])
+        return tables
+
+
+@contextmanager
+def open_pieces(given: Sources, scheduler: Scheduler, out: runs.Out | None, formats: runs.Formats) -> Iterator[Pieces]:
+    """Read the sources: here without a scheduler, and else on its workers, which stay connected in this block."""
+    if scheduler is None:
+        tables = read_sources(given)
+        yield Pieces(Local(tables), tables, len(tables), [table.path for table in tables if table.path])
+        return
+    checked_output(out, formats)
+    with connect(scheduler, out) as client:
+        yield read_pieces(client, given)
+
+
+def checked_output(out: runs.Out | None, formats: runs.Formats) -> tuple[runs.Out, set[str]]:
+    """The folder and the formats, if a cluster can write them."""
+    if out is None:
+        raise VerifuseError("A cluster's workers write the results themselves. Give a folder with out=.")
+    wanted = {name.lower() for name in as_texts(formats)}
+    if wanted - {"csv", "parquet"}:
+        raise VerifuseError("A cluster writes CSV and Parquet files into a folder. Leave out other formats.")
+    return out, wanted
 
 
 def read_pieces(client: Any, given: Any) -> Pieces:
@@ -58,8 +91,13 @@ def read_pieces(client: Any, given: Any) -> Pieces:
     return Pieces(tables, tables.gather(_head), len(names), [file.path.resolve() for _, file in files])
 
 
-def regroup(frames: Remote[pl.DataFrame], column: str, order: Order) -> Remote[pl.DataFrame]:
-    """Partitions of about equal size, each a range of the `order` of a column, in that order."""
+def regroup(frames: Partitions[pl.DataFrame], column: str, order: Order) -> Partitions[pl.DataFrame]:
+    """Partitions of about equal size, each a range of the `order` of a column, in that order.
+
+    One machine has one partition.
+    """
+    if not isinstance(frames, Remote):
+        return Local([pl.concat(frames.gather(pl.DataFrame.clone))])
     samples = pl.concat(frames.gather(_sample, column, order)).sort("order")
     workers = len(frames.client.nthreads())
     count = max(int(np.ceil(float(samples["cells"].sum()) / PARTITION_CELLS)), workers)

@@ -13,7 +13,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.errors import VerifuseError, needs_extra
-from verifuse.inference.partitions import Partitions
+from verifuse.inference.partitions import Local, Partitions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -107,6 +107,11 @@ def connect(scheduler: Scheduler, out: object) -> Iterator[Any]:
                 "One step killed every worker that tried it, most likely for lack of memory. "
                 "Split the input into smaller files, or give the workers more."
             ) from error
+
+
+def numbered(parts: Partitions[R]) -> Partitions[tuple[int, R]]:
+    """Each partition with its number."""
+    return parts.numbered() if isinstance(parts, Remote) else Local(list(enumerate(parts.gather(lambda part: part))))
 
 
 def _numbered(part: R, number: int) -> tuple[int, R]:

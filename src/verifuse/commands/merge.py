@@ -9,14 +9,17 @@ import polars as pl
 
 from verifuse import runs
 from verifuse.arguments import as_texts
-from verifuse.commands.fuse import Fused, fuse_table
+from verifuse.commands.explained import shared_fields
+from verifuse.commands.fuse import Fused
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback, read_feedback
 from verifuse.feedback.items import unheard
 from verifuse.formats.mappings import Mappings, read_mappings
-from verifuse.fusion.rows import Doubt
+from verifuse.fusion.options import FusionOptions
+from verifuse.fusion.rows import arrange
+from verifuse.inference.partitions import Local, only
 from verifuse.linkage.record_links import RecordLinks
-from verifuse.pipeline.fusing import Options
+from verifuse.pipeline import fusing
 from verifuse.pipeline.matching import MatchOptions
 from verifuse.pipeline.merge import Integrated, integrate
 from verifuse.results import Run
@@ -82,12 +85,29 @@ def merge(
     match_options = MatchOptions(keys, given["columns"], _earlier_names(out), embeddings, ask)
     found = integrate(tables, feedback, match_options, given["records"])
     schema, rows = found.schema, found.rows
-    about_values = {"kind": kind, "policy": policy, "together": together, "time": time, "trust": trust}
-    options, parsed = Options.read(
-        schema.resolve, rules, rule, force_rules=force_rules, method=method, ask=ask, **about_values
+    options = FusionOptions.read(
+        schema.resolve,
+        rules,
+        rule,
+        force_rules=force_rules,
+        method=method,
+        ask=ask,
+        kind=kind,
+        policy=policy,
+        together=together,
+        time=time,
+        trust=trust,
     )
-    doubt = Doubt(rows.sure, schema.doubt())
-    fields = fuse_table(rows.table, rows.key, SOURCE, options, parsed, rows.feedback, schema.resolve, doubt)
+    layout = options.layout(rows.table, rows.key, SOURCE)
+    parts = Local([arrange(rows.table, layout, rows.sure)])
+    fused = fusing.fuse(parts, layout, options, rows.feedback, schema.resolve, schema.doubt())
+    part = only(fused.parts)
+    fields: dict[str, Any] = {
+        "table": part.table,
+        "cells": part.cells,
+        "sources": fused.sources,
+        **shared_fields(fused),
+    }
     stored = {"key": keys, "embeddings": embeddings, **options.stored("iterations")}
     run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
     fields |= _beyond_cells(fields, found, feedback)

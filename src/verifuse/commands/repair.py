@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
 from verifuse import runs
+from verifuse.commands.explained import Explained, shared_fields
 from verifuse.errors import VerifuseError
 from verifuse.feedback import read_feedback
 from verifuse.feedback.fingerprints import follow
-from verifuse.fusion.rows import arrange
-from verifuse.inference.partitions import Local
-from verifuse.phrases import count
-from verifuse.pipeline.cells import Explained, describe
-from verifuse.pipeline.fusing import FusionOptions, decide
+from verifuse.fusion.options import FusionOptions
+from verifuse.pipeline import repairing
 from verifuse.results import Run
 from verifuse.tables import Input, Inputs, Table, read
 
@@ -60,56 +58,17 @@ def repair(
     [(2, 'Bonn', 'Berlin')]
     """
     table = read(file)
-    options, parsed = FusionOptions.read(
-        table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask
-    )
-    if not parsed:
+    options = FusionOptions.read(table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask)
+    if not options.rule:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))
-    feedback = read_feedback(said, known, ["cells"])
-    spoken_of = set(map(table.find, feedback.cells["column"].unique()))
-    judged = {name for rule in parsed for name in rule.columns} | spoken_of
-    layout = options.layout(table, [], source and table.column(source), parsed)
-    layout = replace(layout, columns=[name for name in layout.columns if name in judged])
-    rows = arrange(table, layout)
-    found = describe(decide(Local([rows]), layout, options, parsed, feedback, table.column), rows.set_aside)
-    [part] = found.parts.gather(lambda part: part)
-    mended, changes = _mended(table.frame, part.table, part.evidence["cells"])
-    unwanted = ("rule_changes",) if source else ("rule_changes", "reliability")
-    found = replace(found, details={name: frame for name, frame in found.details.items() if name not in unwanted})
-    sources, fields = found.sources, found.fields(_headline(table, changes))
+    found = repairing.repair(table, source, options, read_feedback(said, known, ["cells"]))
     stored = {"source": source, **options.stored("method", "iterations", "policy", "together", "time")}
-    run = Run("repair", stored, {"file": [table], "answers": said, "checked": known})
     result = Repaired(
-        run=run, table=mended, changes=changes, sources=sources if source else None, evidence=part.evidence, **fields
+        run=Run("repair", stored, {"file": [table], "answers": said, "checked": known}),
+        table=found.table,
+        changes=found.changes,
+        sources=found.cells.sources if source else None,
+        **shared_fields(found.cells),
     )
     return runs.save(result, out, formats)
-
-
-def _mended(before: pl.DataFrame, decided: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A missing marker that nothing replaces stays as it was written."""
-    emptied = cells.filter(pl.col("value").is_null()).select("column", row=pl.col("key").cast(pl.UInt32))
-    columns, changes = [], []
-    for column in decided:
-        old = before.get_column(column.name)
-        new = column.fill_null(old).scatter(emptied.filter(column=column.name)["row"] - 1, None)
-        rows = new.ne_missing(old).arg_true()
-        columns.append(new)
-        changes.append(
-            pl.DataFrame({"row": rows + 1, "old": old[rows], "new": new[rows]}).with_columns(column=pl.lit(column.name))
-        )
-    changed = (
-        pl.concat(changes)
-        .with_columns(key=pl.col("row").cast(pl.String))
-        .join(cells, on=["key", "column"], maintain_order="left")
-    )
-    reason = pl.col("reason").replace("sources", "spelling")
-    listed = changed.sort("row", maintain_order=True).select("row", "column", "old", "new", "confidence", "tie", reason)
-    return before.with_columns(columns), listed
-
-
-def _headline(table: Table, changes: pl.DataFrame) -> str:
-    if changes.is_empty():
-        return f"All {count(table.frame.height, 'row')} obey the rules; nothing was changed."
-    rows = f"{changes['row'].n_unique():,} of {count(table.frame.height, 'row')}"
-    return f"Changed {count(changes.height, 'cell')} in {rows}; changes.csv lists them."

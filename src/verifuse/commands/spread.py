@@ -8,7 +8,6 @@ from typing import Any, cast
 import polars as pl
 
 from verifuse import cluster, runs
-from verifuse.arguments import as_texts
 from verifuse.commands.explain import explain
 from verifuse.errors import VerifuseError
 from verifuse.inference.partitions import Partitions
@@ -61,15 +60,13 @@ def save_spread(
     result: Spread, shares: Partitions[Share], pieces: cluster.Pieces, out: runs.Out | None, formats: runs.Formats
 ) -> Spread:
     """Have the workers write their shares into `out`, which they must see at the same path, and publish the whole."""
-    wanted = set(as_texts(formats))
-    if out is None or wanted - {"csv", "parquet"}:
-        raise VerifuseError("A cluster writes CSV and Parquet files into a folder. Leave out other formats.")
+    out, wanted = cluster.checked_output(out, formats)
     remote, large = cast(cluster.Remote[Share], shares), shares.gather(_names)[0]
 
     def write(draft: FolderDraft) -> None:
         draft.protect(pieces.paths)
         folder = draft.hidden.resolve()
-        remote.numbered().gather(_write_share, folder)
+        cluster.numbered(remote).gather(_write_share, folder)
         for name in large:
             for suffix in {"csv"} | wanted:
                 remote.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve())

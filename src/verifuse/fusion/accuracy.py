@@ -5,21 +5,23 @@ wrong for this data, and the herd model takes its place.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import expit, logit
 
 from verifuse.fusion import copiers
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.correlation import errors_correlate
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.models import CorrelatedErrors, ErrorModel, IndependentErrors, believe
-from verifuse.inference.arrays import Floats, logit, sigmoid
-from verifuse.inference.copying import Links
-from verifuse.inference.partitions import Partitions, Sums, added
-from verifuse.inference.reliability import population, shrink
+from verifuse.fusion.policies import source_number
+from verifuse.inference.arrays import Floats
+from verifuse.inference.copying import CopyLinks
+from verifuse.inference.partitions import Partitions, Sums, add_up
+from verifuse.inference.reliability import fit_beta_prior, shrink
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +47,9 @@ STANDING_POWER, LINK_POWER = 5, 3
 @dataclass(frozen=True)
 class SourceModel:
     model: ErrorModel
-    links: Links
+    links: CopyLinks
 
-    def copying(self) -> Links:
+    def copying(self) -> CopyLinks:
         return self.links.where(self.links.strength >= COPYING)
 
 
@@ -60,12 +62,13 @@ class ExpectedCounts(Sums):
 
 
 def fit_sources(
-    claims: Partitions[Claims], encoding: Encoding, stated: Floats
+    claims: Partitions[Claims], encoding: Encoding, trust: Mapping[str, float]
 ) -> tuple[Partitions[Claims], SourceModel]:
-    """`stated` is the user's trust in each source, or NaN. The claims come back with copied votes discounted."""
-    if not (encoding.layout.key or encoding.layout.source):
-        return claims, _fit_alike(claims, encoding)
-    votes = added(claims.gather(_votes))
+    """`trust` is how often the user believes some sources to be right. The claims come back with copied votes discounted."""
+    stated = np.full(len(encoding.sources), np.nan)
+    for name, accuracy in trust.items():
+        stated[source_number(name, encoding)] = accuracy
+    votes = add_up(claims.gather(_votes))
     share = copiers.sample_share(claims, votes.sum(axis=0))
     log.info("Looking for sources that copy")
     suspected = copiers.find_links(claims, copiers.minority, share, 0.0)
@@ -81,11 +84,11 @@ def accuracies(right: Floats, votes: Floats, stated: Floats) -> tuple[Floats, Fl
     """Columns by sources: what a source's overall record predicts for each column, and its accuracy there."""
     usual = _by_column(right, votes)
     hits, total = right.sum(axis=0), votes.sum(axis=0)
-    mean, strength = population(hits, total)
+    mean, strength = fit_beta_prior(hits, total)
     overall = shrink(hits, total, mean, strength)
     overall = np.where(np.isnan(stated), overall, shrink(hits, total, stated, STATED_VOTES + total))
     lift = logit(overall) - logit(shrink(usual @ votes, total, mean, strength))
-    predicted = sigmoid(logit(usual)[:, None] + lift)
+    predicted = expit(logit(usual)[:, None] + lift)
     return predicted, shrink(right, votes, predicted, PRIOR_VOTES).clip(1e-4, 1 - 1e-4)
 
 
@@ -99,12 +102,12 @@ def _most_ways(encoding: Encoding) -> Floats:
     return np.array([max(distinct - 1, 1) + 100 / max(size, 1) for distinct, size in encoding.distinct])
 
 
-def _fit_alike(claims: Partitions[Claims], encoding: Encoding) -> SourceModel:
+def fit_alike(claims: Partitions[Claims], encoding: Encoding) -> SourceModel:
     """The rows of one table are equally reliable: one that is at odds with its group may just be in the wrong group."""
-    right, votes = added(claims.gather(_agreement)).T[:, :, None]
+    right, votes = add_up(claims.gather(_agreement)).T[:, :, None]
     accuracy = np.broadcast_to(_by_column(right, votes)[:, None], (len(votes), len(encoding.sources)))
     return SourceModel(
-        IndependentErrors(accuracy, np.minimum(_most_ways(encoding), USUAL_WAYS)), Links.none(len(encoding.sources))
+        IndependentErrors(accuracy, np.minimum(_most_ways(encoding), USUAL_WAYS)), CopyLinks.none(len(encoding.sources))
     )
 
 
@@ -116,7 +119,7 @@ def _agreement(claims: Claims) -> Floats:
 
 def _fit_independent(
     claims: Partitions[Claims], encoding: Encoding, votes: Floats, stated: Floats, share: float
-) -> tuple[Partitions[Claims], IndependentErrors, Links]:
+) -> tuple[Partitions[Claims], IndependentErrors, CopyLinks]:
     most = _most_ways(encoding)
     usual = np.minimum(most, USUAL_WAYS)
     model = IndependentErrors(np.broadcast_to(np.nan_to_num(stated, nan=START), votes.shape), usual)
@@ -127,7 +130,7 @@ def _fit_independent(
             links = copiers.find_links(claims, partial(_losers, model), share, chance)
             links = links.where(links.strength >= COPYING)
             claims = claims.derive(copiers.discount, links)
-        tally, before = added(claims.gather(_tally, model)), model
+        tally, before = add_up(claims.gather(_tally, model)), model
         agree, pairs = tally.collisions.T
         ways = (1 / shrink(agree, pairs, 1 / usual, PRIOR_VOTES)).clip(1, most)
         model = IndependentErrors(accuracies(tally.right[0], votes, stated)[1], ways)
@@ -152,7 +155,7 @@ def _fit_correlated(
                 copiers.find_links(claims, partial(_losers, CorrelatedErrors(model.standing[:1])), share, 0.0)
             )
             claims = claims.derive(copiers.discount, links)
-        right = added(claims.gather(_tally, model)).right
+        right = add_up(claims.gather(_tally, model)).right
         hits, mean = right.sum(axis=1), right.sum(axis=(1, 2))[:, None] / total.sum()
         expected = np.stack([total * mean[0], (right[1].sum(axis=1) / (votes.sum(axis=1) + 1e-9)) @ votes])
         lift = (hits + PRIOR_VOTES / 2 * mean) / (expected + PRIOR_VOTES / 2 * mean)
@@ -165,7 +168,7 @@ def _fit_correlated(
     )
 
 
-def _near_copies(links: Links) -> Links:
+def _near_copies(links: CopyLinks) -> CopyLinks:
     links = replace(links, strength=links.strength**LINK_POWER)
     return links.where(links.strength > 0.02)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from verifuse.fusion.claims import ClaimColumn
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.ballots import Options
+from verifuse.inference.votes import CandidateValues
 
 
 class Reason(IntEnum):
@@ -24,14 +24,14 @@ class Reason(IntEnum):
 
 
 @dataclass(frozen=True)
-class Belief(Options):
+class Belief(CandidateValues):
     """Log-probabilities of each option, and for each item of its true value being none of them."""
 
     score: Floats
     rest: Floats
 
     @classmethod
-    def of(cls, options: Options, score: Floats, rest: Floats | float) -> Self:
+    def of(cls, options: CandidateValues, score: Floats, rest: Floats | float) -> Self:
         total = options.log_total(score, rest)
         return cls(options.item, options.items, options.value, score - total[options.item], rest - total)
 
@@ -49,7 +49,7 @@ class Belief(Options):
         return self.score - (self.rest - np.log(np.maximum(domain - self.sizes, 1)))[self.item]
 
     @classmethod
-    def at_odds(cls, options: Options, odds: Floats, domain: int) -> Self:
+    def at_odds(cls, options: CandidateValues, odds: Floats, domain: int) -> Self:
         return cls.of(options, odds, np.log(np.maximum(domain - options.sizes, 1)))
 
     def revised(self, news: pl.DataFrame) -> Self:
@@ -61,7 +61,7 @@ class Belief(Options):
         kept = self.frame().filter(~pl.col("item").is_in(news["item"].implode()))
         every = pl.concat([kept, news.filter(pl.col("value") >= 0)]).sort("item", "value")
         item, value, score = (column.to_numpy() for column in every)
-        return self.of(Options(item, self.items, value), score, rest)
+        return self.of(CandidateValues(item, self.items, value), score, rest)
 
     def frame(self) -> pl.DataFrame:
         columns = {"item": self.item.astype(np.int64), "value": self.value.astype(np.int32), "score": self.score}

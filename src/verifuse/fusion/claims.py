@@ -9,12 +9,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.fusion.rows import Rows
 from verifuse.fusion.similarity import value_similarity
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.ballots import Ballots
-from verifuse.inference.copying import Links, independence
-from verifuse.inference.partitions import side_by_side
+from verifuse.inference.copying import CopyLinks, independence
+from verifuse.inference.partitions import map_in_threads
+from verifuse.inference.votes import VoteMatrix
 from verifuse.values import Meanings
 
 R = TypeVar("R")
@@ -34,7 +33,7 @@ class ClaimColumn:
     """For each item a number from 0 to 1 that depends on its name alone, for samples that no partitioning changes."""
     said: pl.DataFrame
     """Checks and answers: `item`, `value` (-1 for an empty cell), `text`, `worker` (null if checked), `entry`."""
-    ballots: Ballots
+    ballots: VoteMatrix
     own: sparse.csr_array
     """The votes, less what is copied."""
 
@@ -47,7 +46,7 @@ class ClaimColumn:
         if (value[~counts] >= 0).any():
             value = np.where(counts, value, -1)
         claims = (item, value, voters.source) if counts.all() else (item[counts], value[counts], voters.source[counts])
-        ballots = Ballots.cast(*claims, items=len(rank), voters=voters.count)
+        ballots = VoteMatrix.cast(*claims, items=len(rank), voters=voters.count)
         ballots = replace(ballots, item=ballots.item.astype(np.int32))
         if fresh is not None:
             ballots = ballots.faded(ballots.find(claims[0], claims[1]), claims[2], fresh[counts])
@@ -72,7 +71,7 @@ class ClaimColumn:
         """The options of items with several votes. A lone claim says nothing about its source."""
         return (self.ballots.turnout() > 1)[self.ballots.item]
 
-    def discounted(self, links: Links) -> Self:
+    def discounted(self, links: CopyLinks) -> Self:
         votes = self.ballots.votes
         column = replace(
             self, own=self.ballots.weighted(votes.data * independence(votes, links)) if len(links.left) else votes
@@ -90,20 +89,21 @@ class Voters:
 
 @dataclass(frozen=True)
 class Claims:
-    rows: Rows
+    places: pl.DataFrame
+    """Each row's `file`, `sheet` and `row`."""
     keys: pl.Series
     """Distinct and sorted."""
     key: Ints
     """Each row's key."""
     voters: Voters
     time: Floats | None
+    sure: Floats | None
+    """Each row's chance of belonging to its key, where an earlier stage has linked the rows."""
     columns: Sequence[ClaimColumn]
-    ungrouped: "Claims | None" = None
-    """If the items are the groups of rules: the same claims row by row."""
 
     def each(self, step: Callable[[ClaimColumn, int], R]) -> list[R]:
         """Do a step for each column, with its number."""
-        return side_by_side(lambda number: step(self.columns[number], number), len(self.columns), len(self.key))
+        return map_in_threads(lambda number: step(self.columns[number], number), len(self.columns), len(self.key))
 
     @cached_property
     def fullness(self) -> Floats:

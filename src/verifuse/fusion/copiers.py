@@ -8,8 +8,8 @@ from scipy import sparse
 
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.inference.arrays import TIE, Bools, Floats, Ints
-from verifuse.inference.copying import CROWDED, Links, Overlap, correlate, overlap
-from verifuse.inference.partitions import Partitions, added
+from verifuse.inference.copying import CROWDED, CopyLinks, Overlap, correlate, overlap
+from verifuse.inference.partitions import Partitions, add_up
 
 Mistakes = Callable[[ClaimColumn, int], Floats]
 """Gives, for a column and its number, how far each option is taken to be a mistake."""
@@ -38,21 +38,21 @@ def sample_share(claims: Partitions[Claims], votes: Floats) -> float:
     return min(1.0, max(COMPARISONS / comparisons, VOTES_PER_SOURCE * len(votes) / max(votes.sum(), 1)))
 
 
-def find_links(claims: Partitions[Claims], mistakes: Mistakes, share: float, chance: float) -> Links:
+def find_links(claims: Partitions[Claims], mistakes: Mistakes, share: float, chance: float) -> CopyLinks:
     """Pairs of sources whose mistakes coincide more than `chance` explains, weakened where they are few.
 
     Only sources that share some mistakes with another are compared in full, so no table of all pairs is built.
     """
     residuals = claims.derive(_residuals, mistakes, share)
-    pairs = sparse.triu(added(residuals.gather(_shared)), k=1, format="coo")
+    pairs = sparse.triu(add_up(residuals.gather(_shared)), k=1, format="coo")
     suspects = np.zeros(pairs.shape[0], dtype=bool)
     suspects[pairs.row[pairs.data > FEW]] = suspects[pairs.col[pairs.data > FEW]] = True
-    links = correlate(added(residuals.gather(_overlap, suspects)), chance)
+    links = correlate(add_up(residuals.gather(_overlap, suspects)), chance)
     links = links.where(links.shared > FEW)
     return replace(links, strength=links.strength * links.shared / (links.shared + FEW))
 
 
-def discount(claims: Claims, links: Links) -> Claims:
+def discount(claims: Claims, links: CopyLinks) -> Claims:
     if not len(links.left) and all(column.own is column.ballots.votes for column in claims.columns):
         return claims
     return replace(claims, columns=claims.each(lambda column, _: column.discounted(links)))

@@ -14,7 +14,7 @@ from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.models import ErrorModel, believe
 from verifuse.inference.arrays import Choices, Floats, Ints
-from verifuse.inference.logit import Lessons, learn
+from verifuse.inference.regression import ConditionalLogit, fit_weights
 
 TRAITS = {
     "unclaimed": 0.5,
@@ -93,8 +93,8 @@ def fit_correction(features: sparse.csr_array, cell: Ints, score: Floats, target
     """Fit the weights to options (rows), each with its cell, its score so far, and its share of the truth."""
     used, counts = np.unique(features.indices, return_counts=True)
     used = np.sort(used[np.argsort(-counts, kind="stable")[:MOST_WEIGHTS]])
-    lessons = Lessons(Choices(cell, int(cell.max()) + 1), select(features, used), score, target)
-    fits = [learn(lessons, np.zeros(len(used)), factor * spreads(used, sources)) for factor in BOLDNESS]
+    lessons = ConditionalLogit(Choices(cell, int(cell.max()) + 1), select(features, used), score, target)
+    fits = [fit_weights(lessons, np.zeros(len(used)), factor * spreads(used, sources)) for factor in BOLDNESS]
     evidence = np.array([fit.evidence for fit in fits]) - np.log(BOLDNESS) ** 2 / 2
     best, shares = int(evidence.argmax()), np.exp(evidence - evidence.max())
     weights = np.average([fit.weights for fit in fits], axis=0, weights=shares)
@@ -109,6 +109,12 @@ def corrected(claims: Claims, number: int, model: ErrorModel, learned: Correctio
     weights = column_weights(learned, number, claims.voters.count)
     score = belief.score + traits @ weights[: len(TRAITS)] + column.own @ weights[len(TRAITS) :]
     return model.hedged(Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0]), column, learned.cells)
+
+
+def source_weights(model: ErrorModel, learned: Correction, columns: int) -> list[Floats]:
+    """For each column, the weight of each source's vote after the correction."""
+    fitted = [model.weights(number) for number in range(columns)]
+    return [each + column_weights(learned, n, len(each))[len(TRAITS) :] for n, each in enumerate(fitted)]
 
 
 def column_weights(learned: Correction, number: int, sources: int) -> Floats:

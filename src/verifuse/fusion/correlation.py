@@ -6,22 +6,22 @@ from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.copiers import losers
 from verifuse.fusion.models import IndependentErrors
 from verifuse.inference.arrays import Bools, Floats
-from verifuse.inference.copying import Links
-from verifuse.inference.partitions import Partitions, added
+from verifuse.inference.copying import CopyLinks
+from verifuse.inference.partitions import Partitions, add_up
 
 HERDING, SIGNIFICANT = 0.02, 3
 """The correlation of errors among sources that do not copy, and its z-score, above which they err together."""
 NEAR_COPY = 0.6
 
 
-def errors_correlate(claims: Partitions[Claims], model: IndependentErrors, links: Links, votes: Floats) -> bool:
+def errors_correlate(claims: Partitions[Claims], model: IndependentErrors, links: CopyLinks, votes: Floats) -> bool:
     if _entangled(links, votes):
         return True
     correlation, certainty = _correlation(claims, model, links)
     return correlation > HERDING and certainty > SIGNIFICANT
 
 
-def _entangled(links: Links, votes: Floats) -> bool:
+def _entangled(links: CopyLinks, votes: Floats) -> bool:
     """Whether most votes come from a web of links. In real copying, one source is linked to all its group."""
     group = links.groups()
     partners = np.bincount(np.append(links.left, links.right), minlength=len(group))
@@ -29,12 +29,12 @@ def _entangled(links: Links, votes: Floats) -> bool:
     return bool(votes[(group > 0) & ~led].sum() > votes.sum() / 2)
 
 
-def _correlation(claims: Partitions[Claims], model: IndependentErrors, links: Links) -> tuple[float, float]:
+def _correlation(claims: Partitions[Claims], model: IndependentErrors, links: CopyLinks) -> tuple[float, float]:
     """The correlation of errors within cells, and its z-score. One member speaks for each group of near-copies."""
     group = links.where(links.strength > NEAR_COPY).groups()
     speaks = group == 0
     speaks[np.unique(group, return_index=True)[1]] = True
-    products, squares, scale = added(claims.gather(_error_products, model, speaks))
+    products, squares, scale = add_up(claims.gather(_error_products, model, speaks))
     return products / max(scale, 1e-9), products / max(np.sqrt(squares), 1e-9)
 
 
@@ -52,4 +52,4 @@ def _error_products(claims: Claims, model: IndependentErrors, speaks: Bools) -> 
             [products.sum(), products @ products, (ballots.total(spreads) ** 2 - ballots.total(spreads2)).sum()]
         )
 
-    return added(claims.each(sums))
+    return add_up(claims.each(sums))

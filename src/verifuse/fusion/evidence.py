@@ -27,7 +27,7 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
     claims = decided.claims
     numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
     numbers |= {f"s{n}": column.meanings.spelling[: len(claims.key)] for n, column in enumerate(claims.columns)}
-    rows = claims.rows.frame.select("file", "sheet", "row")
+    rows = claims.places
 
     def by_column(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
         numbered = (frame.with_columns(column=pl.lit(n, pl.UInt16)) for n, frame in enumerate(frames))
@@ -42,7 +42,7 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
             c.meanings.spellings.to_frame("text").with_row_index("spelling") for c in claims.columns
         ),
         "votes": by_column(map(_lesser_votes, claims.columns)),
-        "weights": by_column(map(_weights, decided.voting.columns, weights or [np.empty(0)])),
+        "weights": by_column(map(_weights, claims.columns, weights or [np.empty(0)])),
     }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.crowd.roster import Roster
+from verifuse.crowd.worker_report import WorkerReport
 from verifuse.fusion import correction
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
@@ -28,7 +28,7 @@ CELL = ("part", "column", "item")
 @dataclass(frozen=True)
 class CellFeedback:
     learned: correction.Correction
-    roster: Roster | None
+    worker_report: WorkerReport | None
     answers: pl.DataFrame
     """For each `entry` that a worker gave, the `lift`: the log-odds that all answers add to the value it names."""
 
@@ -44,9 +44,9 @@ def weigh_feedback(claims: Partitions[Claims], model: ErrorModel, sources: int) 
     options, said = (frame.join(cells, on=CELL, maintain_order="left") for frame in (options, said))
     named = said.group_by("cell", "value").agg(checked=pl.col("worker").is_null().any())
     rivals = _with_typed(options.select("cell", "value", "score"), named)
-    rivals, roster = rivals.with_columns(pl.col("checked").fill_null(False), lift=0.0), None
+    rivals, worker_report = rivals.with_columns(pl.col("checked").fill_null(False), lift=0.0), None
     if said["worker"].count():
-        rivals, roster = weigh_answers(rivals, said.drop_nulls("worker"))
+        rivals, worker_report = weigh_answers(rivals, said.drop_nulls("worker"))
     score = pl.when(pl.col("checked").any().over("cell")).then(pl.col("checked").cast(float).log())
     rivals = rivals.with_columns(score=score.otherwise(pl.col("score") + pl.col("lift")))
     truth = Choices(rivals["cell"].to_numpy(), cells.height).softmax(rivals["score"].to_numpy())
@@ -56,15 +56,7 @@ def weigh_feedback(claims: Partitions[Claims], model: ErrorModel, sources: int) 
     cell, prior, target = (options[name].to_numpy() for name in ("cell", "score", "target"))
     lifts = said.drop_nulls("worker").join(rivals, on=["cell", "value"]).select("entry", "lift")
     learned = correction.fit_correction(sparse.vstack(features, format="csr"), cell, prior, target, sources)
-    return CellFeedback(learned, roster, lifts)
-
-
-def conflicts(claims: Claims) -> list[list[int]]:
-    """For each cell that is checked with different values, the entries of two such checks."""
-    checks = pl.concat(column.said for column in claims.columns).filter(pl.col("worker").is_null())
-    different = checks.sort("entry").unique(["column", "item", "value"], keep="first", maintain_order=True)
-    entries = different.group_by("column", "item", maintain_order=True).agg(pl.col("entry").head(2))["entry"]
-    return entries.filter(entries.list.len() > 1).to_list()
+    return CellFeedback(learned, worker_report, lifts)
 
 
 def with_answers(belief: Belief, column: ClaimColumn, answers: pl.DataFrame) -> Verdict:
@@ -93,7 +85,7 @@ def with_checks(verdict: Verdict, column: ClaimColumn) -> Verdict:
     checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
     item, value = checks["item"].to_numpy(), checks["value"].to_numpy()
     verdict = replace(verdict, belief=verdict.belief.revised(checks.with_columns(score=0.0)))
-    if column.meanings.reading.formats:  # a spreadsheet rewrites numbers and dates, so a source's spelling is better
+    if column.meanings.profile.formats:  # a spreadsheet rewrites numbers and dates, so a source's spelling is better
         checks = checks.filter(column.ballots.find(item, value) < 0)
     return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(checks["item"].to_numpy(), checks["text"])
 

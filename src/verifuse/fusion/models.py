@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.special import logit
 
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.similarity import with_similar
-from verifuse.inference.arrays import Floats, logit
+from verifuse.inference.arrays import Floats
 
 LEAST_WEIGHT = 0.05
 """Support never hurts: even a source that is worse than chance adds this much to the log-odds."""

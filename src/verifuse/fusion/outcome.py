@@ -6,14 +6,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 import polars as pl
 
-from verifuse.fusion.beliefs import Reason, Verdict
-from verifuse.fusion.claims import ClaimColumn
+from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.encoding import Encoding
-from verifuse.fusion.joint import Judgement
 from verifuse.fusion.spelling import written
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.partitions import added
 
 REASONS = ("sources", "answers", "policy", "checked", "no value obeys the rules")
 BATCH = 1_000_000
@@ -52,19 +48,17 @@ class Marks:
     listed: Bools
 
 
-def marks(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]) -> list[Marks]:
-    """A cell is listed if it has a value or was emptied on purpose. A large repair leaves out its plain cells."""
-    brief = decided.voting.ungrouped and len(decided.claims.keys) * len(values) > BATCH
+def marks(decided: Decided, labels: CellLabels) -> list[Marks]:
+    """A cell is listed if it has a value or was emptied on purpose."""
 
-    def mark(number: int, text: pl.Series) -> Marks:
-        verdict, confidence = decided.verdicts[number], _confidence(decided, number, labels)
-        listed = (verdict.value >= 0) | verdict.emptied
-        if brief:
-            changed = text.ne_missing(decided.claims.rows.frame[f"c{number}"]).to_numpy()
-            listed &= changed | (verdict.reason != Reason.SOURCES) | (confidence < DOUBTFUL)
-        return Marks(confidence, verdict.tie, verdict.reason, verdict.value >= 0, listed)
+    def mark(number: int) -> Marks:
+        verdict = decided.verdicts[number]
+        filled = verdict.value >= 0
+        return Marks(
+            _confidence(decided, number, labels), verdict.tie, verdict.reason, filled, filled | verdict.emptied
+        )
 
-    return list(map(mark, labels.shown, values))
+    return list(map(mark, labels.shown))
 
 
 def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], labels: CellLabels) -> pl.DataFrame:
@@ -110,55 +104,17 @@ def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]
     return pl.concat(frames)
 
 
-def source_tables(judgement: Judgement, encoding: Encoding, shown: Sequence[int]) -> dict[str, pl.DataFrame]:
-    """`sources`, and for the report their `reliability` by column and the `copying` among them."""
-    right, claims = added(judgement.decided.gather(_record, shown, bool(encoding.layout.source)))
-    names, links = encoding.sources, judgement.links
-    group = np.zeros(len(names), dtype=int) if links is None else links.groups()
-    column, source = np.nonzero(claims * bool(encoding.layout.source))
-    tables = {
-        "sources": pl.DataFrame(
-            {"source": names, **_rates(right.sum(0), claims.sum(0)), "group": pl.Series(group).replace(0, None)}
-        ),
-        "reliability": pl.DataFrame(
-            {
-                "source": names.gather(source),
-                "column": pl.Series([encoding.layout.columns[n] for n in shown]).gather(column),
-                **_rates(right[column, source], claims[column, source]),
-            }
-        ),
-    }
-    if links is not None:
-        tables["copying"] = links.table(names, links.shared)
-    return tables
-
-
-def _rates(right: Floats, claims: Floats) -> dict[str, pl.Series]:
-    rate = np.divide(right, claims, out=np.full(len(right), np.nan), where=claims > 0)
-    return {"claims": pl.Series(claims.astype(int)), "reliability": pl.Series(rate.round(4), nan_to_null=True)}
-
-
-def _record(decided: Decided, shown: Sequence[int], by_column: bool) -> Floats:
-    """Columns by sources: the votes that are expected to be right, and all votes. Lone rows get one sum."""
-
-    def record(column: ClaimColumn, verdict: Verdict) -> Floats:
-        ballots, belief = column.ballots, verdict.belief
-        chance = np.exp(belief.score) if belief.value is ballots.value else belief.chance(ballots.item, ballots.value)
-        cast = ballots.weighted(np.ones(ballots.votes.nnz)).T
-        return np.stack([cast @ chance, cast @ np.ones(len(chance))])
-
-    records = (record(decided.claims.columns[n], decided.verdicts[n]) for n in shown)
-    return np.stack(list(records) if by_column else [added(records)], axis=1)
-
-
 def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:
     """A value is in doubt also as far as all the claims behind it may belong to another key or column."""
-    claims, verdict = decided.claims, decided.verdicts[number]
+    claims = decided.claims
+    verdict = decided.verdicts[number]
     confidence = np.minimum(verdict.confidence, MOST_CERTAIN)
-    if labels.sure is not None:
+    if labels.sure is not None or claims.sure is not None:
         column = claims.columns[number]
         rows = verdict.supporting(column)
-        sure = claims.rows.frame["sure"].to_numpy()[rows] * labels.sure[number, claims.voters.source[rows]]
+        sure = np.ones(len(rows)) if claims.sure is None else claims.sure[rows]
+        if labels.sure is not None:
+            sure = sure * labels.sure[number, claims.voters.source[rows]]
         astray = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
         confidence = np.where(astray < 0, confidence * -np.expm1(astray), confidence)
     return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence).round(4)

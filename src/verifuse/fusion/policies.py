@@ -31,7 +31,7 @@ class Policy:
     @classmethod
     def parse(cls, text: str, number: int, encoding: Encoding) -> Self:
         name, _, sources = (part.strip() for part in text.partition(":"))
-        name, column, kind = name.lower(), encoding.layout.columns[number], encoding.readings[number].kind
+        name, column, kind = name.lower(), encoding.layout.columns[number], encoding.profiles[number].kind
         if name == "priority" and sources:
             return cls(name, [source_number(source.strip(), encoding) for source in sources.split(",")])
         if name not in NAMES:

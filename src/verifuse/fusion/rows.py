@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-import numpy as np
 import polars as pl
 
-from verifuse.inference.arrays import Floats
 from verifuse.tables import NOTE_SCHEMA, Table
-from verifuse.tables.names import locate as locate
+from verifuse.values import ParsedColumn
 
 NO_KEY = r"^(?:|-+|\?|#?[Nn]/[Aa]|null|NULL|None|nan|NaN)$"
 
@@ -26,17 +25,13 @@ class Layout:
     """The columns to decide. A key column is among them if a rule names it, and is then never changed."""
     time: str | None = None
 
+    def field(self, column: str) -> str:
+        """The engine's name for a column."""
+        return self._fields[column]
 
-@dataclass(frozen=True)
-class Doubt:
-    """How sure earlier stages are that the claims belong where they stand."""
-
-    rows: pl.Series
-    columns: Mapping[tuple[str, str], float] = field(default_factory=dict)
-    """By source and column; 1 if not given."""
-
-    def by_column(self, columns: Sequence[str], sources: pl.Series) -> Floats:
-        return np.array([[self.columns.get((source, column), 1.0) for source in sources] for column in columns])
+    @cached_property
+    def _fields(self) -> dict[str, str]:
+        return {name: f"c{number}" for number, name in enumerate(self.columns)}
 
 
 @dataclass(frozen=True)
@@ -44,25 +39,33 @@ class Rows:
     frame: pl.DataFrame
     """Besides the claims, each row's `file`, `sheet` and `row`."""
     set_aside: pl.DataFrame
+    parsed: Mapping[str, ParsedColumn] = field(default_factory=dict)
+    """The columns of the frame that an earlier stage has parsed."""
 
 
-def arrange(table: Table, layout: Layout, sure: pl.Series | None = None) -> Rows:
-    """Rename the columns, and set aside the rows that have no key."""
-    values = [table.frame.get_column(name).alias(f"c{n}") for n, name in enumerate(layout.columns)]
+def arrange(
+    table: Table, layout: Layout, sure: pl.Series | None = None, parsed: Mapping[str, ParsedColumn] | None = None
+) -> Rows:
+    """Rename the columns, and set aside the rows that have no key.
+
+    `sure` is each row's chance of belonging to its key. `parsed` has, by header, any columns that are parsed already.
+    """
+    values = [table.frame.get_column(name).alias(layout.field(name)) for name in layout.columns]
     frame = table.places.with_columns(*values, key=_keys(table, layout))
-    if layout.source:
-        # A row without a source still makes its claims: it stands alone.
-        frame = frame.with_columns(source=table.text(layout.source))
-    else:
-        frame = frame.with_columns(source=pl.lit(None, pl.String))
-    if frame["source"].has_nulls():
+    frame = frame.with_columns(source=table.text(layout.source) if layout.source else pl.lit(None, pl.String))
+    if frame["source"].has_nulls():  # a row without a source still makes its claims: it stands alone
         frame = frame.with_columns(pl.col("source").fill_null(_place()))
     if layout.time:
         frame = frame.with_columns(time=table.text(layout.time))
     if sure is not None:
         frame = frame.with_columns(sure=sure)
-    keyless = frame.filter(pl.col("key").is_null()).select("file", "sheet", "row", reason=pl.lit("it has no key"))
-    return Rows(frame.drop_nulls("key") if keyless.height else frame, keyless.cast(NOTE_SCHEMA))
+    fields = {layout.field(name): parsed[name] for name in layout.columns if parsed and name in parsed}
+    if not frame["key"].has_nulls():
+        return Rows(frame, pl.DataFrame(schema=NOTE_SCHEMA), fields)
+    keyed = frame["key"].is_not_null()
+    keyless = frame.filter(~keyed).select("file", "sheet", "row", reason=pl.lit("it has no key"))
+    fields = {name: column.take(keyed.to_numpy()) for name, column in fields.items()}
+    return Rows(frame.filter(keyed), keyless.cast(NOTE_SCHEMA), fields)
 
 
 def key_parts(keys: pl.Series, names: Sequence[str]) -> list[pl.Series]:

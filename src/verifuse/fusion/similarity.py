@@ -5,8 +5,8 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.ballots import Ballots
 from verifuse.inference.encoding import encode
+from verifuse.inference.votes import VoteMatrix
 from verifuse.values import Meanings
 
 NEIGHBOURS = 24
@@ -20,7 +20,7 @@ BORROWED = 0.75
 one garbled list that holds the right one does not take all of its votes."""
 
 
-def value_similarity(ballots: Ballots, meanings: Meanings) -> sparse.csr_array | None:
+def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_array | None:
     """Options by options: how much of the column option's support also speaks for the row option."""
     if meanings.kind in ("people", "list"):
         first, second = _pairs(ballots, ballots.sizes > 1)
@@ -40,7 +40,7 @@ def with_similar(support: Floats, similarity: sparse.csr_array | None) -> Floats
     return support * (1 + (similarity @ support) / np.maximum(support, 1e-30)) ** BORROWED
 
 
-def _pairs(ballots: Ballots, among: Bools) -> tuple[Ints, Ints]:
+def _pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
     """Pairs of options of one item, in both orders."""
     item, options = np.append(ballots.item, np.full(NEIGHBOURS, -1)), np.flatnonzero(among[ballots.item])
     low, high = [], []
@@ -62,7 +62,7 @@ def _contains(meanings: pl.Series, first: Ints, second: Ints) -> Floats:
     return weight
 
 
-def _near(ballots: Ballots, number: Floats, first: Ints, second: Ints) -> Floats:
+def _near(ballots: VoteMatrix, number: Floats, first: Ints, second: Ints) -> Floats:
     """Support flows only to the better attested of two numbers, so that a cluster has a leader."""
     known = ~np.isnan(number)
     span = ballots.highest(np.where(known, number, -np.inf)) + ballots.highest(np.where(known, -number, -np.inf))

@@ -44,6 +44,12 @@ class Local(Partitions[P]):
         return [step(part, *args, **kwargs) for part in self.parts]
 
 
+def only(parts: Partitions[R]) -> R:
+    """The single partition of a run on one machine."""
+    [part] = parts.gather(lambda part: part)
+    return part
+
+
 def map_in_threads(step: Callable[[int], R], count: int, rows: int) -> list[R]:
     """Do a step for each number below `count`. NumPy, SciPy and Polars release the lock, so many rows get threads."""
     if rows < LONG:

@@ -40,7 +40,7 @@ def vote(claims: Claims, method: str, iterations: int) -> tuple[Decided, Floats]
         loss = np.sum([_loss(column, weights) for column in claims.columns], axis=0)
         weights = WEIGHTS[method](np.maximum(loss, LEAST_LOSS), counts)
     beliefs = (Belief.of(c.ballots, np.log(c.ballots.votes @ weights + 1e-9), np.log(1e-12)) for c in claims.columns)
-    return Decided(claims, claims, list(map(Verdict.of, beliefs, claims.columns))), weights
+    return Decided(claims, list(map(Verdict.of, beliefs, claims.columns))), weights
 
 
 def _loss(column: ClaimColumn, weights: Floats) -> Floats:

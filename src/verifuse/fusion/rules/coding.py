@@ -14,7 +14,7 @@ from verifuse.fusion.decided import Decided
 from verifuse.fusion.encoding import Encoding
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import Partitions
-from verifuse.values import Reading, Spelled
+from verifuse.values import ColumnProfile, constant_meanings
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Rulebook:
     """For each tied column, the `meaning` and `name` of its values."""
     varied: Mapping[int, bool]
     """Whether any of them has several spellings."""
-    readings: Sequence[Reading]
+    profiles: Sequence[ColumnProfile]
     order: Sequence[int]
     """The rules' right columns, each after those that it depends on, as far as cycles allow."""
 
@@ -100,7 +100,7 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], encoding: En
         for n, rule in enumerate(rules)
     ]
     _refuse_contradictions(coded)
-    return Rulebook(coded, values, varied, encoding.readings, _order(coded))
+    return Rulebook(coded, values, varied, encoding.profiles, _order(coded))
 
 
 def _constants(rule: Rule) -> list[tuple[str, str]]:
@@ -111,10 +111,7 @@ def _meanings(constants: Sequence[str], encoding: Encoding, number: int) -> pl.D
     texts = pl.Series("name", constants, pl.String)
     found = texts
     if constants:
-        spelled = Spelled.parse(texts, encoding.readings[number], np.zeros(len(texts), int), None, len(texts))
-        # A constant that both conventions can read follows the column's.
-        usual = np.array([[0, 0], [1 if encoding.european[number] else -1, 0]])
-        found = spelled.meanings(spelled.leanings(2) * [[1], [0]] + usual).texts()
+        found = constant_meanings(texts, encoding.profiles[number], encoding.conventions[number])
     if found.has_nulls():
         raise VerifuseError(
             f"A rule gives {encoding.layout.columns[number]!r} the value {texts.filter(found.is_null())[0]!r}, which "

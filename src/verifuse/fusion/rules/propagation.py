@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from verifuse.fusion import grouping
 from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.rules.coding import CodedRule, Rulebook
@@ -91,8 +90,7 @@ def _start(decided: Decided, book: Rulebook) -> Messages:
     own = {}
     for column in book.values:
         verdict = decided.verdicts[column]
-        domain = grouping.domain(decided.claims.columns[column]) if decided.voting.ungrouped else book.domain(column)
-        own[column] = _own(verdict, book.codes(column, verdict), domain)
+        own[column] = _own(verdict, book.codes(column, verdict), book.domain(column))
     return Messages(decided, own, {})
 
 

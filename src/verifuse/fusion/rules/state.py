@@ -46,7 +46,7 @@ def finish(states: Partitions[RepairState], settled: Mapping[int, pl.DataFrame],
             into = book.into(column)
             counts = pl.concat(decided.gather(_count_spellings, into, bands))
             counts = counts.group_by("component", "text", "awkward").agg(pl.col("len").sum())
-            best = spelling.commonest(counts, "component", book.readings[column])
+            best = spelling.commonest(counts, "component", book.profiles[column])
             decided = decided.derive(_spell, into, bands.join(best, on="component"))
     return decided.derive(_finish)
 

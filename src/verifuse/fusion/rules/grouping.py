@@ -28,7 +28,7 @@ def regroup(claims: Claims, rules: Sequence[Rule], names: Sequence[str]) -> Clai
         columns.append(
             ClaimColumn.cast(column.meanings, group, rank, said, claims.voters, _by_rows(claims, column, group))
         )
-    return replace(claims, columns=columns, ungrouped=claims)
+    return replace(claims, columns=columns)
 
 
 def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief) -> Belief:
@@ -40,7 +40,8 @@ def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief) -> Beli
 
 
 def domain(column: ClaimColumn) -> int:
-    return column.meanings.values.height + 1
+    """The number of values that the column could take: those that some row has, and one more."""
+    return column.meanings.named()["name"].count() + 1
 
 
 def _by_rows(claims: Claims, column: ClaimColumn, group: Ints) -> Floats | None:
