@@ -64,7 +64,7 @@ class ExpectedCounts(Sums):
 def fit_sources(
     claims: Partitions[Claims], encoding: Encoding, trust: Mapping[str, float]
 ) -> tuple[Partitions[Claims], SourceModel]:
-    """`trust` is how often the user believes some sources to be right. The claims come back with copied votes discounted."""
+    """`trust` is how often the user believes some sources to be right. Copied votes come back discounted."""
     stated = np.full(len(encoding.sources), np.nan)
     for name, accuracy in trust.items():
         stated[source_number(name, encoding)] = accuracy

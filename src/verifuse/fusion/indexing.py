@@ -9,10 +9,11 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import Voters
-from verifuse.fusion.rows import Layout, Rows, locate, sort_order, unified, usage, variants
+from verifuse.fusion.rows import Layout, Rows, sort_order, unified, usage, variants
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.encoding import codes_among, encode
 from verifuse.inference.partitions import Partitions
+from verifuse.tables.names import locate
 from verifuse.values import ParsedColumn
 
 
