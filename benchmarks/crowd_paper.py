@@ -65,7 +65,7 @@ class Study:
     def answered(self, mix: Mix):
         """Networks on which every worker has answered every pair, as judged by both methods."""
         for campaign, crowd, _ in self.campaigns(mix, DETECTION_PAIRS, 3 * self.runs):
-            network = campaign.heard(np.ones(campaign.opinions.shape, dtype=bool))
+            network = campaign.answered(np.ones(campaign.opinions.shape, dtype=bool))
             yield (
                 network,
                 crowd,
@@ -84,7 +84,7 @@ class Study:
         for share, copied in ((0.25, 1.0), (0.5, 1.0), (0.25, 0.9)):
             mix = Mix(experts=0.2 * (1 - share), sloppy=0.45 * (1 - share), copiers=share, copied=copied)
             for network, crowd, _, joint in self.answered(mix):
-                links = Assessment.of(network.graph, network.sheet, METHODS["published"].cycle_length).imitators()
+                links = Assessment.of(network.graph, network.answers, METHODS["published"].cycle_length).imitators()
                 found = {f"published, {at}": links.where(links.strength > at).groups() for at in THRESHOLDS}
                 for name, group in {**found, "joint": joint.workers["group"].fill_null(0).to_numpy()}.items():
                     true = together(crowd["leader"].to_numpy() + 1)
@@ -95,8 +95,8 @@ class Study:
         for (setting, (mix, error)), (name, method) in product(settings.items(), methods.items()):
             for campaign, _, rng in self.campaigns(mix, self.size, self.runs):
                 steps = campaign.run(method, rng, budget=MOST_ANSWERS * self.size, max_error=error, batch=1)
-                figures = campaign.figures(deque(steps, maxlen=1)[0])
-                text = [figures[each] for each in ("answers_per_pair", "precision", "recall")]
+                last = campaign.measure(deque(steps, maxlen=1)[0])
+                text = [last.answers_per_pair, last.precision, last.recall]
                 yield {"row": setting, "column": name, "figures": text}
 
 

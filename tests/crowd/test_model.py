@@ -109,7 +109,7 @@ def test_partitions_give_the_result_of_the_whole(classes):
     _, said, seen = independent(rng, classes, np.linspace(0.4, 0.9, 8), 400, each=5)
     frame = rows(np.vstack([said, said[:1]]), np.vstack([seen, seen[:1]]))
     parts = [frame.filter(pl.col("task").cast(int) % 3 == part) for part in range(4)]  # the last is empty
-    whole, split = (labels.joint(each, labels.Names.of(each)) for each in (Local([frame]), Local(parts)))
+    whole, split = (labels.joint(each, labels.Codebook.of(each)) for each in (Local([frame]), Local(parts)))
     assert_frame_equal(pl.concat(split.tasks.parts).sort("task"), whole.tasks.parts[0])
     assert_frame_equal(split.worker_report.workers, whole.worker_report.workers)
     assert whole.worker_report.workers["group"].count() == 2

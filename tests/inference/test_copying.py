@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from verifuse.inference.copying import correlate, independence, overlap
+from verifuse.inference import copying
+from verifuse.inference.copying import CopyLinks, Residuals, correlate, independence
+from verifuse.inference.partitions import Local
 
 ITEMS = 2000
 
@@ -16,26 +18,38 @@ def residuals():
     return noise
 
 
-def sums(residuals):
-    return overlap(sparse.csr_array(residuals), np.arange(len(residuals)), len(residuals))
+def compared(*parts, more_than=0):
+    matrices = [Residuals(sparse.csr_array(part), np.arange(part.shape[0]), part.shape[0]) for part in parts]
+    return CopyLinks.joined(list(correlate(Local(matrices), lambda residuals: residuals.seen, more_than)))
 
 
 def test_links_are_the_correlations_of_residuals(residuals):
-    links = correlate(sums(residuals))
+    links = compared(residuals)
+    assert len(links) == 15
     assert links.strength == pytest.approx(np.corrcoef(residuals.T)[links.left, links.right], abs=0.01)
     assert links.where(links.strength > 0.2).groups().tolist() == [1, 1, 0, 1, 2, 2]
 
 
-def test_the_sums_of_parts_are_those_of_the_whole(residuals):
-    whole, parts = correlate(sums(residuals)), correlate(sums(residuals[:700]) + sums(residuals[700:]))
-    assert parts.matrix.toarray() == pytest.approx(whole.matrix.toarray())
+def test_parts_and_blocks_give_the_links_of_the_whole(residuals, monkeypatch):
+    whole = compared(residuals)
+    monkeypatch.setattr(copying, "BLOCK", 20_000)
+    assert compared(residuals[:700], residuals[700:]).matrix.toarray() == pytest.approx(whole.matrix.toarray())
+
+
+def test_only_suspects_are_compared_and_only_on_the_items_that_both_saw():
+    residuals = sparse.random_array((300, 40), density=0.1, rng=0, format="csr")
+    links, dense = compared(residuals, more_than=4), residuals.toarray()
+    seen = (dense != 0).astype(int)
+    assert np.array_equal([links.left, links.right], np.nonzero(np.triu(seen.T @ seen, 1) > 4))
+    assert links.left_squares == pytest.approx((dense.T**2 @ seen)[links.left, links.right])
+    assert links.right_squares == pytest.approx((seen.T @ dense**2)[links.left, links.right])
 
 
 def test_voters_who_never_met_take_no_room():
-    assert overlap(sparse.eye_array(100_000, format="csr"), np.arange(100_000), 100_000).met.nnz == 100_000
+    assert len(compared(sparse.eye_array(100_000, format="csr"))) == 0
 
 
 def test_exact_copies_that_agree_have_one_vote_together(residuals):
-    links = correlate(sums(residuals))
+    links = compared(residuals)
     votes = sparse.csr_array(np.array([[1.0, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0]]))
     assert independence(votes, links.where(links.strength > 0.2)) == pytest.approx([1 / 3, 1 / 3, 1, 1 / 3, 1, 1])

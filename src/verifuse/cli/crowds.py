@@ -1,5 +1,6 @@
 """The commands about crowds: `reconcile`, `aggregate` and `simulate`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -57,7 +58,16 @@ def reconcile(
 
 @app.command()
 def aggregate(
-    answers: Annotated[list[str], Argument(help="Rows of task, worker and label.", show_default=False)],
+    answers: Annotated[list[str] | None, Argument(help="Rows of task, worker and label.", show_default=False)] = None,
+    tasks: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Tasks with their content, answered or not. May be repeated.")
+    ] = None,
+    label: Annotated[list[str] | None, Option(metavar="NAME", help="A label to choose from. May be repeated.")] = None,
+    instructions: Annotated[str | None, Option(metavar="TEXT", help="What workers are told to do.")] = None,
+    instructions_file: Annotated[Path | None, Option(metavar="FILE", help="The same, from a text file.")] = None,
+    show: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column that workers see, and no others. May be repeated.")
+    ] = None,
     checked: options.Checked = None,
     method: Annotated[str, Option(metavar="NAME", help="joint, dawid-skene or vote.")] = "joint",
     ask: options.Ask = 0,
@@ -66,9 +76,17 @@ def aggregate(
     formats: options.Formats = None,
 ) -> None:
     """Decide plain crowd labels, and find spammers and copiers."""
+    if instructions_file:
+        from verifuse.tables import read_text
+
+        instructions = "\n\n".join(filter(None, [instructions, read_text(instructions_file).strip()]))
     terminal.run(
         verifuse.aggregate,
         answers,
+        tasks=tasks,
+        label=label,
+        instructions=instructions,
+        show=show,
         checked=checked,
         method=method,
         ask=ask,

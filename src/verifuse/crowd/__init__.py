@@ -1,1 +1,1 @@
-"""Workers: how well each one answers, who spams, who copies, and what their answers say about each task."""
+"""The model of workers: confusion matrices, task difficulty, copiers and spammers. See docs/methods/crowds.md."""

@@ -1,69 +1,70 @@
-"""The majority vote, and the EM of Dawid and Skene (1979) with a full confusion matrix for each worker."""
+"""The majority vote, and the EM of Dawid and Skene (1979) with a full confusion matrix for each worker.
+
+E-step: P(t | answers) is proportional to P(t) * prod P(given | t, worker).
+M-step: P(g | t, worker) is the share of g among the worker's answers, each weighed by its task's P(t | answers).
+"""
 
 import numpy as np
 from scipy import sparse
 
-from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.errors import VerifuseError
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, softmax
 from verifuse.inference.grouped import sum_by
 
 METHODS = ("dawid-skene", "vote")
-MOST_ROUNDS, SETTLED = 100, 1e-5
 MAX_ENTRIES = 100_000_000
 """Of the dense tables of tasks, or of what workers said, by labels."""
 
 
-def believe(sheet: AnswerMatrix, method: str) -> Floats:
-    """Tasks by labels: the chances under one of `METHODS`."""
-    return vote(sheet) if method == "vote" else dawid_skene(sheet, vote(sheet))
+def posterior(answers: AnswerMatrix, method: str) -> Floats:
+    """Tasks by labels: the probabilities under one of `METHODS`."""
+    return vote(answers) if method == "vote" else dawid_skene(answers, vote(answers))
 
 
-def vote(sheet: AnswerMatrix) -> Floats:
+def vote(answers: AnswerMatrix) -> Floats:
     """Tasks by labels: each label's share of the votes."""
-    tasks = len(sheet.checked)
-    _refuse_large(tasks, sheet.labels)
-    counts = sum_by(sheet.task * sheet.labels + sheet.said, sheet.share, tasks * sheet.labels)
-    counts = counts.reshape(tasks, sheet.labels) + 1e-12
-    return _pinned(sheet, counts / counts.sum(axis=1, keepdims=True))
+    _refuse_large(answers.tasks, answers.labels)
+    counts = sum_by(answers.task * answers.labels + answers.given, answers.share, answers.tasks * answers.labels)
+    counts = counts.reshape(answers.tasks, answers.labels) + 1e-12
+    return _pinned(answers, counts / counts.sum(axis=1, keepdims=True))
 
 
 def dawid_skene(
-    sheet: AnswerMatrix,
-    beliefs: Floats,
-    *,
-    imagined: float = 1e-10,
-    rounds: int = MOST_ROUNDS,
-    settled: float = SETTLED,
+    answers: AnswerMatrix, beliefs: Floats, *, smoothing: float = 1e-10, rounds: int = 100, tolerance: float = 1e-5
 ) -> Floats:
-    """Tasks by labels: the chances at which EM arrives from `beliefs`. `imagined` is added to every count."""
-    voices, voice = np.unique(sheet.worker.astype(np.int64) * sheet.labels + sheet.said, return_inverse=True)
-    _refuse_large(len(voices), sheet.labels)
-    if not len(voices):
+    """Tasks by labels: the probabilities at which EM arrives from `beliefs`. `smoothing` is added to every count."""
+    worker_label = answers.worker.astype(np.int64) * answers.labels + answers.given
+    patterns, pattern = np.unique(worker_label, return_inverse=True)
+    _refuse_large(len(patterns), answers.labels)
+    if not len(patterns):
         return beliefs
+    _, first_of_worker, worker = np.unique(patterns // answers.labels, return_index=True, return_inverse=True)
     # Single precision halves the memory traffic, which is all that a round costs.
-    layout = (sheet.share.astype(np.float32), voice.astype(np.int32), sheet.bounds.astype(np.int32))
-    said = sparse.csr_array(layout, shape=(len(beliefs), len(voices)))
-    _, starts, worker = np.unique(voices // sheet.labels, return_index=True, return_inverse=True)
-    answered, beliefs = (sheet.answers > 0).astype(np.float32), beliefs.astype(np.float32)
+    layout = answers.share.astype(np.float32), pattern.astype(np.int32), answers.bounds.astype(np.int32)
+    votes = sparse.csr_array(layout, shape=(answers.tasks, len(patterns)))
+    is_answered = (answers.answers > 0).astype(np.float32)
+    beliefs = beliefs.astype(np.float32)
     for _ in range(rounds):
-        counts = said.T @ beliefs + imagined
-        scores = said @ np.log(counts / np.add.reduceat(counts, starts)[worker])
-        before, beliefs = beliefs, _pinned(sheet, softmax(scores, np.log(answered @ beliefs + imagined)))
-        if settled and np.abs(beliefs - before).mean() < settled:
+        before = beliefs
+        counts = votes.T @ beliefs + smoothing
+        log_confusion = np.log(counts / np.add.reduceat(counts, first_of_worker)[worker])
+        log_prior = np.log(is_answered @ beliefs + smoothing)
+        beliefs = _pinned(answers, softmax(votes @ log_confusion, plus=log_prior))
+        if tolerance and np.abs(beliefs - before).mean() < tolerance:
             break
     return beliefs.astype(float)
 
 
-def agreement(sheet: AnswerMatrix, beliefs: Floats) -> tuple[Floats, Floats]:
+def agreement(answers: AnswerMatrix, beliefs: Floats) -> tuple[Floats, Floats]:
     """Each worker's answers, and the share of them that is right by these beliefs."""
-    answers = sheet.per_worker(np.ones(len(sheet.task)))
-    return answers, sheet.per_worker(beliefs[sheet.task, sheet.said]) / np.maximum(answers, 1e-9)
+    count = answers.per_worker()
+    return count, answers.per_worker(beliefs[answers.task, answers.given]) / np.maximum(count, 1e-9)
 
 
-def _pinned(sheet: AnswerMatrix, beliefs: Floats) -> Floats:
-    known = np.flatnonzero(sheet.checked >= 0)
-    beliefs[known] = np.arange(sheet.labels) == sheet.checked[known, None]
+def _pinned(answers: AnswerMatrix, beliefs: Floats) -> Floats:
+    known = np.flatnonzero(answers.checked >= 0)
+    beliefs[known] = np.arange(answers.labels) == answers.checked[known, None]
     return beliefs
 
 

@@ -1,6 +1,14 @@
-"""Each worker's confusion matrix (Dawid and Skene, 1979), held to the worker's own accuracy and the crowd's habits.
+"""Workers' confusion matrices (Dawid and Skene, 1979) under a hierarchical prior: the M-step.
 
-Only the entries that some answer needs are stored, so many workers and many labels cost no more than few.
+With n[w, g, t] the expected answers in which worker w gives the label g where t is true,
+
+    P(g | t, w) = (n[w, g, t] + k * m[w, g, t]) / (n[w, ., t] + k),
+
+    m[w, t, t] = a[w, t] = expit(logit(accuracy of w) + ease of t),
+    m[w, g, t] = (1 - a[w, t]) * (the crowd's share of g among its mistakes on t).
+
+A worker's accuracy is in turn shrunk to the crowd's, by a Beta prior. Each count leaves out the answer that it is to
+weigh. Only the entries that some answer needs are stored, so many workers and many labels cost no more than few.
 """
 
 from dataclasses import dataclass
@@ -10,131 +18,170 @@ import numpy as np
 from scipy.special import expit, logit
 
 from verifuse.crowd.answer_matrix import FEW_LABELS
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.grouped import group_sum, sum_by
 from verifuse.inference.partitions import Sums
 from verifuse.inference.reliability import fit_beta_prior, shrink
 
-USUAL_ACCURACY = 0.75
-"""Of the next worker to be asked, on an even chance."""
-USUAL_KNOWLEDGE, USUAL_WEIGHT = 0.6, 4.0
-"""Until it shows otherwise, a crowd knows this share of the tasks and guesses the rest by the labels' popularity.
-That is worth a few answers. Under it, a lone answer is more likely right than not, however rare its label."""
-LEAST_KNOWLEDGE = 0.15
-"""A crowd as a whole is taken to beat chance. Without that, swapped labels would fit equally well."""
-FIRMNESS = (5.0, 20.0, 80.0)
-"""How many answers it may take to show a worker's own bias. The one that best predicts left-out answers is used."""
-RARITY = 0.5
-"""How far a rare label is expected to be missed more often, as it would be by such guessing.
-Where no answers can be compared, it is expected in full."""
-LABEL_EFFECT = 0.5
-"""How far a label's difficulty is taken from the crowd's answers rather than from its rarity."""
+
+@dataclass(frozen=True)
+class ConfusionParameters:
+    """All were chosen on the label sets of the benchmarks."""
+
+    knowledge: float = 0.6
+    """A priori a crowd knows this share of the tasks, and guesses the rest by the labels' popularity. Under that, a
+    lone answer is more likely right than not, however rare its label."""
+    knowledge_strength: float = 4.0
+    """What that prior is worth, in answers."""
+    least_knowledge: float = 0.15
+    """A crowd as a whole is taken to beat chance. Without that, swapped labels would fit equally well."""
+    concentrations: tuple[float, ...] = (5.0, 20.0, 80.0)
+    """The values of k to choose from. The one that best predicts left-out answers is used."""
+    ease_strength: float = 20.0
+    """The answers that it takes to show how easy a label is."""
+    rarity_effect: float = 0.5
+    """How far a rare label is expected to be missed more often, as it would be by such guessing. Where no answers can
+    be compared, it is expected in full."""
+    observed_ease: float = 0.5
+    """How far a label's ease is taken from the crowd's answers rather than from its rarity."""
+
+
+PARAMETERS = ConfusionParameters()
 
 
 @dataclass(frozen=True)
-class Cells:
+class ConfusionEntries:
     """The stored entries of all confusion matrices."""
 
     worker: Ints
-    said: Ints
+    given: Ints
     true: Ints
-    voice: Ints
-    """Numbers each (worker, said)."""
-    row: Ints
-    """Numbers each (worker, true)."""
-    slip: Ints
-    """Numbers each (said, true)."""
+    worker_given: Ints
+    """Numbers each combination of a worker and a given label; the next two fields likewise."""
+    worker_true: Ints
+    given_true: Ints
     workers: int
     labels: int
     popularity: Floats
     """Each label's share of all answers."""
 
     @classmethod
-    def of(cls, keys: Ints, workers: int, uses: Floats) -> Self:
-        labels = len(uses)
-        voice, true = np.divmod(keys, labels + 1)
-        worker, said = np.divmod(voice, labels)
-        groups = (voice, worker * (labels + 1) + true, said * (labels + 1) + true)
-        voice, row, slip = (np.unique(group, return_inverse=True)[1] for group in groups)
-        return cls(worker, said, true, voice, row, slip, workers, labels, shrink(uses, uses.sum(), 1 / labels, labels))
+    def of(cls, keys: Ints, workers: int, label_counts: Floats) -> Self:
+        labels = len(label_counts)
+        worker_given, true = np.divmod(keys, labels + 1)
+        worker, given = np.divmod(worker_given, labels)
+        combinations = worker_given, worker * (labels + 1) + true, given * (labels + 1) + true
+        worker_given, worker_true, given_true = (np.unique(each, return_inverse=True)[1] for each in combinations)
+        popularity = shrink(label_counts, label_counts.sum(), 1 / labels, labels)
+        return cls(worker, given, true, worker_given, worker_true, given_true, workers, labels, popularity)
+
+    @property
+    def is_right(self) -> Bools:
+        return self.given == self.true
 
     def per_worker(self, values: Floats) -> Floats:
         return sum_by(self.worker, values, self.workers)
 
 
 @dataclass(frozen=True)
-class Tally(Sums):
+class ExpectedCounts(Sums):
+    """What the E-step gives."""
+
     answers: Floats
-    """Expected answers in each cell."""
+    """In each entry."""
     squares: Floats
-    """The same sums of squared chances, which tell how much one answer adds to its own cell."""
+    """The same sums of squared probabilities, which tell how much one answer adds to its own entry."""
     tasks: Floats
-    """Expected tasks with each true label."""
+    """With each true label."""
 
 
 @dataclass(frozen=True)
-class Skill:
+class WorkerSkill:
     log_chance: Floats
-    """For each cell, of what was said given the truth."""
-    hit: Floats
-    """For each cell, the chance that its worker recognises its true label."""
+    """For each entry, log P(given | true, worker)."""
+    recall: Floats
+    """For each entry, P(true | true, worker)."""
     frequency: Floats
     """Of each true label."""
     reliability: Floats
+    """Each worker's accuracy."""
     informedness: Floats
     """How far each worker is from guessing, either way: 0 to 1."""
-    firmness: float
+    concentration: float
+    """The chosen k."""
 
 
-def estimate(cells: Cells, tally: Tally, firmness: float | None = None, rarity: float | None = None) -> Skill:
-    """Workers' skill from the expected counts. An answer is never counted as evidence for its own worth."""
-    counts, is_right = tally.answers, cells.said == cells.true
-    voice = np.maximum(group_sum(cells.voice, counts), 1)
-    # With two labels, all answers add to both their cells. With more, a cell's count comes from a few of them.
-    own = counts / voice if cells.labels <= 2 else np.minimum(tally.squares / np.maximum(counts, 1e-12), counts)
-    right, total = cells.per_worker(counts * is_right), cells.per_worker(counts)
-    usual, ease = _crowd(cells, counts, rarity or float(shrink(RARITY * total.sum(), total.sum(), 1, FIRMNESS[1])))
-    strength = fit_beta_prior(right, total)[1]
-    others = right[cells.worker] - group_sum(cells.voice, counts * is_right) / voice
-    accuracy = shrink(others, np.maximum(total[cells.worker] - 1, others), usual, strength)
-    accuracy = expit(logit(accuracy) + ease[cells.true])
-    expected = np.where(is_right, accuracy, (1 - accuracy) * _slips(cells, counts, own))
+def estimate(
+    entries: ConfusionEntries,
+    expected: ExpectedCounts,
+    concentration: float | None = None,
+    rarity_effect: float | None = None,
+) -> WorkerSkill:
+    """The workers' skill. What is not given is estimated."""
+    counts = expected.answers
+    hits = counts * entries.is_right
+    right, total = entries.per_worker(hits), entries.per_worker(counts)
+    if rarity_effect is None:
+        rarity_effect = float(shrink(PARAMETERS.rarity_effect * total.sum(), total.sum(), 1, PARAMETERS.ease_strength))
+    crowd_accuracy, ease = _crowd_accuracy(entries, counts, rarity_effect)
+    _, strength = fit_beta_prior(right, total)
 
-    personal = cells.true < cells.labels  # "another label" is no class that a worker could have a bias about
-    seen, row = (counts - own) * personal, (group_sum(cells.row, counts) - own) * personal
-    tables = {each: np.log(shrink(seen, row, expected, each)) for each in ([firmness] if firmness else FIRMNESS)}
-    firmness = max(tables, key=lambda each: round(float(counts @ tables[each]), 6))
-    hit = shrink(group_sum(cells.row, counts * is_right), row + own, accuracy, firmness) * personal
-    frequency = shrink(tally.tasks, tally.tasks.sum(), cells.popularity, cells.labels)
-    reliability = shrink(right, total, usual, strength)
-    return Skill(tables[firmness], hit, frequency, reliability, _informedness(cells, hit, reliability), firmness)
+    # What one answer adds to its own counts. With two labels all answers add to both their entries; with more, an
+    # entry's count comes from a few of them.
+    alike = np.maximum(group_sum(entries.worker_given, counts), 1)
+    own_hit = group_sum(entries.worker_given, hits) / alike
+    own = counts / alike if entries.labels <= 2 else np.minimum(expected.squares / np.maximum(counts, 1e-12), counts)
 
+    other_hits = right[entries.worker] - own_hit
+    other_answers = np.maximum(total[entries.worker] - 1, other_hits)
+    accuracy = expit(logit(shrink(other_hits, other_answers, crowd_accuracy, strength)) + ease[entries.true])
+    prior_mean = np.where(entries.is_right, accuracy, (1 - accuracy) * _share_of_mistakes(entries, counts, own))
 
-def _crowd(cells: Cells, counts: Floats, rarity: float) -> tuple[float, Floats]:
-    """The crowd's accuracy, and for each true label how much more often it is recognised, in log-odds."""
-    right = sum_by(cells.true, counts * (cells.said == cells.true), cells.labels + 1)
-    total = sum_by(cells.true, counts, cells.labels + 1)
-    luck = min(float(cells.popularity @ cells.popularity), 0.999)
-    accuracy = shrink(right.sum(), total.sum(), luck + USUAL_KNOWLEDGE * (1 - luck), USUAL_WEIGHT)
-    knowledge = np.clip((accuracy - luck) / (1 - luck), LEAST_KNOWLEDGE, 0.99)
-    usual, by_rarity = (knowledge + (1 - knowledge) * each for each in (luck, cells.popularity.clip(max=0.999)))
-    by_rarity = expit(logit(usual) + rarity * (logit(by_rarity) - logit(usual)))
-    seen = logit(shrink(right[:-1], total[:-1], by_rarity, FIRMNESS[1]))
-    seen -= logit(shrink(right.sum(), total[:-1].sum(), usual, FIRMNESS[1]))
-    ease = LABEL_EFFECT * seen + (1 - LABEL_EFFECT) * (logit(by_rarity) - logit(usual))
-    return float(usual), np.append(ease, logit(knowledge) - logit(usual))
+    is_label = entries.true < entries.labels  # "another label" is no class that a worker could have a bias about
+    in_entry = (counts - own) * is_label
+    in_row = (group_sum(entries.worker_true, counts) - own) * is_label
+    tried = PARAMETERS.concentrations if concentration is None else [concentration]
+    log_chance = {k: np.log(shrink(in_entry, in_row, prior_mean, k)) for k in tried}
+    best = max(tried, key=lambda k: round(float(counts @ log_chance[k]), 6))
 
-
-def _slips(cells: Cells, counts: Floats, own: Floats) -> Floats:
-    """For each cell, the share of the crowd's mistakes on its true label that go to the label said."""
-    is_wrong = cells.said != cells.true
-    these, every = (group_sum(group, counts * is_wrong) - own * is_wrong for group in (cells.slip, cells.true))
-    guess = cells.popularity[cells.said] / np.maximum(1 - np.append(cells.popularity, 0)[cells.true], 1e-9)
-    return np.where(cells.true < cells.labels, shrink(these, every, guess, cells.labels), guess)
+    recall = shrink(group_sum(entries.worker_true, hits), in_row + own, accuracy, best) * is_label
+    frequency = shrink(expected.tasks, expected.tasks.sum(), entries.popularity, entries.labels)
+    reliability = shrink(right, total, crowd_accuracy, strength)
+    informedness = _informedness(entries, recall, reliability)
+    return WorkerSkill(log_chance[best], recall, frequency, reliability, informedness, best)
 
 
-def _informedness(cells: Cells, hit: Floats, reliability: Floats) -> Floats:
-    """Where every label is weighed, each counts alike, so that always giving the commonest one scores nothing."""
-    if cells.labels <= FEW_LABELS:
-        reliability = cells.per_worker(hit) / np.maximum(cells.per_worker(np.ones(len(hit))), 1)
-    return np.abs(reliability * cells.labels - 1) / max(cells.labels - 1, 1)
+def _crowd_accuracy(entries: ConfusionEntries, counts: Floats, rarity_effect: float) -> tuple[float, Floats]:
+    """The crowd's accuracy, and each true label's ease: how much more often it is recognised, in log-odds."""
+    right = sum_by(entries.true, counts * entries.is_right, entries.labels + 1)
+    total = sum_by(entries.true, counts, entries.labels + 1)
+    luck = min(float(entries.popularity @ entries.popularity), 0.999)
+    observed = shrink(right.sum(), total.sum(), luck + PARAMETERS.knowledge * (1 - luck), PARAMETERS.knowledge_strength)
+    knowledge = np.clip((observed - luck) / (1 - luck), PARAMETERS.least_knowledge, 0.99)
+    accuracy = knowledge + (1 - knowledge) * luck
+
+    recall_by_guessing = knowledge + (1 - knowledge) * entries.popularity.clip(max=0.999)
+    ease_by_rarity = rarity_effect * (logit(recall_by_guessing) - logit(accuracy))
+    recall = shrink(right[:-1], total[:-1], expit(logit(accuracy) + ease_by_rarity), PARAMETERS.ease_strength)
+    mean_recall = shrink(right.sum(), total[:-1].sum(), accuracy, PARAMETERS.ease_strength)
+    weight = PARAMETERS.observed_ease
+    ease = weight * (logit(recall) - logit(mean_recall)) + (1 - weight) * ease_by_rarity
+    ease_of_another = logit(knowledge) - logit(accuracy)
+    return float(accuracy), np.append(ease, ease_of_another)
+
+
+def _share_of_mistakes(entries: ConfusionEntries, counts: Floats, own: Floats) -> Floats:
+    """For each entry, the share of the crowd's mistakes on its true label that go to its given label."""
+    is_wrong = entries.given != entries.true
+    these = group_sum(entries.given_true, counts * is_wrong) - own * is_wrong
+    every = group_sum(entries.true, counts * is_wrong) - own * is_wrong
+    other_labels = 1 - np.append(entries.popularity, 0)[entries.true]
+    by_guessing = entries.popularity[entries.given] / np.maximum(other_labels, 1e-9)
+    return np.where(entries.true < entries.labels, shrink(these, every, by_guessing, entries.labels), by_guessing)
+
+
+def _informedness(entries: ConfusionEntries, recall: Floats, accuracy: Floats) -> Floats:
+    """With few labels it is from the balanced accuracy, so that always giving the commonest one scores nothing."""
+    if entries.labels <= FEW_LABELS:
+        accuracy = entries.per_worker(recall) / np.maximum(entries.per_worker(np.ones(len(recall))), 1)
+    return np.abs(accuracy * entries.labels - 1) / max(entries.labels - 1, 1)

@@ -1,145 +1,103 @@
-"""The joint model of a crowd, in rounds: each partition of the tasks gives small sums, and the sums give skills."""
+"""The model of a crowd, fitted by EM: each partition of the tasks gives expected counts, and their sums give skills.
 
-from collections.abc import Callable
+The E-step is in `expectation` and the M-step in `confusion`. Between rounds, `copiers` and `collusion` lower the
+weights of copied answers, and `difficulty` measures how far the workers' errors correlate.
+"""
+
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
-from verifuse.crowd import residuals, spammers, takeover
-from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
-from verifuse.crowd.confusion import FIRMNESS, RARITY, Cells, Skill, Tally, estimate
+from verifuse.crowd import collusion, confusion, copiers, difficulty, spammers
+from verifuse.crowd.answer_matrix import AnswerMatrix
+from verifuse.crowd.confusion import ConfusionEntries, WorkerSkill
+from verifuse.crowd.expectation import checked_counts, expected_counts, log_likelihood
 from verifuse.inference.arrays import Floats
 from verifuse.inference.copying import CopyLinks
-from verifuse.inference.grouped import sum_by
 from verifuse.inference.partitions import Partitions, add_up
 
-R = TypeVar("R")
 
-ROUNDS = 5
-"""Before copiers are looked for, and again after. Running on to convergence makes real crowds' labels worse."""
-ANCHOR = 0.2
-"""Times the hardness: the share by which workers are judged against the plain vote. Where tasks are hard, EM alone
-takes a mistake that many make for the truth, and rewards those who make it."""
-TELLING = 0.05
-"""A prior that differs this much from the average one can judge a lone answer."""
-FAINT = 0.005
-"""An anchor, or a change in the workers' reliability, that is not worth its time."""
+@dataclass(frozen=True)
+class CrowdParameters:
+    """Chosen on the label and pair sets of the benchmarks."""
+
+    rounds: int = 5
+    """Before copiers are looked for, and again after. Running on to convergence makes real crowds' labels worse."""
+    tolerance: float = 0.0025
+    """EM stops early when the workers' reliabilities change by less than this, as a root mean square."""
+    anchor: float = 0.2
+    """Times the error correlation: the share by which workers are judged against the plain vote. Where tasks are hard,
+    EM alone takes a mistake that many make for the truth, and rewards those who make it."""
+    least_anchor: float = 0.005
+    """A smaller one is not worth its time."""
+    clear_prior: float = 0.05
+    """A task's prior that differs this much from the average one can judge a lone answer."""
+
+
+PARAMETERS = CrowdParameters()
 
 
 @dataclass(frozen=True)
 class CrowdModel:
-    sheets: Partitions[AnswerMatrix]
-    cells: Cells
-    skill: Skill
-    first_skill: Skill
-    hardness: float = 0.0
-    """The correlation between two workers' mistakes on one task."""
-    links: CopyLinks | None = None
+    parts: Partitions[AnswerMatrix]
+    entries: ConfusionEntries
+    skill: WorkerSkill
+    first_skill: WorkerSkill
+    links: CopyLinks
+    error_correlation: float = 0.0
+    """Between two workers on one task."""
 
     @classmethod
-    def start(cls, sheets: Partitions[AnswerMatrix], workers: int) -> Self:
+    def start(cls, parts: Partitions[AnswerMatrix], workers: int) -> Self:
         """Workers are judged by the checked tasks alone at first, so that a wrong majority cannot vouch for itself."""
-        keys = reduce(np.union1d, sheets.gather(AnswerMatrix.distinct_keys))
-        sheets, cells = (
-            sheets.derive(AnswerMatrix.numbered, keys),
-            Cells.of(keys, workers, add_up(sheets.gather(AnswerMatrix.uses))),
-        )
-        tally = add_up(sheets.gather(_tally_checked, len(keys)))
-        skill = estimate(cells, tally, FIRMNESS[0], RARITY)
-        return cls(sheets, cells, skill, skill)
+        keys = reduce(np.union1d, parts.gather(AnswerMatrix.distinct_keys))
+        entries = ConfusionEntries.of(keys, workers, add_up(parts.gather(AnswerMatrix.label_counts)))
+        parts = parts.derive(AnswerMatrix.numbered, keys)
+        counts = add_up(parts.gather(checked_counts, len(keys)))
+        prior = confusion.PARAMETERS
+        skill = confusion.estimate(entries, counts, min(prior.concentrations), prior.rarity_effect)
+        return cls(parts, entries, skill, skill, CopyLinks.none(workers))
 
-    def learn(self, rounds: int = ROUNDS) -> Self:
+    def learn(self, rounds: int = PARAMETERS.rounds) -> Self:
+        """Rounds of EM. The first chooses the prior's concentration."""
+        anchor = PARAMETERS.anchor * self.error_correlation
+        anchor *= anchor > PARAMETERS.least_anchor
         skill = self.skill
         for number in range(rounds):
-            tally = add_up(self.sheets.gather(_tally, skill, ANCHOR * self.hardness))
-            before, skill = skill, estimate(self.cells, tally, skill.firmness if number else None)
-            if np.sqrt(np.mean((skill.reliability - before.reliability) ** 2)) < FAINT / 2:
+            before = skill
+            counts = add_up(self.parts.gather(expected_counts, skill, anchor, PARAMETERS.clear_prior))
+            skill = confusion.estimate(self.entries, counts, skill.concentration if number else None)
+            if np.sqrt(np.mean((skill.reliability - before.reliability) ** 2)) < PARAMETERS.tolerance:
                 break
         return replace(self, skill=skill)
 
     def with_copiers(self) -> Self:
         """Find the copiers, and let each group count as about one worker."""
-        crowd = self._discounting(self._links())
-        trial = crowd._without_takeover()
-        return trial._discounting(trial._links()) if trial else crowd
+        crowd = self._discounting(copiers.find_copiers(self.parts, self.skill))
+        suspects = collusion.suspects(crowd.parts, crowd.first_skill, crowd.skill, crowd.links)
+        if not len(suspects):
+            return crowd
+        second = replace(crowd, skill=crowd.first_skill)._discounting(collusion.second_links(crowd.links, suspects))
+        second = second.learn(collusion.PARAMETERS.rounds)
+        if not collusion.is_confirmed(second.parts, crowd.skill, second.skill, suspects.groups() > 0):
+            return crowd
+        return second._discounting(copiers.find_copiers(second.parts, second.skill))
 
-    def _links(self) -> CopyLinks:
-        return residuals.copiers(add_up(self.sheets.gather(_believing, residuals.overlap, self.skill)))
+    def with_difficulty(self) -> Self:
+        products = add_up(self.parts.gather(difficulty.residual_products, self.skill))
+        return replace(self, error_correlation=products.correlation)
+
+    def log_likelihood(self) -> Floats:
+        """Tasks by options: the log-probability of the answers. For a crowd that fits on one machine."""
+        return np.concatenate(self.parts.gather(log_likelihood, self.skill))
+
+    def spam_test(self) -> spammers.SpamTest:
+        left_out = add_up(self.parts.gather(spammers.left_out_beliefs, self.skill))
+        return spammers.spam_test(self.entries, self.skill, left_out)
 
     def _discounting(self, links: CopyLinks) -> Self:
-        unchanged = self.links is None and not len(links.left)
-        return replace(
-            self, links=links, sheets=self.sheets if unchanged else self.sheets.derive(residuals.discounted, links)
-        )
-
-    def _without_takeover(self) -> Self | None:
-        """The crowd fitted anew, if a trial shows that some of its seeming experts are copiers."""
-        assert self.links is not None
-        experts, group = self.skill.reliability >= takeover.EXPERT, self.links.groups()
-        suspects = residuals.copiers(add_up(self.sheets.gather(takeover.overlap, self.first_skill, experts)))
-        suspects = suspects.where((group[suspects.left] == 0) | (group[suspects.left] != group[suspects.right]))
-        if not len(suspects.left):
-            return None
-        trial = replace(self, skill=self.first_skill)._discounting(takeover.on_trial(self.links, suspects))
-        trial, accused = trial.learn(3 * ROUNDS), suspects.groups() > 0
-        fallen = self.skill.reliability - trial.skill.reliability > takeover.FALL
-        lead = sum(trial.sheets.gather(takeover.lead, self.skill, trial.skill, accused))
-        return trial if (fallen & accused).any() and lead > takeover.CONVINCING else None
-
-    def with_hardness(self) -> Self:
-        sums = add_up(self.sheets.gather(_believing, residuals.agreement, self.skill))
-        return replace(self, hardness=sums.hardness)
-
-    def conduct(self) -> spammers.Conduct:
-        return spammers.judge(self.cells, self.skill, add_up(self.sheets.gather(_outlook, self.skill)))
-
-
-def log_likelihood(sheet: AnswerMatrix, skill: Skill) -> Floats:
-    """Tasks by options: the log-chance of the answers."""
-    return sheet.matrix(sheet.weight) @ skill.log_chance[sheet.cell]
-
-
-def scores(sheet: AnswerMatrix, skill: Skill) -> Floats:
-    return sheet.scores(log_likelihood(sheet, skill), skill.frequency)
-
-
-def _believing(sheet: AnswerMatrix, step: Callable[[AnswerMatrix, Skill, Floats], R], skill: Skill) -> R:
-    return step(sheet, skill, softmax(scores(sheet, skill)))
-
-
-def _tally(sheet: AnswerMatrix, skill: Skill, anchor: float) -> Tally:
-    beliefs = np.ascontiguousarray(softmax(scores(sheet, skill)))
-    if anchor > FAINT:  # a lone answer is no vote, and a check needs none
-        share = anchor * np.maximum(1 - 2 / (sheet.answers + 1), 0) * (sheet.checked < 0)
-        votes = sheet.matrix(sheet.weight)
-        beliefs *= 1 - share[:, None]
-        beliefs += (share / np.maximum(votes.sum(axis=1), 1e-9))[:, None] * (votes @ sheet.is_right)
-    return _counted(sheet, beliefs * _telling(sheet)[:, None], len(skill.hit))
-
-
-def _telling(sheet: AnswerMatrix) -> Floats:
-    """How far each task can tell a good answer from a bad one. A lone answer needs a check or a prior to do so.
-
-    Were it counted, a worker who merely meets more rare labels than the others would be overruled.
-    """
-    compared = (sheet.answers > 1) | (sheet.checked >= 0)
-    if sheet.prior is None:
-        return compared.astype(float)
-    chance = softmax(sheet.prior)
-    return np.maximum(compared, np.minimum(np.abs(chance - chance.mean(axis=0)).max(axis=1) / TELLING, 1))
-
-
-def _tally_checked(sheet: AnswerMatrix, cells: int) -> Tally:
-    tally = _counted(sheet, (sheet.options == sheet.checked[:, None]).astype(float), cells)
-    return replace(tally, tasks=np.zeros(sheet.labels))  # people choose what they check
-
-
-def _counted(sheet: AnswerMatrix, beliefs: Floats, cells: int) -> Tally:
-    tasks = sum_by(sheet.options, beliefs, sheet.labels + 1)
-    return Tally(sheet.per_cell(beliefs, cells), sheet.per_cell(beliefs**2, cells), tasks[:-1])
-
-
-def _outlook(sheet: AnswerMatrix, skill: Skill) -> spammers.Outlook:
-    return spammers.outlook(sheet, skill, scores(sheet, skill))
+        if not len(links) and not len(self.links):
+            return replace(self, links=links)
+        return replace(self, links=links, parts=self.parts.derive(copiers.discounted, links))

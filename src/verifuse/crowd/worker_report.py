@@ -9,9 +9,12 @@ import polars as pl
 from verifuse.crowd.model import CrowdModel
 from verifuse.inference.arrays import Bools, Floats
 from verifuse.inference.copying import CopyLinks
+from verifuse.phrases import SummaryLine
 
-ONE_NOTE = 0.8
+UNIFORM_SHARE = 0.8
 """A spammer who gives one label this often is said to repeat it, not to guess."""
+LARGEST_ERROR = 0.5
+"""An informedness with a larger standard error is not shown."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class WorkerReport:
     ) -> Self:
         """`why` is the case against each worker, which is shown for spammers only."""
         count = len(names)
-        links = links or CopyLinks.none(count)
+        links = CopyLinks.none(count) if links is None else links
         copying = links.table(names, links.met)
         workers = pl.DataFrame(
             {
@@ -52,30 +55,36 @@ class WorkerReport:
     def judged(cls, names: pl.Series, crowd: CrowdModel | None) -> Self:
         if crowd is None:
             return cls.of(names, np.empty(0), np.empty(0), informedness=np.empty(0))
-        conduct = crowd.conduct()
-        facts = pl.DataFrame({"slope": conduct.slope, "error": 2 * conduct.error, "habit": conduct.habit})
-        habit = pl.format("gives one label to {}% of the tasks", (100 * pl.col("habit")).round().cast(int))
+        test = crowd.spam_test()
+        facts = pl.DataFrame({"slope": test.slope, "error": 2 * test.error, "share": test.favourite_share})
+        uniform = pl.format("gives one label to {}% of the tasks", (100 * pl.col("share")).round().cast(int))
         why = pl.format(
             "{}: informedness {} ± {}, where 0 is chance and 1 is perfect",
-            pl.when(pl.col("habit") >= ONE_NOTE).then(habit).otherwise(pl.lit("answers as if guessing")),
+            pl.when(pl.col("share") >= UNIFORM_SHARE).then(uniform).otherwise(pl.lit("answers as if guessing")),
             pl.col("slope").round(2),
             pl.col("error").round(2),
         )
-        known = np.where(conduct.error < 0.5, conduct.slope.clip(-1, 1), np.nan)
-        reason = facts.select(why).to_series()
-        worker_report = cls.of(
-            names, conduct.answers, crowd.skill.reliability, conduct.spammer, crowd.links, reason, informedness=known
+        report = cls.of(
+            names,
+            test.answers,
+            crowd.skill.reliability,
+            test.spammer,
+            crowd.links,
+            facts.select(why).to_series(),
+            informedness=np.where(test.error < LARGEST_ERROR, test.slope.clip(-1, 1), np.nan),
         )
-        return cls(worker_report.workers.fill_nan(None), worker_report.copying)
+        return cls(report.workers.fill_nan(None), report.copying)
 
     def summary(self) -> list[str]:
-        spammers, grouped = self.workers["spammer"].sum(), self.workers["group"].drop_nulls()
         if self.workers.is_empty():
             return []
-        return [
-            f"Workers: {self.workers.height:,}. Spammers: {spammers:,}. "
-            f"Copying groups: {grouped.n_unique():,}" + (f", of {len(grouped):,} workers." if len(grouped) else ".")
-        ]
+        workers = self.workers.height
+        spammers = int(self.workers["spammer"].sum())
+        copiers = self.workers["group"].count()
+        groups = self.workers["group"].drop_nulls().n_unique()
+        members = f", of {copiers:,} workers" if copiers else ""
+        line = f"Workers: {workers:,}. Spammers: {spammers:,}. Copying groups: {groups:,}{members}."
+        return [SummaryLine(line, workers=workers, spammers=spammers, worker_groups=groups, grouped_workers=copiers)]
 
 
 def _closest(copying: pl.DataFrame) -> pl.DataFrame:

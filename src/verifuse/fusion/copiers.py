@@ -1,26 +1,37 @@
-"""Finding the sources that share mistakes, and discounting their votes."""
+"""Sources that copy: the test of `inference.copying` on their mistakes, and the discount of their votes.
+
+A residual here is the root of how far a vote is taken to be a mistake. A link's strength is the correlation times
+S / (S + luck), where S counts the shared mistakes.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from verifuse.fusion.claims import ClaimColumn, Claims
-from verifuse.inference.arrays import TIE, Bools, Floats, Ints
-from verifuse.inference.copying import CROWDED, CopyLinks, Overlap, correlate, overlap
-from verifuse.inference.partitions import Partitions, add_up
+from verifuse.inference.arrays import TIE, Floats, Ints
+from verifuse.inference.copying import CopyLinks, Residuals, correlate
+from verifuse.inference.partitions import Partitions
 
 Mistakes = Callable[[ClaimColumn, int], Floats]
 """Gives, for a column and its number, how far each option is taken to be a mistake."""
 
-Residuals = tuple[sparse.csr_array, Ints, int]
-"""A matrix of options by sources, the item of each option, and the number of items."""
-FEW = 3.0
-"""Sources that share no more mistakes than this may do so by luck."""
-COMPARISONS = 3e6
-VOTES_PER_SOURCE = 400
-"""Large input is sampled down to about this many comparisons of two votes, but no further than this a source."""
+
+@dataclass(frozen=True)
+class SourceCopyParameters:
+    luck: float = 3.0
+    """Sources that share no more mistakes than this may do so by luck. Chosen on the fusion sets of the benchmarks."""
+    crowded: int = 200
+    """Cells with more sources than this are not compared, which keeps the cost linear in the claims."""
+    comparisons: float = 3e6
+    """Large input is sampled down to about this many comparisons of two votes..."""
+    votes_per_source: int = 400
+    """...but no further than this."""
+
+
+PARAMETERS = SourceCopyParameters()
 
 
 def minority(column: ClaimColumn, number: int) -> Floats:
@@ -35,21 +46,15 @@ def losers(column: ClaimColumn, score: Floats) -> Floats:
 
 def sample_share(claims: Partitions[Claims], votes: Floats) -> float:
     comparisons = max(sum(claims.gather(_comparisons)), 1)
-    return min(1.0, max(COMPARISONS / comparisons, VOTES_PER_SOURCE * len(votes) / max(votes.sum(), 1)))
+    least = PARAMETERS.votes_per_source * len(votes) / max(votes.sum(), 1)
+    return min(1.0, max(PARAMETERS.comparisons / comparisons, least))
 
 
 def find_links(claims: Partitions[Claims], mistakes: Mistakes, share: float, chance: float) -> CopyLinks:
-    """Pairs of sources whose mistakes coincide more than `chance` explains, weakened where they are few.
-
-    Only sources that share some mistakes with another are compared in full, so no table of all pairs is built.
-    """
-    residuals = claims.derive(_residuals, mistakes, share)
-    pairs = sparse.triu(add_up(residuals.gather(_shared)), k=1, format="coo")
-    suspects = np.zeros(pairs.shape[0], dtype=bool)
-    suspects[pairs.row[pairs.data > FEW]] = suspects[pairs.col[pairs.data > FEW]] = True
-    links = correlate(add_up(residuals.gather(_overlap, suspects)), chance)
-    links = links.where(links.shared > FEW)
-    return replace(links, strength=links.strength * links.shared / (links.shared + FEW))
+    """Pairs of sources whose mistakes coincide more than `chance` explains, weakened where they are few."""
+    blocks = correlate(claims.derive(_residuals, mistakes, share), _mistakes_alone, PARAMETERS.luck, chance)
+    links = CopyLinks.joined([pairs.where(pairs.strength > 0) for pairs in blocks])
+    return replace(links, strength=links.strength * links.shared / (links.shared + PARAMETERS.luck))
 
 
 def discount(claims: Claims, links: CopyLinks) -> Claims:
@@ -60,7 +65,7 @@ def discount(claims: Claims, links: CopyLinks) -> Claims:
 
 def _comparisons(claims: Claims) -> float:
     voters = (column.ballots.total(column.ballots.votes.sum(axis=1)) for column in claims.columns)
-    return float(sum(count[count <= CROWDED] @ count[count <= CROWDED] for count in voters))
+    return float(sum(np.square(count[count <= PARAMETERS.crowded]).sum() for count in voters))
 
 
 def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> Residuals:
@@ -69,26 +74,19 @@ def _residuals(claims: Claims, mistakes: Mistakes, share: float) -> Residuals:
     def sampled(column: ClaimColumn, number: int) -> tuple[sparse.csr_array, Ints]:
         ballots = column.ballots
         voters = ballots.turnout()
-        keep = np.flatnonzero(((column.rank < share) & (voters > 1) & (voters <= CROWDED))[ballots.item])
+        is_compared = (column.rank < share) & (voters > 1) & (voters <= PARAMETERS.crowded)
+        keep = np.flatnonzero(is_compared[ballots.item])
         votes = ballots.votes[keep]
         votes.data = np.sqrt(votes.data * np.repeat(mistakes(column, number)[keep], np.diff(votes.indptr)))
         return votes, ballots.item[keep].astype(np.int64) + (number << 32)
 
     matrices, items = zip(*claims.each(sampled), strict=True)
     names, item = np.unique(np.concatenate(items), return_inverse=True)
-    return sparse.vstack(matrices, format="csr"), item, len(names)
+    return Residuals(sparse.vstack(matrices, format="csr"), item, len(names))
 
 
-def _shared(sample: Residuals) -> sparse.csr_array:
-    wrong = sample[0].copy()
+def _mistakes_alone(residuals: Residuals) -> sparse.csr_array:
+    """Most votes are right, so the products of the others are cheap."""
+    wrong = residuals.values.copy()
     wrong.eliminate_zeros()
-    return wrong.T @ wrong
-
-
-def _overlap(sample: Residuals, suspects: Bools) -> Overlap:
-    residuals, item, items = sample
-    keep = suspects[residuals.indices]
-    bounds = np.append(0, keep.cumsum())[residuals.indptr]
-    return overlap(
-        sparse.csr_array((residuals.data[keep], residuals.indices[keep], bounds), residuals.shape), item, items
-    )
+    return wrong

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 
 from verifuse.crowd.answer_matrix import FEW_LABELS, AnswerMatrix
-from verifuse.crowd.model import CrowdModel, log_likelihood
+from verifuse.crowd.priors import weigh_under_prior
 from verifuse.crowd.worker_report import WorkerReport
 from verifuse.inference.encoding import encode
-from verifuse.inference.partitions import Local
 from verifuse.inference.votes import VoteMatrix
 
 COINCIDENCE = np.log(4)
@@ -26,11 +25,10 @@ def weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataF
     votes = answers.join(listed, on=["cell", "value"])
     names, worker = encode(votes["worker"])
     said = votes["cell"].to_numpy(), votes["label"].to_numpy(), worker
-    sheet = AnswerMatrix.of(VoteMatrix.cast(*said, items=len(prior), voters=len(names)), prior.shape[1], checked)
-    crowd = CrowdModel.start(Local([replace(sheet, prior=np.log(prior))]), len(names)).learn().with_copiers().learn()
-    [lift] = crowd.sheets.gather(log_likelihood, crowd.skill)
+    matrix = AnswerMatrix.of(VoteMatrix.cast(*said, items=len(prior), voters=len(names)), prior.shape[1], checked)
+    lift, report = weigh_under_prior(replace(matrix, prior=np.log(prior)), names)
     coincidence = COINCIDENCE * listed.select((pl.col("workers").fill_null(1) - 1) * pl.col("typed")).to_series()
-    return rivals.with_columns(lift=coincidence + (lift - lift[:, -1:])[cell, label]), WorkerReport.judged(names, crowd)
+    return rivals.with_columns(lift=coincidence + (lift - lift[:, -1:])[cell, label]), report
 
 
 def _labelled(rivals: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

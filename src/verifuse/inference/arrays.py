@@ -23,6 +23,28 @@ def run_starts(ordered: Ints) -> Bools:
     return first
 
 
+def concatenated_ranges(starts: Ints, sizes: Ints) -> Ints:
+    """The numbers from each start on, so many of each, one range after the other."""
+    before = np.cumsum(sizes) - sizes
+    return np.arange(sizes.sum()) + (starts - before).repeat(sizes)
+
+
+def softplus(x: Floats) -> Floats:
+    """log(1 + e^x). NumPy's `logaddexp` takes several times as long."""
+    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
+
+
+def softmax(scores: Floats, plus: Floats | None = None) -> Floats:
+    """Rows of log-weights as probabilities, after adding one row to all. SciPy's is slow along a short last axis."""
+    columns = np.array(scores.T, order="C")
+    if plus is not None:
+        columns += plus[:, None]
+    columns -= columns.max(axis=0)
+    np.exp(columns, out=columns)
+    columns /= columns.sum(axis=0)
+    return columns.T
+
+
 def components(left: Ints, right: Ints, count: int) -> Ints:
     """For each of `count` nodes, the lowest node that the edges connect it with."""
     if not len(left):
@@ -51,8 +73,8 @@ class Choices:
     def options_of(self, items: Ints) -> tuple[Ints, Ints]:
         """Every option of each of these items: the item's place in `items`, and the option."""
         sizes = self.sizes[items]
-        row = np.repeat(np.arange(len(items)), sizes)
-        return row, np.arange(len(row)) + (self.sizes.cumsum()[items] - sizes.cumsum())[row]
+        starts = self.sizes.cumsum()[items] - sizes
+        return np.repeat(np.arange(len(items)), sizes), concatenated_ranges(starts, sizes)
 
     def total(self, values: Floats) -> Floats:
         return np.bincount(self.item, values, minlength=self.items).astype(np.float64, copy=False)

@@ -1,41 +1,56 @@
-"""Finding voters who copy: they depart from the truth together, more often than chance explains."""
+"""The test for copiers, for sources and workers alike: their residuals correlate more than chance explains.
 
-from dataclasses import dataclass
+A residual r[o, v] says how far voter v's vote departs from the truth on option o. Over the items that two voters both
+saw, their correlation is
+
+    (S - E) / (sqrt(Q1 Q2) - E),    S = sum r1 r2,    Q1 = sum r1^2,    Q2 = sum r2^2,
+
+where E is what S would be by chance. That shared mistakes, not shared answers, show copying is the idea of Dong,
+Berti-Equille and Srivastava (2009). Callers differ only in their residuals and in the evidence that they demand.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from verifuse.inference.arrays import Bools, Floats, Ints, components
-from verifuse.inference.partitions import Sums
+from verifuse.inference.partitions import Partitions, add_up
 from verifuse.inference.votes import with_data
 
-CROWDED = 200
-"""Items with more voters than this are left out of the comparison, which keeps its cost linear in the votes."""
+BLOCK = 2_000_000
+"""Comparisons of two votes that are held in memory at once."""
 
 
 @dataclass(frozen=True)
-class Overlap(Sums):
-    """Sparse voters-by-voters sums. Only voters who met on an item have an entry."""
+class Residuals:
+    """One partition's residuals."""
 
-    shared: sparse.csr_array
-    """Products of the two voters' residuals."""
-    alone: sparse.csr_array
-    """The row voter's squared residuals, on the items that the column voter saw too."""
-    met: sparse.csr_array
-    """Items that both saw."""
+    values: sparse.csr_array
+    """Options by voters, with a stored entry wherever the voter saw the item."""
+    item: Ints
+    """Of each option."""
+    items: int
 
+    @cached_property
+    def seen(self) -> sparse.csr_array:
+        """Items by voters: 1 where the voter saw the item."""
+        return self._per_item(np.ones(self.values.nnz, dtype=np.float32)).sign()
 
-def overlap(residuals: sparse.csr_array, item: Ints, items: int) -> Overlap:
-    """Compare voters by their residuals: options by voters, with a stored entry wherever the voter saw the item."""
-    options = len(item)
-    per_item = sparse.csr_array((np.ones(options), (item, np.arange(options))), shape=(items, options))
-    seen = (per_item @ with_data(residuals, np.ones(residuals.nnz))).sign()
-    usable = np.diff(seen.indptr) <= CROWDED
-    energy = (per_item @ with_data(residuals, residuals.data**2))[usable]
-    seen, residuals = seen[usable], residuals[usable[item]]
-    return Overlap((residuals.T @ residuals).tocsr(), (energy.T @ seen).tocsr(), (seen.T @ seen).tocsr())
+    @cached_property
+    def squares(self) -> sparse.csr_array:
+        """Items by voters: the summed squared residuals."""
+        return self._per_item(self.values.data**2)
+
+    def _per_item(self, entries: Floats) -> sparse.csr_array:
+        options = np.arange(len(self.item), dtype=np.int32)
+        ones = np.ones(len(options), dtype=entries.dtype)
+        belongs = sparse.csr_array((ones, (self.item.astype(np.int32), options)), shape=(self.items, len(options)))
+        return belongs @ with_data(self.values, entries)
 
 
 @dataclass(frozen=True)
@@ -47,16 +62,28 @@ class CopyLinks:
     strength: Floats
     """The correlation of their residuals: 0 for independent voters, 1 for exact copies."""
     shared: Floats
+    """The summed products of their residuals."""
     met: Floats
+    """The items that both saw."""
     voters: int
 
     @classmethod
     def none(cls, voters: int) -> "CopyLinks":
         return cls(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0), np.empty(0), np.empty(0), voters)
 
-    def where(self, keep: Bools) -> "CopyLinks":
-        evidence = self.strength[keep], self.shared[keep], self.met[keep]
-        return CopyLinks(self.left[keep], self.right[keep], *evidence, self.voters)
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._columns()}
+        return replace(parts[0], **columns)  # type: ignore[arg-type]
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def where(self, keep: Bools) -> Self:
+        return replace(self, **{name: getattr(self, name)[keep] for name in self._columns()})
+
+    def _columns(self) -> list[str]:
+        return [field.name for field in fields(self) if field.name != "voters"]
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
@@ -76,38 +103,104 @@ class CopyLinks:
         return np.where(np.isin(group, names), np.searchsorted(names, group) + 1, 0)
 
 
-def correlate(sums: Overlap, chance: float = 0.0) -> CopyLinks:
-    """Every pair with a positive correlation.
+@dataclass(frozen=True)
+class Correlations(CopyLinks):
+    """Pairs that were compared, with Q1 and Q2 for a test of significance."""
 
-    Residuals that are centred need no `chance`. Where they mark mistakes, it is the chance that two independent
-    mistakes on one item are the same mistake.
+    left_squares: Floats
+    right_squares: Floats
+
+
+def correlate(
+    residuals: Partitions[Residuals],
+    marks: Callable[[Residuals], sparse.csr_array],
+    more_than: float,
+    chance: float = 0.0,
+) -> Iterator[Correlations]:
+    """Compare the suspect pairs of voters, a block of voters at a time, so that no table of all pairs is built.
+
+    `marks` gives a matrix with a column for each voter. Two voters are suspects if the product of their columns is
+    `more_than` so much. Residuals that are centred need no `chance`. Where they mark mistakes, it is the chance that
+    two independent mistakes on one item are the same mistake.
     """
-    pairs = sparse.triu(sums.shared, k=1, format="coo")
-    left, right, shared = (column[pairs.data > 0] for column in (pairs.row, pairs.col, pairs.data))
-    voters = sums.shared.shape[0]
-    if not len(shared):
-        return CopyLinks.none(voters)
-    met = sums.met[left, right]
-    most = np.sqrt(sums.alone[left, right] * sums.alone[right, left])
-    expected = chance * most**2 / met
-    links = CopyLinks(left, right, (shared - expected) / np.maximum(most - expected, 1e-9), shared, met, voters)
-    return links.where(links.strength > 0)
+    parts = residuals.derive(_Products, marks)
+    comparisons = add_up(parts.gather(_Products.comparisons))
+    block_of_voter = np.cumsum(comparisons) // BLOCK
+    for block in np.split(np.arange(len(comparisons)), np.flatnonzero(np.diff(block_of_voter)) + 1):
+        in_common = add_up(parts.gather(_Products.marks_in_common, block))
+        entry = np.flatnonzero(in_common.data > more_than)
+        left = block[np.searchsorted(in_common.indptr, entry, side="right") - 1]
+        right = in_common.indices[entry]
+        once = np.flatnonzero(left < right)
+        once = once[np.lexsort((right[once], left[once]))]
+        left, right = left[once], right[once]
+        shared, left_squares, right_squares, met = add_up(parts.gather(_Products.sums, left, right))
+        largest = np.sqrt(left_squares * right_squares)
+        by_chance = chance * largest**2 / met
+        strength = (shared - by_chance) / np.maximum(largest - by_chance, 1e-9)
+        yield Correlations(left, right, strength, shared, met, len(comparisons), left_squares, right_squares)
+
+
+class _Products:
+    """One partition's matrices, also with a row for each voter, so that a few voters' products cost little."""
+
+    def __init__(self, residuals: Residuals, marks: Callable[[Residuals], sparse.csr_array]) -> None:
+        self.residuals = residuals
+        self.marks = marks(residuals)
+        self.marks_by_voter = self.marks.T.tocsr()
+
+    @cached_property
+    def by_voter(self) -> list[sparse.csr_array]:
+        return [matrix.T.tocsr() for matrix in (self.residuals.values, self.residuals.squares, self.residuals.seen)]
+
+    def comparisons(self) -> Floats:
+        """For each voter, the votes on the items that they saw."""
+        seen = self.residuals.seen
+        return seen.T @ np.diff(seen.indptr).astype(float)
+
+    def marks_in_common(self, voters: Ints) -> sparse.csr_array:
+        return self.marks_by_voter[voters] @ self.marks
+
+    def sums(self, left: Ints, right: Ints) -> Floats:
+        """Four rows: S, Q1, Q2 and the items met, for each pair."""
+        if not len(left):
+            return np.empty((4, 0))
+        voters, row = np.unique(left, return_inverse=True)
+        values, squares, seen = (matrix[voters] for matrix in self.by_voter)
+        everyone = self.residuals
+        factors = (values, everyone.values), (squares, everyone.seen), (seen, everyone.squares), (seen, everyone.seen)
+        return np.array([_entries(few @ every, row, right) for few, every in factors], dtype=float)
+
+
+def _entries(matrix: sparse.csr_array, row: Ints, column: Ints) -> Floats:
+    """Like `matrix[row, column]`, without a search through an unsorted row for each entry."""
+    order = np.arange(1.0, len(row) + 1)
+    wanted = sparse.csr_array((order, (row, column)), shape=matrix.shape)
+    found = matrix.multiply(wanted.sign()).tocoo()
+    entries = np.zeros(len(row))
+    if found.nnz:
+        entries[wanted[found.row, found.col].astype(int) - 1] = found.data
+    return entries
 
 
 def independence(votes: sparse.csr_array, links: CopyLinks) -> Floats:
-    """How much of each stored vote is the voter's own: n exact copies that agree count as one voter together."""
+    """The weight of each stored vote: 1 / (1 + the strengths of its links to the voters who agree with it).
+
+    So n exact copies that agree count as one voter together.
+    """
+    weight = np.ones(votes.nnz)
     if not len(links.left) or not votes.nnz:
-        return np.ones(votes.nnz)
-    ties = links.matrix
-    linked = np.flatnonzero((np.diff(ties.indptr) > 0)[votes.indices])
-    option = np.repeat(np.arange(votes.shape[0], dtype=np.int32), np.diff(votes.indptr))[linked]
-    together = np.bincount(option, minlength=votes.shape[0]) > 1
-    linked, row = linked[together[option]], (together.cumsum() - 1)[option[together[option]]]
-    own = np.ones(votes.nnz)
-    if len(linked):
-        echoes = votes[together] @ ties
-        own[linked] = 1 / (1 + echoes[row, votes.indices[linked]])
-    return own
+        return weight
+    is_linked = np.diff(links.matrix.indptr) > 0
+    option = np.repeat(np.arange(votes.shape[0], dtype=np.int32), np.diff(votes.indptr))
+    vote = np.flatnonzero(is_linked[votes.indices])
+    has_several = np.bincount(option[vote], minlength=votes.shape[0]) > 1
+    vote = vote[has_several[option[vote]]]
+    if len(vote):
+        agreeing = votes[has_several] @ links.matrix
+        row = (has_several.cumsum() - 1)[option[vote]]
+        weight[vote] = 1 / (1 + agreeing[row, votes.indices[vote]])
+    return weight
 
 
 Links = CopyLinks  # former name

@@ -1,10 +1,20 @@
-"""Choosing the questions that remove the most expected error."""
+"""Active learning: asking the questions that remove the most expected error.
+
+Every question is scored by `expected_gain`. Batches are then chosen in one of three ways, by how answers bear on each
+other: not at all (`top_gains`), through a model's weights (`select_batch`), or by transitivity (`pairs.questions`).
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 from scipy.special import logit
 
+from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Floats, Ints
 
+WORKER_ACCURACY = 0.75
+"""Of the next worker to be asked: the middle of the range of normal workers in Nguyen and others (2014)."""
 TEACHING_PICKS = 100
 """After this many picks the weights are as good as known, and the other questions go by their own gain."""
 
@@ -12,12 +22,23 @@ TEACHING_PICKS = 100
 def expected_gain(confidence: Floats, accuracy: float = 1.0) -> Floats:
     """The fall in an item's expected error that one more answer brings, from someone who is right at this rate.
 
-    Error is measured as twice the Brier score, because plain error does not fall until an answer could flip the
-    decision. For a perfect answer on an even chance, both are one half.
+    With confidence p and accuracy a, the answer agrees with probability q = p a + (1 - p)(1 - a), and the gain is
+    2 (p (1 - p)(2a - 1))^2 / (q (1 - q)). Error is measured as twice the Brier score, because plain error does not
+    fall until an answer could flip the decision. For a perfect answer on an even chance, both are one half.
     """
-    doubt = confidence * (1 - confidence)
+    variance = confidence * (1 - confidence)
     agrees = confidence * accuracy + (1 - confidence) * (1 - accuracy)
-    return 2 * (doubt * (2 * accuracy - 1)) ** 2 / np.maximum(agrees * (1 - agrees), 1e-12)
+    return 2 * (variance * (2 * accuracy - 1)) ** 2 / np.maximum(agrees * (1 - agrees), 1e-12)
+
+
+def top_gains(items: pl.DataFrame, count: int, name: Sequence[str]) -> pl.DataFrame:
+    """The items that are not `checked` with the most `gain`, and then the fewest `answers`. `name` settles ties."""
+    if count < 0:
+        raise VerifuseError(f"The number of questions cannot be {count}.")
+    unchecked = items.filter(~pl.col("checked")).with_columns(pl.col("gain").round_sig_figs(6))
+    by = ["gain", "answers", *name]
+    descending = [column == "gain" for column in by]
+    return unchecked.bottom_k(count, by=by, reverse=descending).sort(by, descending=descending)
 
 
 def select_batch(
@@ -26,25 +47,27 @@ def select_batch(
     """Pick items greedily for their own gain plus what their answers teach about the others; give picks and gains.
 
     `covariance` is that of the items' log-odds under the model's doubt about its weights, and `stands_for` says how
-    many items of the whole data each one represents. Each pick updates the covariance as if it had been answered, so
-    that a batch does not ask the same thing many times.
+    many items of the whole data each one represents. Answering item j takes C[i, j]^2 * h / (1 + h C[j, j]) from the
+    variance of item i, where h = p (1 - p). Each pick updates the covariance so, and a batch does not ask the same
+    thing many times.
     """
     confidence = np.clip(confidence, 1e-6, 1 - 1e-6)
     information = confidence * (1 - confidence)
-    variance = np.diag(covariance)
     # How far an item's expected error falls per unit of variance removed from its log-odds.
-    stake = stands_for * 2 * information**2 * np.exp(-(logit(confidence) ** 2) / (8 + 8 * variance))
-    covariance, worth, picks = covariance.copy(), gain.copy(), list[int]()
+    stake = stands_for * 2 * information**2 * np.exp(-(logit(confidence) ** 2) / (8 + 8 * np.diag(covariance)))
+    covariance = covariance.copy()
+    worth = gain.copy()
+    picks: list[int] = []
     for _ in range(min(count, len(gain), TEACHING_PICKS)):
-        learned = information / (1 + information * np.diag(covariance))
-        total = gain + learned * (stake @ covariance**2)
+        precision = information / (1 + information * np.diag(covariance))
+        total = gain + precision * (stake @ covariance**2)
         total[picks] = -np.inf
         pick = int(np.argmax(total.round(9)))
-        covariance -= np.outer(covariance[pick], covariance[pick]) * learned[pick]
+        covariance -= np.outer(covariance[pick], covariance[pick]) * precision[pick]
         worth[pick] = total[pick]
         picks.append(pick)
-    others = np.argsort(-gain.round(9), kind="stable")
-    order = np.concatenate([picks, others[~np.isin(others, picks)]]).astype(int)[:count]
+    by_own_gain = np.argsort(-gain.round(9), kind="stable")
+    order = np.concatenate([picks, by_own_gain[~np.isin(by_own_gain, picks)]]).astype(int)[:count]
     return order, worth[order]
 
 

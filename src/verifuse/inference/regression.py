@@ -1,32 +1,39 @@
-"""Learning which evidence counts: a conditional logit held near its defaults."""
+"""Logistic models under independent normal priors, fitted by Newton's method.
+
+The weights maximise  log L(w) - sum ((w - mean) / spread)^2 / 2.  Their covariance, and the marginal likelihood, are
+those of the Laplace approximation. With few examples the weights stay near the prior's mean.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
-from verifuse.inference.arrays import Choices, Floats
+from verifuse.inference.arrays import Choices, Floats, softplus
 
-STEPS = 30
-SETTLED = 1e-6
+MOST_STEPS = 30
+TOLERANCE = 1e-6
+"""Of the log-posterior."""
 
 
 class Likelihood(Protocol):
     def log_likelihood(self, weights: Floats) -> float: ...
 
-    def slope_and_curvature(self, weights: Floats) -> tuple[Floats, Floats]: ...
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The gradient, and the negative Hessian."""
+        ...
 
 
 @dataclass(frozen=True)
 class ConditionalLogit:
-    """Items whose right option is known, or believed."""
+    """McFadden's (1974) model: among an item's options, P(option) is the softmax of `offset + features @ weights`."""
 
     choices: Choices
     features: sparse.csr_array | Floats
     """Options by features."""
     offset: Floats
-    """Each option's score when all weights are zero."""
     target: Floats
     """Each option's share of the truth. An item's shares add up to how much it counts."""
 
@@ -45,14 +52,39 @@ class ConditionalLogit:
         scores = self.offset + self.features @ weights
         return float(self.target @ (scores - self.choices.log_total(scores)[self.choices.item]))
 
-    def slope_and_curvature(self, weights: Floats) -> tuple[Floats, Floats]:
-        item, options = self.choices.item, len(self.offset)
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        item = self.choices.item
         chance = self.choices.softmax(self.offset + self.features @ weights)
+        averaging = sparse.csr_array((chance, (item, np.arange(len(item)))), shape=(self.choices.items, len(item)))
+        centred = self.features - (averaging @ self.features)[item]
         count = self.choices.total(self.target)[item]
-        average = sparse.csr_array((chance, (item, np.arange(options))), shape=(self.choices.items, options))
-        centred = self.features - (average @ self.features)[item]
         curvature = centred.T @ (sparse.diags_array(chance * count) @ centred)
         return centred.T @ self.target, curvature.toarray() if sparse.issparse(curvature) else curvature
+
+
+@dataclass(frozen=True)
+class NoisyLogit:
+    """Logistic regression on labels that may be wrong.
+
+    With s = offset + features @ weights, and r the log-likelihood ratio of a row's answers, its likelihood is
+    (1 + e^(s + r)) / (1 + e^s), up to a constant. With overwhelming answers that is plain logistic regression.
+    """
+
+    features: Floats
+    offset: Floats
+    log_ratio: Floats
+
+    def log_likelihood(self, weights: Floats) -> float:
+        log_odds = self.offset + self.features @ weights
+        return float(np.sum(softplus(log_odds + self.log_ratio) - softplus(log_odds)))
+
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        log_odds = self.offset + self.features @ weights
+        before = expit(log_odds)
+        after = expit(log_odds + self.log_ratio)
+        curvature = (self.features.T * (before * (1 - before) - after * (1 - after))) @ self.features
+        sizes, axes = np.linalg.eigh(curvature)  # far from the best weights it can be negative, and would lead away
+        return self.features.T @ (after - before), (axes * np.abs(sizes)) @ axes.T
 
 
 @dataclass(frozen=True)
@@ -60,24 +92,26 @@ class Posterior:
     weights: Floats
     covariance: Floats
     evidence: float
-    """The log of the lessons' probability under the prior, for comparing priors."""
+    """The log of the marginal likelihood, for comparing priors."""
 
 
-def fit_weights(lessons: Likelihood, mean: Floats, spread: Floats) -> Posterior:
-    """The most probable weights under independent normal priors, by Newton's method, and their Laplace covariance."""
+def fit_weights(likelihood: Likelihood, mean: Floats, spread: Floats) -> Posterior:
+    """The most probable weights, under priors with these means and standard deviations."""
 
-    def merit(weights: Floats) -> float:
-        return lessons.log_likelihood(weights) - float(np.sum(((weights - mean) / spread) ** 2)) / 2
+    def log_posterior(weights: Floats) -> float:
+        return likelihood.log_likelihood(weights) - float(np.sum(((weights - mean) / spread) ** 2)) / 2
 
-    weights, reached = mean, merit(mean)
-    for _ in range(STEPS):
-        slope, curvature = lessons.slope_and_curvature(weights)
+    weights = mean
+    reached = log_posterior(mean)
+    for _ in range(MOST_STEPS):
+        gradient, curvature = likelihood.derivatives(weights)
         precision = curvature + np.diag(spread**-2.0)
-        step = np.linalg.solve(precision, slope - (weights - mean) / spread**2)
-        while (gain := merit(weights + step) - reached) < -SETTLED:
+        step = np.linalg.solve(precision, gradient - (weights - mean) / spread**2)
+        while (gain := log_posterior(weights + step) - reached) < -TOLERANCE:
             step = step / 2
-        weights, reached = weights + step, reached + gain
-        if gain < SETTLED:
+        weights = weights + step
+        reached += gain
+        if gain < TOLERANCE:
             break
-    volume = np.linalg.slogdet(precision)[1] / 2 + np.log(spread).sum()
-    return Posterior(weights, np.linalg.inv(precision), reached - float(volume))
+    occam_factor = np.linalg.slogdet(precision)[1] / 2 + np.log(spread).sum()
+    return Posterior(weights, np.linalg.inv(precision), reached - float(occam_factor))

@@ -1,27 +1,43 @@
-"""Rates of being right, honest also for voters with one or two votes."""
+"""Empirical Bayes for rates of being right: a Beta prior keeps them honest for voters with one or two votes."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from verifuse.inference.arrays import Floats
 
-WEAKEST_PRIOR, STRONGEST_PRIOR = 2.0, 50.0
-"""Bounds, in votes, on how firmly a voter is held to the crowd's mean."""
+
+@dataclass(frozen=True)
+class BetaPriorParameters:
+    """Chosen on the fusion and label sets of the benchmarks."""
+
+    weakest: float = 2.0
+    strongest: float = 50.0
+    """Bounds on the prior's strength, in votes."""
+    usual_rate: float = 0.7
+    """The rate of one imagined voter, which decides where there are no others."""
+
+
+PARAMETERS = BetaPriorParameters()
 
 
 def shrink(right: Floats, total: Floats, mean: Floats | float, strength: Floats | float) -> Floats:
-    """The rate after adding `strength` imagined votes that are right at the rate `mean`."""
+    """The posterior mean under a Beta prior: the rate after adding `strength` votes that are right at the `mean`."""
     return (right + strength * mean) / (total + strength)
 
 
 def fit_beta_prior(right: Floats, total: Floats) -> tuple[float, float]:
-    """The mean and strength of the Beta distribution that the voters' true rates follow, by the method of moments."""
-    weight = total / (total + WEAKEST_PRIOR)  # a busy voter is still one voter
+    """The mean m and strength of the Beta distribution that the voters' true rates follow, by the method of moments.
+
+    The strength is m (1 - m) / v - 1, where v is the variance of the observed rates less their sampling variance.
+    """
+    weight = total / (total + PARAMETERS.weakest)  # a busy voter is still one voter
     rate = right / np.maximum(total, 1e-9)
-    mean = float((weight @ rate + 0.7) / (weight.sum() + 1))
-    variance = mean * (1 - mean)
-    noise = variance / np.maximum(total, 1)
-    spread = float(weight @ ((rate - mean) ** 2 - noise)) / max(float(weight.sum()), 1e-9)
-    return mean, float(np.clip(variance / max(spread, 1e-9) - 1, WEAKEST_PRIOR, STRONGEST_PRIOR))
+    mean = float((weight @ rate + PARAMETERS.usual_rate) / (weight.sum() + 1))
+    sampling_variance = mean * (1 - mean) / np.maximum(total, 1)
+    variance = float(weight @ ((rate - mean) ** 2 - sampling_variance)) / max(float(weight.sum()), 1e-9)
+    strength = mean * (1 - mean) / max(variance, 1e-9) - 1
+    return mean, float(np.clip(strength, PARAMETERS.weakest, PARAMETERS.strongest))
 
 
 population = fit_beta_prior  # former name

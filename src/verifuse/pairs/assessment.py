@@ -12,12 +12,8 @@ from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.copying import CopyLinks
 from verifuse.inference.grouped import sum_by
 from verifuse.pairs import cycles
-from verifuse.pairs.closed_forms import imitation
+from verifuse.pairs.closed_forms import PARAMETERS, imitation
 from verifuse.pairs.graph import Graph
-
-FIRST_STRENGTH, FEWEST_ANSWERS = 0.5, 20
-GROUP_PRIOR = 0.3
-"""The chance, before any evidence, that two workers are a group, as in the paper's example 1."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +24,14 @@ class Assessment:
     """Pairs by workers: 1 for yes, -1 for no."""
 
     @classmethod
-    def of(cls, graph: Graph, sheet: AnswerMatrix, length: int) -> Self:
-        votes = (sheet.share * (2 * sheet.said - 1), (sheet.task, sheet.worker))
-        stance = sparse.csr_array(votes, shape=(graph.pairs, sheet.ballots.votes.shape[1]))
+    def of(cls, graph: Graph, answers: AnswerMatrix, length: int) -> Self:
+        votes = (answers.share * (2 * answers.given - 1), (answers.task, answers.worker))
+        stance = sparse.csr_array(votes, shape=(graph.pairs, answers.workers))
         stance.eliminate_zeros()
         seen = stance.tocoo()
         # Each worker gets a copy of the network, so that one search finds the violations of all.
-        items, ends = np.unique(graph.ends[:, seen.row] + seen.col.astype(int) * len(graph.source), return_inverse=True)
-        copies = Graph(graph.source[items % max(len(graph.source), 1)], ends.reshape(2, -1), graph.pooled)
+        items, ends = np.unique(graph.ends[:, seen.row] + seen.col.astype(int) * graph.items, return_inverse=True)
+        copies = Graph(graph.source[items % max(graph.items, 1)], ends.reshape(2, -1), graph.pooled)
         found = [
             pl.DataFrame(
                 {
@@ -51,8 +47,8 @@ class Assessment:
     def strength(self, constraint: str) -> float:
         """The mean share of the workers who made each violation that anyone made."""
         made = self.violations.filter("made", constraint=constraint)
-        if self.stance.nnz < FEWEST_ANSWERS or made.is_empty():
-            return FIRST_STRENGTH
+        if self.stance.nnz < PARAMETERS.fewest_answers or made.is_empty():
+            return PARAMETERS.first_strength
         return float(made.height / made["pairs"].n_unique() / self.stance.shape[1])
 
     def violation_rates(self, strengths: dict[str, float]) -> Floats:
@@ -75,13 +71,14 @@ class Assessment:
         left, right = shared["worker"].to_numpy(), shared["other"].to_numpy()
         counts = np.array([_disjoint(each) for each in shared["pairs"].to_list()], dtype=float).reshape(-1, 2)
         together: Ints = met[left, right] if len(left) else left
-        chance = imitation(counts[:, 0], counts[:, 1], GROUP_PRIOR)
+        chance = imitation(counts[:, 0], counts[:, 1], PARAMETERS.group_prior)
         return CopyLinks(left, right, chance, counts[:, 0], together.astype(float), self.stance.shape[1])
 
 
 def _disjoint(violations: list[list[int]]) -> tuple[int, int]:
     """How many violations share no pair, taken shortest first, and how many pairs they hold."""
-    count, used = 0, set[int]()
+    count = 0
+    used: set[int] = set()
     for violation in sorted(violations, key=lambda pairs: (len(pairs), pairs)):
         if used.isdisjoint(violation):
             count += 1

@@ -1,6 +1,7 @@
-"""Matchers' candidate pairs, and their scores as evidence."""
+"""Matchers' candidate pairs, and their scores as features."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -15,50 +16,83 @@ from verifuse.pairs.graph import Graph
 from verifuse.pairs.network import is_loop, ordered, self_pair
 from verifuse.tables import Table
 
-BASE: WeightPrior = (0.0, 1.0)
-SCORE: WeightPrior = (3.0, 1.5)
-"""A lone pair with the top score is right about eight times in ten, as on real schema networks."""
-BEHIND: WeightPrior = (-4.0, 2.5)
-"""For each point of score by which a rival leads."""
-UNSCORED = 0.7
-"""The score of a candidate that has none: being listed speaks for it a little."""
-MOST_MATCHERS = 40
-"""Beyond this many, matchers get no weights of their own."""
+
+@dataclass(frozen=True)
+class ScoreParameters:
+    """The priors on the features' weights were chosen on the schema networks of the benchmarks."""
+
+    intercept: WeightPrior = (0.0, 1.0)
+    score: WeightPrior = (3.0, 1.5)
+    """A lone pair with the top score is right about eight times in ten there."""
+    squared_score: WeightPrior = (0.0, 2.0)
+    behind_rival: WeightPrior = (-4.0, 2.5)
+    """For each point of score by which a rival leads."""
+    behind_best: WeightPrior = (0.0, 2.5)
+    """The same for the item's best pair in any source."""
+    no_candidate: WeightPrior = (0.0, 1.5)
+    share_of_matchers: WeightPrior = (4.0, 2.0)
+    listed_by_matcher: WeightPrior = (0.0, 0.5)
+    score_of_matcher: WeightPrior = (0.0, 2.0)
+    unscored: float = 0.7
+    """The score of a candidate that has none: being listed speaks for it a little."""
+    most_matchers: int = 40
+    """Beyond this many, matchers get no weights of their own."""
+    least_top_percentage: float = 50.0
+    """A matcher whose scores lie from 0 to 100, and whose best is at least this, gives percentages."""
+
+
+PARAMETERS = ScoreParameters()
 
 
 def read_candidates(tables: Sequence[Table]) -> pl.DataFrame:
     """PAIR, `matcher` and `score` from 0 to 1, with one row for each matcher of each pair."""
     schema = dict.fromkeys((*PAIR, "matcher"), pl.String) | {"score": pl.Float64}
     frame = ordered(pl.concat([pl.DataFrame(schema=schema), *map(_candidates, tables)]))
-    score = pl.col("score")
-    rank = (score.rank() - 0.5) / score.count()
-    scaled = pl.when((score.min() >= 0) & (score.max() <= 1)).then(score).otherwise(rank).over("matcher")
-    return frame.with_columns(scaled.fill_null(UNSCORED)).group_by(*PAIR, "matcher").max()
+    score = _rescaled(pl.col("score")).over("matcher").fill_null(PARAMETERS.unscored)
+    return frame.with_columns(score=score).group_by(*PAIR, "matcher").max()
 
 
-def weigh(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> PairFeatures:
-    """The evidence on `pairs`, of which some may be no matcher's candidates."""
-    terms: Terms = {"any pair": (np.ones(pairs.height), BASE)}
+def _rescaled(score: pl.Expr) -> pl.Expr:
+    """One matcher's scores as shares, as percentages, or else by rank."""
+    are_shares = (score.min() >= 0) & (score.max() <= 1)
+    are_percentages = (score.min() >= 0) & score.max().is_between(PARAMETERS.least_top_percentage, 100)
+    by_rank = (score.rank() - 0.5) / score.count()
+    return pl.when(are_shares).then(score).when(are_percentages).then(score / 100).otherwise(by_rank)
+
+
+def score_features(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> PairFeatures:
+    """The features of `pairs`, of which some may be no matcher's candidates."""
+    terms: Terms = {"any pair": (np.ones(pairs.height), PARAMETERS.intercept)}
     if candidates.is_empty():
         return PairFeatures.of(terms)
     rows = candidates.join(pairs.with_row_index("pair"), on=PAIR).sort("matcher", "pair")
-    pair, score = rows["pair"].to_numpy(), rows["score"].to_numpy() - 0.5
-    count, matchers = np.bincount(pair, minlength=pairs.height), rows["matcher"].n_unique()
-    mean = sum_by(pair, score, pairs.height) / np.maximum(count, 1)
+    pair = rows["pair"].to_numpy()
+    listings = np.bincount(pair, minlength=pairs.height)
+    score = sum_by(pair, rows["score"].to_numpy() - 0.5, pairs.height) / np.maximum(listings, 1)
     terms |= {
-        "score": (mean, SCORE),
-        "extreme score": (mean**2, (0.0, 2.0)),
-        "behind a rival's score": (_behind(graph.slots, mean), BEHIND),
-        "behind the item's best score": (_behind(graph.ends, mean), (0.0, 2.5)),
-        "no candidate": ((count == 0).astype(float), (0.0, 1.5)),
+        "score": (score, PARAMETERS.score),
+        "extreme score": (score**2, PARAMETERS.squared_score),
+        "behind a rival's score": (_behind(graph.slots, score), PARAMETERS.behind_rival),
+        "behind the item's best score": (_behind(graph.ends, score), PARAMETERS.behind_best),
+        "no candidate": ((listings == 0).astype(float), PARAMETERS.no_candidate),
     }
+    matchers = rows["matcher"].n_unique()
     if matchers > 1:
-        terms["share of matchers"] = ((count / matchers - 0.5) * (count > 0), (4.0, 2.0))
-    for (name,), own in rows.group_by("matcher", maintain_order=True) if 1 < matchers <= MOST_MATCHERS else ():
-        listed, scored = np.zeros((2, pairs.height))
-        listed[own["pair"]], scored[own["pair"]] = 1, own["score"] - own["score"].to_numpy().mean()
-        terms |= {f"listed by {name}": (listed - listed.mean(), (0.0, 0.5)), f"score of {name}": (scored, (0.0, 2.0))}
-    return PairFeatures.of({name: term for name, term in terms.items() if term[0].any()})
+        terms["share of matchers"] = ((listings / matchers - 0.5) * (listings > 0), PARAMETERS.share_of_matchers)
+    if 1 < matchers <= PARAMETERS.most_matchers:
+        for (name,), own in rows.group_by("matcher", maintain_order=True):
+            terms |= _matcher_terms(str(name), own, pairs.height)
+    return PairFeatures.of({name: (values, prior) for name, (values, prior) in terms.items() if values.any()})
+
+
+def _matcher_terms(name: str, rows: pl.DataFrame, pairs: int) -> Terms:
+    listed, score = np.zeros((2, pairs))
+    listed[rows["pair"]] = 1
+    score[rows["pair"]] = rows["score"] - rows["score"].to_numpy().mean()
+    return {
+        f"listed by {name}": (listed - listed.mean(), PARAMETERS.listed_by_matcher),
+        f"score of {name}": (score, PARAMETERS.score_of_matcher),
+    }
 
 
 def texts(tables: Sequence[Table]) -> pl.DataFrame:
@@ -72,6 +106,7 @@ def texts(tables: Sequence[Table]) -> pl.DataFrame:
 
 
 def _behind(group: Ints, score: Floats) -> Floats:
+    """How far each pair's score is below the best of its group, summed over its two ends."""
     best = np.full(group.max() + 1, -np.inf)
     np.maximum.at(best, group.ravel(), np.tile(score, 2))
     return (best[group] - score).sum(axis=0)
@@ -99,4 +134,4 @@ def _scores(table: Table) -> pl.Series | pl.Expr:
         raise VerifuseError(
             f"{table.where(rows[0])}: the {name} is {text[rows[0]]!r}. Write a number such as 0.8, or leave it blank."
         )
-    return score / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))
+    return (score / 100).zip_with(text.str.ends_with("%").fill_null(False), score)

@@ -1,18 +1,27 @@
 """From decided pairs to groups, without the chains that join unrelated things."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from scipy.special import logit
 
 from verifuse.inference.arrays import Bools, Floats, Ints, components, run_starts
+from verifuse.pairs.agglomeration import FORCED, Agglomeration
 
-LOUDEST = 5.0
-"""One pair's log-odds count no more than this when two groups are weighed."""
-UNCOMPARED = -1.0
-"""The log-odds that count for two items that were never candidates."""
+
+@dataclass(frozen=True)
+class ClusteringParameters:
+    """Chosen on the merge sets of the benchmarks."""
+
+    largest_log_odds: float = 5.0
+    """One pair counts no more than this when two groups are weighed."""
+    uncompared: float = -1.0
+    """The log-odds that count for two items that were never candidates."""
+
+
+PARAMETERS = ClusteringParameters()
 
 
 def union(size: int, *pairs: Sequence[Ints]) -> tuple[Ints, Ints]:
@@ -29,52 +38,31 @@ def group(left: Ints, right: Ints, probability: Floats, joins: Bools, source: In
     on the whole; `same_source` is the log-odds for two items of one source that were never candidates. A pair of
     probability 0 keeps its groups apart, and one of 1 joins them unless that, or `same_source`, forbids it.
     """
-    size = len(source)
-    part = components(left[joins], right[joins], size)
-    members = np.bincount(part)
+    part = components(left[joins], right[joins], len(source))
     # A part in which every two items are joined is a group as it is. The others are taken pair by pair.
-    tangled = np.bincount(part[left[joins]], minlength=len(members)) < members * (members - 1) // 2
-    groups = np.where(tangled[part], np.arange(size), part)
-
-    inside = np.flatnonzero((part[left] == part[right]) & tangled[part[left]])
+    members = np.bincount(part)
+    is_clique = np.bincount(part[left[joins]], minlength=len(members)) >= members * (members - 1) // 2
+    inside = np.flatnonzero((part[left] == part[right]) & ~is_clique[part[left]])
     inside = inside[np.argsort(-probability[inside].round(9), kind="stable")]
-    odds = np.clip(logit(np.clip(probability[inside], 1e-9, 1 - 1e-9)), -LOUDEST, LOUDEST)
-    odds[probability[inside] == 0], odds[probability[inside] == 1] = -np.inf, 1e9
-    pairs = list(zip(left[inside].tolist(), right[inside].tolist(), strict=True))
-    for cluster in _agglomerate(pairs, odds.tolist(), joins[inside].tolist(), source.tolist(), same_source):
-        groups[cluster] = min(cluster)
-    return groups
+    left, right, probability, joins = left[inside], right[inside], probability[inside], joins[inside]
 
-
-def _agglomerate(
-    pairs: list[tuple[int, int]], odds: list[float], joins: list[bool], source: list[int], same_source: float
-) -> list[list[int]]:
-    known: dict[int, dict[int, float]] = defaultdict(dict)
-    for (one, other), value in zip(pairs, odds, strict=True):
-        known[one][other] = known[other][one] = value
-    cluster = {item: [item] for item in known}
-    refused = set()
-    for (one, other), join in zip(pairs, joins, strict=True):
-        big, small = sorted((cluster[one], cluster[other]), key=len, reverse=True)
-        state = big[0], len(big), small[0], len(small)
-        if not join or big is small or state in refused:
-            continue
-        votes = (known[a].get(b, same_source if source[a] == source[b] else UNCOMPARED) for a in small for b in big)
-        if sum(votes) > (0 if len(big) > 1 else -np.inf):
-            big += small
-            cluster.update(dict.fromkeys(small, big))
-        else:
-            refused.add(state)
-    return [members for item, members in cluster.items() if members[0] == item]
+    log_odds = logit(probability).clip(-PARAMETERS.largest_log_odds, PARAMETERS.largest_log_odds)
+    log_odds = np.select([probability == 0, probability == 1], [-np.inf, FORCED], log_odds)
+    clusters = Agglomeration(left, right, log_odds, source, uncompared=PARAMETERS.uncompared, same_source=same_source)
+    clusters.join_in_order(zip(left[joins], right[joins], strict=True))
+    _, lowest, cluster = np.unique(clusters.cluster, return_index=True, return_inverse=True)
+    return np.where(is_clique[part], part, lowest[cluster])
 
 
 def confidence(left: Ints, right: Ints, probability: Floats, groups: Ints) -> Floats:
     """The chance that each item is rightly placed: the odds of its group against its best rival and against none."""
-    inside, odds = groups[left] == groups[right], probability / np.maximum(1 - probability, 1e-12)
-    best = np.zeros((2, len(groups)))
+    odds = probability / np.maximum(1 - probability, 1e-12)
+    is_inside = groups[left] == groups[right]
+    outside, inside = best = np.zeros((2, len(groups)))
     for ends in (left, right):
-        np.maximum.at(best, (inside.astype(int), ends), odds)
-    return np.where(np.bincount(groups)[groups] > 1, best[1], 1) / (1 + best.sum(axis=0))
+        np.maximum.at(best, (is_inside.astype(int), ends), odds)
+    is_grouped = np.bincount(groups)[groups] > 1
+    return np.where(is_grouped, inside, 1) / (1 + outside + inside)
 
 
 def extend_labels(given: pl.Series, group: Ints, source: Ints) -> pl.Series:

@@ -11,7 +11,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
-from verifuse.inference.arrays import Ints
+from verifuse.inference.arrays import Ints, concatenated_ranges
 from verifuse.pairs.graph import Graph
 
 LENGTH = 4
@@ -22,7 +22,7 @@ MAX_PATHS = 20_000_000
 def cycles(graph: Graph, length: int) -> Iterator[Ints]:
     """For each length from 3 on, a row of pairs for each cycle. In one pool, each item stands for a source."""
     if graph.pooled:
-        graph = Graph(np.arange(len(graph.source)), graph.ends, pooled=False)
+        graph = Graph(np.arange(graph.items), graph.ends, pooled=False)
     for items, pairs in _returning(graph, length, from_first=True):
         if pairs.shape[1] > 2:
             yield pairs[(items[:, 0] == items[:, -1]) & (items[:, 1] < items[:, -2])]
@@ -41,7 +41,8 @@ def constraint_of(violations: Ints) -> pl.Expr:
 
 def violation_table(matches: pl.DataFrame, length: int) -> pl.DataFrame:
     """The minimal violations among some pairs: a row for each pair of each, in the order of its path."""
-    found, count = [], 0
+    found = []
+    count = 0
     for rows in violations(Graph.of(matches), length):
         number = count + 1 + np.arange(len(rows)).repeat(rows.shape[1])
         found.append(matches[rows.ravel()].with_columns(violation=number, constraint=constraint_of(rows)))
@@ -51,7 +52,7 @@ def violation_table(matches: pl.DataFrame, length: int) -> pl.DataFrame:
 
 def _returning(graph: Graph, length: int, from_first: bool) -> Iterator[tuple[Ints, Ints]]:
     """The items and the pairs of the returning paths. `from_first` keeps those that begin in their first source."""
-    sources = int(graph.source.max(initial=0)) + 1
+    sources = graph.sources
     start, end = graph.ends.ravel(), graph.ends[::-1].ravel()
     order = np.lexsort((end, start))
     start, end, pair = start[order], end[order], order % max(graph.pairs, 1)
@@ -67,10 +68,10 @@ def _returning(graph: Graph, length: int, from_first: bool) -> Iterator[tuple[In
                 "Lower --cycle-length, or use the method joint without --violations."
             )
         path = np.arange(len(items)).repeat(count)
-        step = np.arange(len(path)) + (first - np.cumsum(count) + count)[path]
+        step = concatenated_ranges(first, count)
         return np.column_stack([items[path], end[step]]), np.column_stack([pairs[path], pair[step]])
 
-    items: Ints = np.arange(len(graph.source))[:, None]
+    items: Ints = np.arange(graph.items)[:, None]
     pairs: Ints = items[:, :0]
     for _ in range(length - 1):
         items, pairs = extended(items, pairs, graph.source[items[:, 0]] + 1 if from_first else 0, sources - 1)

@@ -8,18 +8,17 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from verifuse.crowd.confusion import USUAL_ACCURACY
 from verifuse.crowd.tasks import best_questions
 from verifuse.crowd.worker_report import WorkerReport
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback
 from verifuse.inference.arrays import TIE, Floats
-from verifuse.inference.questions import expected_gain
+from verifuse.inference.questions import WORKER_ACCURACY, expected_gain
 from verifuse.pairs import hard
 from verifuse.pairs.features import PairFeatures, WeightPrior
 from verifuse.pairs.joint import infer
 from verifuse.pairs.network import Network
-from verifuse.pairs.prior import Constraints, Mode, Prior
+from verifuse.pairs.prior import Constraints, Mode, NetworkPrior
 
 
 @dataclass(frozen=True)
@@ -41,15 +40,15 @@ class PairDecisions:
         gain: Floats | None = None,
         **details: pl.DataFrame,
     ) -> Self:
-        checked = network.sheet.checked
+        checked = network.answers.checked
         chance = np.where(checked >= 0, checked, chance)
         if gain is None:
-            gain = expected_gain(chance, USUAL_ACCURACY if len(network.workers) else 1.0)
+            gain = expected_gain(chance, WORKER_ACCURACY if len(network.workers) else 1.0)
         matches = network.pairs.with_columns(
             match=chance > 0.5 + TIE,
             probability=chance.round(8),
             tie=np.abs(chance - 0.5) <= TIE,
-            answers=network.sheet.answers,
+            answers=network.answers.answers,
             checked=checked >= 0,
         )
         return cls(matches, gain, worker_report, {**details, "copying": worker_report.copying})
@@ -78,7 +77,7 @@ class PairDecisions:
 
 def decide_pairs(
     pairs: pl.DataFrame,
-    evidence: PairFeatures,
+    features: PairFeatures,
     feedback: Feedback | None = None,
     *,
     ask: int = 0,
@@ -88,25 +87,26 @@ def decide_pairs(
 ) -> PairDecisions:
     """Decide distinct pairs by the joint model. Feedback on other pairs is ignored.
 
-    `defaults` replaces the starting weights of the network's own terms, which `prior.DEFAULTS` lists.
+    `defaults` replaces the starting weights of the network's own terms, which `NetworkParameters` lists.
     """
-    settled = joint(Network.of(pairs, feedback), evidence, Constraints(one_to_one, transitive, defaults or {}))
-    return replace(settled, questions=settled.best_questions(ask)) if ask else settled
+    decisions = joint(Network.of(pairs, feedback), features, Constraints(one_to_one, transitive, defaults or {}))
+    return replace(decisions, questions=decisions.best_questions(ask)) if ask else decisions
 
 
-def joint(network: Network, evidence: PairFeatures, constraints: Constraints) -> PairDecisions:
-    graph, one_each = network.graph, constraints.one_to_one == "hard"
-    beliefs = infer(graph, evidence, network.sheet, constraints)
-    log_odds = hard.one_to_one(graph, beliefs.log_odds) if one_each else beliefs.log_odds
+def joint(network: Network, features: PairFeatures, constraints: Constraints) -> PairDecisions:
+    graph = network.graph
+    one_each = constraints.one_to_one == "hard"
+    posterior = infer(graph, features, network.answers, constraints)
+    log_odds = hard.one_to_one(graph, posterior.log_odds) if one_each else posterior.log_odds
     if constraints.transitive == "hard":
         log_odds = hard.transitive(graph, log_odds, one_each and not graph.pooled)
     _refuse_broken_checks(network, log_odds, constraints.one_to_one)
-    worker_report = WorkerReport.judged(network.workers, beliefs.crowd)
-    return PairDecisions.of(network, expit(log_odds), worker_report, weights=_weights(beliefs.prior))
+    worker_report = WorkerReport.judged(network.workers, posterior.crowd)
+    return PairDecisions.of(network, expit(log_odds), worker_report, weights=_weights(posterior.prior))
 
 
 def _refuse_broken_checks(network: Network, log_odds: Floats, one_to_one: Mode) -> None:
-    holds = network.sheet.checked == 1
+    holds = network.answers.checked == 1
     broken = holds & (log_odds <= 0)
     if one_to_one == "hard":
         broken |= holds & network.graph.rivals(holds.astype(float)).any(axis=0)
@@ -117,8 +117,7 @@ def _refuse_broken_checks(network: Network, log_odds: Floats, one_to_one: Mode) 
         )
 
 
-def _weights(prior: Prior) -> pl.DataFrame:
-    columns = {"default": prior.evidence.weights, "weight": prior.weights, "spread": np.sqrt(np.diag(prior.covariance))}
-    return pl.DataFrame(
-        {"evidence": prior.evidence.names} | {name: np.round(each, 3) for name, each in columns.items()}
-    )
+def _weights(prior: NetworkPrior) -> pl.DataFrame:
+    spread = np.sqrt(np.diag(prior.fitted.covariance))
+    columns = {"default": prior.features.weights, "weight": prior.fitted.weights, "spread": spread}
+    return pl.DataFrame({"evidence": prior.features.names, **columns}).with_columns(pl.col(float).round(3))

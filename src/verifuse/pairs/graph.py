@@ -9,7 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.feedback.reading import ends
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints, concatenated_ranges
 from verifuse.inference.encoding import encode
 from verifuse.inference.grouped import sum_of_others
 
@@ -39,10 +39,18 @@ class Graph:
     def pairs(self) -> int:
         return int(self.ends.shape[1])
 
+    @property
+    def items(self) -> int:
+        return len(self.source)
+
+    @property
+    def sources(self) -> int:
+        return int(self.source.max(initial=0)) + 1
+
     @cached_property
     def slots(self) -> Ints:
         """For each end of each pair, its item and the other end's source. Pairs that share a slot are rivals."""
-        key = self.ends * (self.source.max(initial=0) + 1) + self.source[self.ends[::-1]]
+        key = self.ends * self.sources + self.source[self.ends[::-1]]
         return np.unique(key, return_inverse=True)[1].reshape(2, -1)
 
     @cached_property
@@ -53,15 +61,17 @@ class Graph:
     @cached_property
     def triangles(self) -> Ints:
         """Three rows: the pairs of each triangle, found from its item with the fewest pairs."""
-        items = len(self.source)
-        rank = np.argsort(np.argsort(np.bincount(self.ends.ravel(), minlength=items), kind="stable"))
+        degree = np.bincount(self.ends.ravel(), minlength=self.items)
+        rank = np.argsort(np.argsort(degree, kind="stable"))
         low, high = np.sort(rank[self.ends], axis=0)
-        order = np.argsort(low * items + high)
+        order = np.argsort(low * self.items + high)
         low, high = low[order], high[order]
         first, second = wedges(low, max(WEDGE_BUDGET // max(self.pairs, 1), FEWEST_TRIES))
-        have, want = low * items + high, high[first] * items + high[second]
-        third = np.minimum(np.searchsorted(have, want), self.pairs - 1)
-        return order[np.stack([first, second, third])[:, have[third] == want]]
+        existing = low * self.items + high
+        closing = high[first] * self.items + high[second]
+        third = np.minimum(np.searchsorted(existing, closing), self.pairs - 1)
+        is_closed = existing[third] == closing
+        return order[np.stack([first, second, third])[:, is_closed]]
 
     def rivals(self, values: Floats) -> Floats:
         """For each end of each pair, the sum of the values of its rivals there."""
@@ -70,12 +80,11 @@ class Graph:
     def matrix(self, values: Floats) -> sparse.csr_array:
         """Items by items, symmetric."""
         where = (self.ends.ravel(), self.ends[::-1].ravel())
-        return sparse.csr_array((np.tile(values, 2), where), shape=(len(self.source),) * 2)
+        return sparse.csr_array((np.tile(values, 2), where), shape=(self.items, self.items))
 
 
 def wedges(group: Ints, reach: int) -> tuple[Ints, Ints]:
     """All pairs of places in an ascending array that hold the same number and lie within `reach` of each other."""
     place = np.arange(len(group))
     later = np.minimum(np.searchsorted(group, group, side="right") - place - 1, reach)
-    first = place.repeat(later)
-    return first, first + 1 + np.arange(len(first)) - (np.cumsum(later) - later).repeat(later)
+    return place.repeat(later), concatenated_ranges(place + 1, later)

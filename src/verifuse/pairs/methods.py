@@ -9,7 +9,7 @@ from verifuse.crowd import baselines
 from verifuse.crowd.worker_report import WorkerReport
 from verifuse.errors import VerifuseError
 from verifuse.pairs import cycles
-from verifuse.pairs.candidates import weigh
+from verifuse.pairs.candidates import score_features
 from verifuse.pairs.decisions import PairDecisions, joint
 from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints
@@ -34,9 +34,9 @@ class Method:
 
     def decide(self, network: Network, candidates: pl.DataFrame) -> PairDecisions:
         if self.name == "joint":
-            return joint(network, weigh(network.pairs, network.graph, candidates), self.constraints)
+            return joint(network, score_features(network.pairs, network.graph, candidates), self.constraints)
         if self.name == "published":
             return published(network, self.constraints, self.cycle_length)
-        beliefs = baselines.believe(network.sheet, self.name)
-        worker_report = WorkerReport.of(network.workers, *baselines.agreement(network.sheet, beliefs))
+        beliefs = baselines.posterior(network.answers, self.name)
+        worker_report = WorkerReport.of(network.workers, *baselines.agreement(network.answers, beliefs))
         return PairDecisions.of(network, beliefs[:, 1], worker_report)

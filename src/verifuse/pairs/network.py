@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 
 from verifuse.crowd.answer_matrix import AnswerMatrix
-from verifuse.crowd.tasks import refuse_contradictions, sheet_of
+from verifuse.crowd.tasks import refuse_contradictions
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback, read_feedback
 from verifuse.pairs.graph import Graph
@@ -28,8 +28,8 @@ def is_loop() -> pl.Expr:
 class Network:
     pairs: pl.DataFrame
     graph: Graph
-    sheet: AnswerMatrix
-    """The answer matrix: a task for each pair, with the labels 0 and 1."""
+    answers: AnswerMatrix
+    """With a task for each pair, with the labels 0 and 1."""
     workers: pl.Series
     said: pl.DataFrame
     """The feedback on these pairs, with each pair's number as `task`."""
@@ -37,14 +37,16 @@ class Network:
 
     @classmethod
     def of(cls, pairs: pl.DataFrame, feedback: Feedback | None) -> Self:
-        pairs, feedback = pairs.select(PAIR), feedback or read_feedback([], [])
+        pairs = pairs.select(PAIR)
+        feedback = feedback or read_feedback([], [])
         if len(loops := feedback.pairs.filter(is_loop())):
             raise self_pair(feedback.where(loops["entry"][0]), loops["left"][0])
         numbered = ordered(pairs if len(feedback.pairs) else pairs.clear()).with_row_index("task")
         said = ordered(feedback.pairs).join(numbered, on=PAIR, maintain_order="left")
         refuse_contradictions(said, feedback)
         workers = said["worker"].drop_nulls().unique().sort()
-        return cls(pairs, Graph.of(pairs), sheet_of(said, pairs.height, workers, 2), workers, said, feedback)
+        answers = AnswerMatrix.from_rows(said, pairs.height, workers, 2)
+        return cls(pairs, Graph.of(pairs), answers, workers, said, feedback)
 
     def where(self, pair: int) -> str:
         """The row that checked a pair."""

@@ -1,7 +1,10 @@
-"""What a pair's evidence and the rest of the network say about it, with weights learned from answers and checks.
+"""A pair's prior from its features and from the rest of the network: stacked logistic regression.
 
-There are two logistic layers. The first judges each pair alone. The second adds what the first believes of the pair's
-neighbours. More layers would feed a pair's own answers back to it.
+    first layer:   s1 = w1 . features
+    second layer:  s2 = w2 . (features, terms from the other pairs' s1 + answers)
+    prior:         (1 - hedge) * expit(s2) + hedge * expit(s1)
+
+Both layers' weights are learned from answers and checks. More layers would feed a pair's own answers back to it.
 """
 
 from collections.abc import Mapping
@@ -20,23 +23,39 @@ from verifuse.pairs.graph import Graph
 
 Mode = Literal["learn", "hard", "off"]
 
-DEFAULTS: Mapping[str, WeightPrior] = {
-    "rivals": (-3.0, 2.0),
-    "closing paths": (3.0, 2.0),
-    "open paths": (-0.3, 1.0),
-    "detours": (-0.5, 1.0),
-    "same cluster": (0.0, 2.0),
-    "triangles": (0.0, 0.7),
-    "rival count": (0.0, 0.7),
-}
-CONTESTS, CONTEST_STEPS = 5, 4
-"""How often the weights are learned as rivals give way to each other, and the steps in between."""
-CLEAR_RIVALRY = -2.0
-"""From this weight of rivals on, one-to-one holds for nearly all items."""
-LEAST_ANSWERED = 0.1
-"""With answers on a smaller share of the pairs, they are too far apart to show clusters."""
-HEDGE = 0.05
-"""The share of a pair's prior that ignores its neighbours, so that their mistakes cannot settle it unasked."""
+
+@dataclass(frozen=True)
+class NetworkParameters:
+    """Chosen on the schema networks and the pair sets of the benchmarks."""
+
+    weights: Mapping[str, WeightPrior] = field(
+        default_factory=lambda: {
+            "rivals": (-3.0, 2.0),
+            "closing paths": (3.0, 2.0),
+            "open paths": (-0.3, 1.0),
+            "detours": (-0.5, 1.0),
+            "same cluster": (0.0, 2.0),
+            "triangles": (0.0, 0.7),
+            "rival count": (0.0, 0.7),
+        }
+    )
+    hedge: float = 0.05
+    """The share of a pair's prior that ignores its neighbours, so that their mistakes cannot settle it unasked."""
+    competitions: int = 5
+    """How often the weights are learned anew as rivals give way to each other."""
+    competition_steps: int = 4
+    clear_rivalry: float = -2.0
+    """From this weight of rivals on, one-to-one holds for nearly all items."""
+    least_answered: float = 0.1
+    """With answers on a smaller share of the pairs, they are too far apart to show clusters."""
+    potts_states: int = 3
+    """Clusters are told apart by a few states, as countries are by colours: more clusters than states do no harm."""
+    potts_coupling: float = 7.0
+    """How far a sure answer moves an item towards its partner's state, in log-odds."""
+    potts_steps: int = 20
+
+
+PARAMETERS = NetworkParameters()
 
 
 @dataclass(frozen=True)
@@ -44,90 +63,90 @@ class Constraints:
     one_to_one: Mode = "learn"
     transitive: Mode = "learn"
     defaults: Mapping[str, WeightPrior] = field(default_factory=dict)
+    """In place of some of `NetworkParameters.weights`."""
 
     def __post_init__(self) -> None:
         one_of("one-to-one setting", self.one_to_one, get_args(Mode))
         one_of("transitivity setting", self.transitive, get_args(Mode))
 
-    def rivalry(self, graph: Graph) -> bool:
+    def has_rivals(self, graph: Graph) -> bool:
         """Within one pool, an item may have any number of partners unless the user says otherwise."""
         return self.one_to_one == "hard" or (self.one_to_one == "learn" and not graph.pooled)
 
-    def default(self, name: str) -> WeightPrior:
-        return {**DEFAULTS, **self.defaults}[name]
+    def terms(self, values: Mapping[str, Floats]) -> Terms:
+        """Those of the network's terms that are not all zero, with the priors on their weights."""
+        priors = {**PARAMETERS.weights, **self.defaults}
+        return {name: (each, priors[name]) for name, each in values.items() if np.abs(each).max(initial=0) > TIE}
 
 
 @dataclass(frozen=True)
-class Prior:
+class NetworkPrior:
     log_odds: Floats
     """Of each pair, from everything but its own answers."""
-    evidence: PairFeatures
-    weights: Floats
-    covariance: Floats
+    features: PairFeatures
+    fitted: Posterior
 
 
-def shape(graph: Graph, constraints: Constraints) -> Terms:
+def structural_terms(graph: Graph, constraints: Constraints) -> Terms:
     """Terms that need no beliefs: a candidate in many triangles, or with few rivals, tends to be right."""
     found = {}
     if constraints.transitive != "off":
         found["triangles"] = np.log1p(np.bincount(graph.triangles.ravel(), minlength=graph.pairs))
-    if constraints.rivalry(graph):
+    if constraints.has_rivals(graph):
         found["rival count"] = np.log1p(graph.rivals(np.ones(graph.pairs))).sum(axis=0)
-    return _with_defaults(
-        {name: values - values.sum() / max(graph.pairs, 1) for name, values in found.items()}, constraints
-    )
+    return constraints.terms({name: values - values.sum() / max(graph.pairs, 1) for name, values in found.items()})
 
 
-def learn_prior(graph: Graph, evidence: PairFeatures, said: Floats, constraints: Constraints) -> Prior:
-    """`said` is the log-likelihood ratio of each pair's answers or check."""
-    alone = evidence.log_odds(evidence.taught(said).weights)
-    evidence = evidence.plus(_neighbours(graph, alone, said, constraints))
-    learned = evidence.taught(said)
-    if "rivals" in evidence.names:
-        evidence, learned = _contested(graph, evidence, learned, said)
-    log_odds = evidence.log_odds(learned.weights)
-    if (np.abs(said[said != 0]) < CERTAIN).any():
-        log_odds = logit(np.clip((1 - HEDGE) * expit(log_odds) + HEDGE * expit(alone), 1e-12, 1 - 1e-12))
-    return Prior(log_odds, evidence, learned.weights, learned.covariance)
+def learn_prior(graph: Graph, features: PairFeatures, log_ratio: Floats, constraints: Constraints) -> NetworkPrior:
+    """`log_ratio` is the log-likelihood ratio of each pair's answers or check."""
+    first = features.log_odds(features.fit(log_ratio).weights)
+    features = features.plus(_neighbour_terms(graph, first, log_ratio, constraints))
+    fitted = features.fit(log_ratio)
+    if "rivals" in features.names:
+        features, fitted = _after_competition(graph, features, fitted, log_ratio)
+    log_odds = features.log_odds(fitted.weights)
+    has_answers = (np.abs(log_ratio[log_ratio != 0]) < CERTAIN).any()
+    if has_answers:
+        hedged = (1 - PARAMETERS.hedge) * expit(log_odds) + PARAMETERS.hedge * expit(first)
+        log_odds = logit(np.clip(hedged, 1e-12, 1 - 1e-12))
+    return NetworkPrior(log_odds, features, fitted)
 
 
-def _contested(
-    graph: Graph, evidence: PairFeatures, learned: Posterior, said: Floats
+def _after_competition(
+    graph: Graph, features: PairFeatures, fitted: Posterior, log_ratio: Floats
 ) -> tuple[PairFeatures, Posterior]:
     """Let rivals settle who gives way.
 
     That lets a pair's answers into its own term. So the weights follow only where it is already clear, without that,
     that one-to-one holds.
     """
-    column, values = evidence.names.index("rivals"), evidence.values.copy()
-    evidence = replace(evidence, values=values)
-    holds = learned.weights[column] + 2 * np.sqrt(learned.covariance[column, column]) < CLEAR_RIVALRY
-    for number in range(CONTESTS if learned.weights[column] < 0 else 0):
-        learned = evidence.taught(said) if number and holds else learned
-        weight = float(learned.weights[column])
-        unopposed = evidence.log_odds(learned.weights) - weight * values[:, column] + said
-        values[:, column] = terms.contest(graph, unopposed, weight, values[:, column], CONTEST_STEPS)
-    return evidence, learned
+    rivals = features.names.index("rivals")
+    if fitted.weights[rivals] >= 0:
+        return features, fitted
+    features = replace(features, values=features.values.copy())
+    pressure = features.values[:, rivals]  # a view
+    clearly_holds = fitted.weights[rivals] + 2 * np.sqrt(fitted.covariance[rivals, rivals]) < PARAMETERS.clear_rivalry
+    for number in range(PARAMETERS.competitions):
+        if number and clearly_holds:
+            fitted = features.fit(log_ratio)
+        weight = float(fitted.weights[rivals])
+        unopposed = features.log_odds(fitted.weights) - weight * pressure + log_ratio
+        pressure[:] = terms.soft_competition(graph, unopposed, weight, pressure, PARAMETERS.competition_steps)
+    return features, fitted
 
 
-def _neighbours(graph: Graph, alone: Floats, said: Floats, constraints: Constraints) -> Terms:
-    log_odds, found = alone + said, {}
-    if constraints.rivalry(graph):
-        found["rivals"] = terms.taken(graph, log_odds)
+def _neighbour_terms(graph: Graph, first: Floats, log_ratio: Floats, constraints: Constraints) -> Terms:
+    found = {}
+    if constraints.has_rivals(graph):
+        found["rivals"] = terms.rival_pressure(graph, first + log_ratio)
     if constraints.transitive != "off":
-        chance = expit(log_odds)
-        closing, broken = terms.paths(graph, chance)
-        found |= {"closing paths": np.log1p(closing), "open paths": np.log1p(broken)}
-        if constraints.rivalry(graph):
+        chance = expit(first + log_ratio)
+        closing, open_ = terms.paths(graph, chance)
+        found |= {"closing paths": np.log1p(closing), "open paths": np.log1p(open_)}
+        if constraints.has_rivals(graph):
             found["detours"] = np.log1p(terms.detours(graph, chance, closing))
-        if np.count_nonzero(said) > LEAST_ANSWERED * graph.pairs:
-            found["same cluster"] = terms.affinity(graph, said, float(np.median(alone)))
-    return _with_defaults(found, constraints)
-
-
-def _with_defaults(found: Mapping[str, Floats], constraints: Constraints) -> Terms:
-    return {
-        name: (values, constraints.default(name))
-        for name, values in found.items()
-        if np.abs(values).max(initial=0) > TIE
-    }
+        if np.count_nonzero(log_ratio) > PARAMETERS.least_answered * graph.pairs:
+            by_answers = expit(float(np.median(first)) + log_ratio)
+            coupling = PARAMETERS.potts_coupling * (by_answers - by_answers.mean()) * (log_ratio != 0)
+            found["same cluster"] = terms.same_cluster(graph, coupling, PARAMETERS.potts_states, PARAMETERS.potts_steps)
+    return constraints.terms(found)

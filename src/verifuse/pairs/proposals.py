@@ -20,7 +20,8 @@ def propose(matches: pl.DataFrame, limit: int) -> pl.DataFrame:
 
     Two sources are compared only if some given pair compares them.
     """
-    graph, chance = Graph.of(matches), matches["probability"].to_numpy()
+    graph = Graph.of(matches)
+    chance = matches["probability"].to_numpy()
     steps = graph.matrix(chance * (chance >= LIKELY))
     steps.eliminate_zeros()
     steps = steps[np.diff(steps.indptr) <= HUB]

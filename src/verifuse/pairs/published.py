@@ -9,59 +9,62 @@ import numpy as np
 import polars as pl
 
 from verifuse.crowd import baselines
-from verifuse.crowd.answer_matrix import AnswerMatrix, softmax
-from verifuse.crowd.confusion import USUAL_ACCURACY
-from verifuse.crowd.tasks import without
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.crowd.worker_report import WorkerReport
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints, softmax
+from verifuse.inference.questions import WORKER_ACCURACY
 from verifuse.pairs import cycles
 from verifuse.pairs.assessment import Assessment
-from verifuse.pairs.closed_forms import given_cycle, given_one_to_one
+from verifuse.pairs.closed_forms import PARAMETERS, given_cycle, given_one_to_one
 from verifuse.pairs.decisions import PairDecisions
 from verifuse.pairs.graph import Graph
 from verifuse.pairs.network import Network
 from verifuse.pairs.prior import Constraints
 
-SPAM_THRESHOLD, GROUP_THRESHOLD, ERROR_THRESHOLD = 0.6, 0.9, 0.1
-DECLARED = {"hard": 0.0, "off": 1.0}
+DECLARED_STRENGTH = {"hard": 0.0, "off": 1.0}
 
 
 def published(network: Network, constraints: Constraints, length: int = cycles.LENGTH) -> PairDecisions:
-    graph, sheet = network.graph, network.sheet
-    assessment = Assessment.of(graph, sheet, length)
+    answers = network.answers
+    assessment = Assessment.of(network.graph, answers, length)
     modes = {"one-to-one": constraints.one_to_one, "cycle": constraints.transitive}
-    strengths = {name: DECLARED.get(mode, assessment.strength(name)) for name, mode in modes.items()}
-    rates, links = assessment.violation_rates(strengths), assessment.imitators()
-    links = links.where((links.strength > GROUP_THRESHOLD) & (min(strengths.values()) < 1))
-    spammer, answers = rates > SPAM_THRESHOLD, sheet.per_worker(np.ones(len(sheet.task)))
-    beliefs = estimate(without(sheet, spammer | spare_members(links.groups(), answers)))
+    strengths = {name: DECLARED_STRENGTH.get(mode, assessment.strength(name)) for name, mode in modes.items()}
 
-    match, alone = beliefs[:, 1] >= 0.5, beliefs.min(axis=1)
-    # A pair that nobody has answered has no decision yet for a constraint to support.
-    error = np.where(sheet.answers > 0, constrained_error(graph, beliefs[:, 1], strengths, length), alone)
+    rates = assessment.violation_rates(strengths)
+    spammer = rates > PARAMETERS.spam_threshold
+    links = assessment.imitators()
+    links = links.where((links.strength > PARAMETERS.group_threshold) & (min(strengths.values()) < 1))
+    beliefs = estimate(answers.without(spammer | spare_members(links.groups(), answers.per_worker())))
     why = pl.select(pl.format("makes {}% of the violations open to them", pl.Series(100 * rates).round().cast(int)))
     worker_report = WorkerReport.of(
-        network.workers, *baselines.agreement(sheet, beliefs), spammer, links, why.to_series(), violation_rate=rates
+        network.workers, *baselines.agreement(answers, beliefs), spammer, links, why.to_series(), violation_rate=rates
     )
+
+    match = beliefs[:, 1] >= 0.5
+    alone = beliefs.min(axis=1)
+    # A pair that nobody has answered has no decision yet for a constraint to support.
+    error = np.where(answers.answers > 0, constrained_error(network.graph, beliefs[:, 1], strengths, length), alone)
     learned = pl.DataFrame({"constraint": list(strengths), "strength": list(strengths.values())})
-    settled = PairDecisions.of(network, np.where(match, 1 - error, error), worker_report, error, constraints=learned)
-    decided = settled.matches.with_columns(match=match, error=error.round(9), error_alone=alone.round(9))
-    return replace(settled, matches=decided)
+    decisions = PairDecisions.of(network, np.where(match, 1 - error, error), worker_report, error, constraints=learned)
+    matches = decisions.matches.with_columns(match=match, error=error.round(9), error_alone=alone.round(9))
+    return replace(decisions, matches=matches)
 
 
-def estimate(sheet: AnswerMatrix) -> Floats:
+def estimate(answers: AnswerMatrix) -> Floats:
     """Section 3, with Dawid and Skene's model for the functions that it leaves open. An unanswered pair stays even.
 
     EM starts from workers of the usual accuracy. From the plain vote, a lone answer would prove its worker perfect.
     """
-    right = np.log([[USUAL_ACCURACY, 1 - USUAL_ACCURACY], [1 - USUAL_ACCURACY, USUAL_ACCURACY]])
-    start = softmax(sheet.scores(sheet.matrix(sheet.share) @ right[sheet.said[sheet.example]], np.full(2, 0.5)))
-    return np.where(sheet.answers[:, None] > 0, baselines.dawid_skene(sheet, start, imagined=0.5, rounds=20), start)
+    log_chance = np.log(np.where(answers.is_right, WORKER_ACCURACY, 1 - WORKER_ACCURACY))
+    start = softmax(answers.log_joint(answers.matrix(answers.share) @ log_chance, np.full(2, 0.5)))
+    fitted = baselines.dawid_skene(answers, start, smoothing=PARAMETERS.smoothing, rounds=PARAMETERS.rounds)
+    return np.where(answers.answers[:, None] > 0, fitted, start)
 
 
 def constrained_error(graph: Graph, chance: Floats, strengths: dict[str, float], length: int) -> Floats:
     """Section 5.2: the least error rate under any one constraint that agrees with the decision, or under none."""
-    match, error = chance >= 0.5, np.minimum(chance, 1 - chance)
+    match = chance >= 0.5
+    error = np.minimum(chance, 1 - chance)
 
     def consider(pair: Ints, given: Floats) -> None:
         np.minimum.at(error, pair, np.where(match[pair], 1 - given, given).clip(0, 1))

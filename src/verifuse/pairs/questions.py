@@ -1,5 +1,7 @@
 """Choosing pairs to ask about, so that no answer follows from the others."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -8,57 +10,64 @@ from verifuse.inference.arrays import Bools, Ints, components
 from verifuse.inference.grouped import group_sum
 from verifuse.pairs import PairDecisions
 
-SURE, PLAUSIBLE = 0.99, 0.3
-"""A pair this sure is as good as checked; and one this plausible is expected to join its groups once it is asked."""
+
+@dataclass(frozen=True)
+class PairQuestionParameters:
+    """Chosen on the schema networks of the benchmarks."""
+
+    sure: float = 0.99
+    """An answered pair this probable is as good as checked."""
+    plausible: float = 0.3
+    """A pair this probable is expected to join its groups once it is asked."""
 
 
-def choose(settled: PairDecisions, left: Ints, right: Ints, ask: int, kind: str) -> pl.DataFrame:
+PARAMETERS = PairQuestionParameters()
+
+
+def choose(decisions: PairDecisions, left: Ints, right: Ints, ask: int, kind: str) -> pl.DataFrame:
     """The questions, best first, with each one's place among the pairs as `pair`.
 
-    One answer settles all pairs between two groups, so their likeliest pair is asked with the gain of them all. A pair
-    that would close a circle of likely answers waits until the others are used up.
+    One answer settles the bundle of all pairs between two groups, so its likeliest pair is asked with the gain of them
+    all. A pair that would close a cycle of likely answers waits until the others are used up.
     """
-    chance, checked = settled.matches["probability"].to_numpy(), settled.matches["checked"].to_numpy()
-    size, gain = int(right.max(initial=0)) + 1, settled.gain * ~checked
-    sure = (chance >= SURE) & (checked | (settled.matches["answers"].to_numpy() > 0) | (kind == "records"))
-    group = components(left[sure], right[sure], size)
-    one, other = np.minimum(group[left], group[right]), np.maximum(group[left], group[right])
-    bundle = np.unique(np.where(one == other, -1 - np.arange(len(one)), one * size + other), return_inverse=True)[1]
+    chance, checked, answers = (decisions.matches[name].to_numpy() for name in ("probability", "checked", "answers"))
+    items = int(right.max(initial=0)) + 1
+    is_sure = (chance >= PARAMETERS.sure) & (checked | (answers > 0) | (kind == "records"))
+    low, high = np.sort(components(left[is_sure], right[is_sure], items)[np.array([left, right])], axis=0)
+    alone = -1 - np.arange(len(low))
+    bundle = np.unique(np.where(low == high, alone, low * items + high), return_inverse=True)[1]
+    gain = decisions.gain * ~checked
     total = group_sum(bundle, gain)
+
     order = np.lexsort((-chance, -total.round(9)))
     order = order[~checked[order]]
-    leaders = order[np.sort(np.unique(bundle[order], return_index=True)[1])]  # the first pair of each bundle
-    picked = _spanning(leaders, one, other, chance > PLAUSIBLE, ask)
+    first_of_bundle = order[np.sort(np.unique(bundle[order], return_index=True)[1])]
+    picked = _spanning_forest(first_of_bundle, low, high, chance > PARAMETERS.plausible, ask)
     waiting = order[~np.isin(order, picked)][: ask - len(picked)]
     pairs = np.r_[picked, waiting].astype(int)
-    questions = settled.matches[pl.Series(pairs)].select(
+    gains = np.r_[total[picked], np.minimum(gain[waiting], total[picked].min(initial=np.inf))]
+    questions = decisions.matches[pl.Series(pairs)].select(
         *PAIR,
         label=pl.lit(None, pl.String),
         kind=pl.lit(kind),
-        gain=pl.Series(np.r_[total[picked], np.minimum(gain[waiting], total[picked].min(initial=np.inf))].round(6)),
+        gain=pl.Series(gains.round(6)),
         probability="probability",
         pair=pl.Series(pairs),
     )
     return questions.sort("gain", descending=True, maintain_order=True)
 
 
-def _spanning(order: Ints, one: Ints, other: Ints, plausible: Bools, count: int) -> Ints:
-    """The first pairs in this order whose groups are not yet joined by the plausible pairs before them."""
-    parent: dict[int, int] = {}
+def _spanning_forest(order: Ints, one: Ints, other: Ints, plausible: Bools, count: int) -> Ints:
+    """Kruskal's: the first pairs in this order whose groups are not yet joined by the plausible pairs before them."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
-    def root(group: int) -> int:
-        while group in parent:
-            parent[group] = parent.get(parent[group], parent[group])
-            group = parent[group]
-        return group
-
+    joined = DisjointSet(np.union1d(one[order], other[order]).tolist())
     picked: list[int] = []
     for pair in order:
         if len(picked) == count:
             break
-        first, second = root(one[pair]), root(other[pair])
-        if first != second or one[pair] == other[pair]:
+        if one[pair] == other[pair] or not joined.connected(one[pair], other[pair]):
             picked.append(pair)
-        if first != second and plausible[pair]:
-            parent[first] = second
+            if plausible[pair]:
+                joined.merge(one[pair], other[pair])
     return np.array(picked, dtype=int)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from verifuse.crowd.tasks import sheet_of
+from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.inference.arrays import Bools, Ints
 from verifuse.pairs.decisions import PairDecisions
 from verifuse.pairs.methods import Method
@@ -19,6 +18,18 @@ BATCH = 1 / 8
 
 
 @dataclass(frozen=True)
+class CampaignStep:
+    """Where a campaign stands after a batch. The errors are shares of the pairs."""
+
+    answers: int
+    answers_per_pair: float
+    expected_error: float
+    real_error: float
+    precision: float
+    recall: float
+
+
+@dataclass(frozen=True)
 class Campaign:
     network: Network
     candidates: pl.DataFrame
@@ -27,11 +38,12 @@ class Campaign:
     opinions: Bools
     """Workers by pairs."""
 
-    def heard(self, asked: Bools) -> Network:
+    def answered(self, asked: Bools) -> Network:
         """The network with the answers of the workers to the pairs marked in `asked`."""
         worker, task = np.nonzero(asked)
         said = pl.DataFrame({"task": task, "worker": self.workers.gather(worker), "label": self.opinions[asked]})
-        return replace(self.network, sheet=sheet_of(said, len(self.truth), self.workers, 2), workers=self.workers)
+        answers = AnswerMatrix.from_rows(said, len(self.truth), self.workers, 2)
+        return replace(self.network, answers=answers, workers=self.workers)
 
     def run(
         self, method: Method, rng: np.random.Generator, *, budget: int, max_error: float = 0.0, batch: float = BATCH
@@ -41,29 +53,30 @@ class Campaign:
         Spammers that were found, and all but one of each group, get no more work.
         """
         asked = np.zeros(self.opinions.shape, dtype=bool)
-        settled = method.decide(self.network, self.candidates)
+        decisions = method.decide(self.network, self.candidates)
         while True:
-            yield settled
-            free = ~asked & ~self._dismissed(settled.workers)[:, None]
-            open_ = np.flatnonzero((settled.error > max_error) & free.any(axis=0))
+            yield decisions
+            free = ~asked & ~self._dismissed(decisions.workers)[:, None]
+            open_ = np.flatnonzero((decisions.error > max_error) & free.any(axis=0))
             count = min(int(np.ceil(batch * len(self.truth))), budget - np.count_nonzero(asked), len(open_))
             if not count:
                 return
-            best = open_[np.argsort(-settled.gain[open_], kind="stable")[:count]]
+            best = open_[np.argsort(-decisions.gain[open_], kind="stable")[:count]]
             asked[_one_free(free[:, best], rng), best] = True
-            settled = method.decide(self.heard(asked), self.candidates)
+            decisions = method.decide(self.answered(asked), self.candidates)
 
-    def figures(self, settled: PairDecisions) -> dict[str, Any]:
-        match, pairs = settled.matches["match"].to_numpy(), len(self.truth)
-        answers, hits = int(settled.matches["answers"].sum()), int((match & self.truth).sum())
-        return {
-            "answers": answers,
-            "answers_per_pair": answers / pairs,
-            "expected_error": settled.expected_errors / pairs,
-            "real_error": float(np.mean(match != self.truth)),
-            "precision": hits / max(int(match.sum()), 1),
-            "recall": hits / max(int(self.truth.sum()), 1),
-        }
+    def measure(self, decisions: PairDecisions) -> CampaignStep:
+        match = decisions.matches["match"].to_numpy()
+        answers = int(decisions.matches["answers"].sum())
+        hits = int((match & self.truth).sum())
+        return CampaignStep(
+            answers,
+            answers_per_pair=answers / len(match),
+            expected_error=decisions.expected_errors / len(match),
+            real_error=float(np.mean(match != self.truth)),
+            precision=hits / max(int(match.sum()), 1),
+            recall=hits / max(int(self.truth.sum()), 1),
+        )
 
     def _dismissed(self, judged: pl.DataFrame) -> Bools:
         if judged.is_empty():

@@ -8,8 +8,10 @@ import polars as pl
 from verifuse.feedback import PAIR
 from verifuse.pairs.network import ordered
 
-PRESENT, FOUND = 0.8, 0.9
-"""The chance that a source has a given thing, and that the matcher lists a true pair."""
+PRESENT = 0.8
+"""The chance that a source has a given thing."""
+FOUND = 0.9
+"""The chance that the matcher lists a true pair."""
 LOOKALIKES = 2
 """Wrong candidates for each item in each other source."""
 

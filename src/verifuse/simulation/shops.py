@@ -16,8 +16,12 @@ LINES = ("Aero", "Nova", "Terra", "Luna", "Pico", "Duo")
 THINGS = ("Kettle", "Toaster", "Blender", "Lamp", "Radio", "Heater", "Grinder", "Fan")
 COLOURS = ("Black", "White", "Silver", "Red", "Navy", "Olive", "Cream", "Copper")
 FACTS = ("price", "weight", "colour", "released")
-STOCKED, COPIED, BLANK = 0.7, 0.9, 0.04
-"""The shares of the products that a shop lists, of its original's rows that a copier takes, and of empty cells."""
+STOCKED = 0.7
+"""The share of the products that a shop lists."""
+COPIED = 0.9
+"""The share of its original's rows that a copier takes."""
+BLANK = 0.04
+"""The share of empty cells."""
 
 Product = Mapping[str, Any]
 """`product` (the name), and the facts: a price in cents, a weight in grams, a colour and a date."""

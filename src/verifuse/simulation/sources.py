@@ -13,7 +13,8 @@ from verifuse.inference.arrays import Floats, Ints
 
 RULES = ("cpu -> cores", "cpu -> frequency")
 PHONES_PER_CPU = 20
-CORES, FREQUENCIES = 8, 30
+CORES = 8
+FREQUENCIES = 30
 COPIED = 0.9
 """The share of its original's rows that a copier repeats."""
 
