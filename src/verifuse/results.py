@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -20,6 +21,8 @@ class Run:
     """Plain JSON values."""
     inputs: Mapping[str, Sequence[Table]]
     """The tables that were read, by the name of their parameter."""
+    folder: Path | None = None
+    """The output folder that the run was loaded from."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -34,6 +37,8 @@ class Result:
     """How many of the decisions are likely to be wrong, by their confidences."""
     questions: pl.DataFrame | None = None
     """With `ask`: the questions most worth asking next, best first."""
+    lapsed: pl.DataFrame | None = None
+    """The answers and checks that are about nothing in the input, if there are any, each with its `reason`."""
     details: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """Small tables that the report shows."""
     evidence: Mapping[str, pl.DataFrame] = field(default_factory=dict)
@@ -51,8 +56,8 @@ class Result:
         return {**figures, "expected_errors": round(float(self.expected_errors), 3)}
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        """The result's tables by name, the main one first and the questions last."""
-        names = sorted((f.name for f in fields(self)), key=lambda name: name == "questions")
+        """The result's tables by name, the main one first and those that any result may have last."""
+        names = sorted((f.name for f in fields(self)), key=lambda name: name in ("questions", "lapsed"))
         return {name: table for name in names if isinstance(table := getattr(self, name), pl.DataFrame)}
 
     def confidences(self) -> pl.DataFrame | None:

@@ -224,7 +224,7 @@ def test_doubt_about_a_column_or_a_link_lowers_confidence(table):
     files = {"a": table("name|size", "Ash|big", "Elm|small"), "b": table("name|tree size", "Ash|big", "Oak|tall")}
     unsure = verifuse.merge(files)
     sure_columns = verifuse.merge(files, columns=unsure.columns)
-    sure = verifuse.merge(files, columns=unsure.columns, records=unsure.records)
+    sure = verifuse.merge(files, columns=unsure.columns, records=unsure.records.select("source", "row", "key"))
     one, two, three = (each.cells.filter(value="big")["confidence"].item() for each in (unsure, sure_columns, sure))
     assert one < two < three
 
@@ -253,13 +253,6 @@ def test_a_corrected_name_may_differ_in_case(table):
     files = {"a": table("id|Ort", "A1|Bonn"), "b": table("id|place", "B2|Ulm"), "c": table("id|town", "C3|Kiel")}
     result = verifuse.merge(files, columns=table("source|column|merged", "a|Ort|Ort", "b|place|ort", "c|town|Ort"))
     assert sorted(result.table["Ort"]) == ["Bonn", "Kiel", "Ulm"]
-
-
-def test_corrections_of_changed_records_are_reported(table):
-    one = table("name|price", "Aria lamp|39", "Borg chair|149")
-    records = verifuse.merge({"a": one, "b": one}).records
-    result = verifuse.merge({"a": one, "b": table("name|price", "Aria lamp|39", "Borg chair|159")}, records=records)
-    assert any(line.startswith("Not followed: 1 of the rows") and "row 4" in line for line in result.summary)
 
 
 def test_columns_keep_their_names_when_a_file_is_added(feeds, tmp_path):

@@ -12,7 +12,7 @@ import pytest
 from verifuse import VerifuseError, explain, runs
 from verifuse.commands.repeat import repeat
 from verifuse.report.cards import deal
-from verifuse.runs import answers, folder
+from verifuse.runs import answers, stored
 
 FORMATS = Path(__file__).with_name("formats")
 # For each command: the checked cell's column, what its sources wrote, and what the owner typed.
@@ -25,7 +25,7 @@ def out(request, tmp_path):
 
 
 def test_the_current_version_has_its_folders():
-    version = str(max(folder.VERSION, answers.VERSION))
+    version = str(max(stored.VERSION, answers.VERSION))
     assert sorted(path.name for path in (FORMATS / version).iterdir()) == sorted(CHECKS)
 
 

@@ -32,6 +32,11 @@ class Labelled(Result):
         return self.labels.select("confidence", column=pl.lit("label")).with_row_index("row")
 
 
+@dataclass(frozen=True, kw_only=True)
+class Listed(Result):
+    found: pl.DataFrame
+
+
 def result(label="cat", inputs=(), ask=True, command="aggregate"):
     return Labelled(
         run=Run(command, {"label": label}, {"checked": [read(path) for path in inputs]}),
@@ -81,14 +86,17 @@ def test_running_again_lists_the_changes_and_drops_stale_files(out):
 
 
 def test_another_commands_results_stay_unless_they_would_mislead(out):
+    other = Listed(run=Run("other", {}, {}), summary=[], expected_errors=0, found=pl.DataFrame({"row": [1]}))
     runs.save(replace(result(), files={"plot.txt": "x"}), out, "parquet")
-    runs.save(result(ask=False, command="other"), out)
+    runs.save(replace(other, files={"table.csv": "x"}), out)
+    assert {"labels.csv", "labels.parquet", "plot.txt", "table.csv"} <= {path.name for path in out.iterdir()}
+    runs.save(result(ask=False, command="third"), out)
     assert {path.name for path in out.iterdir()} == {
         ".verifuse",
         "labels.csv",
         "report.html",
         "summary.json",
-        "plot.txt",
+        "table.csv",
     }
 
 

@@ -20,6 +20,10 @@ Embeddings = Annotated[
 def merge(
     files: options.Files,
     key: options.Key = None,
+    own_id: Annotated[
+        list[str] | None,
+        Option(metavar="[SOURCE=]COL", help="A source's own id, by which its records are followed from run to run."),
+    ] = None,
     columns: Annotated[str | None, Option(metavar="FILE", help="An earlier run's columns.csv, corrected.")] = None,
     records: Annotated[str | None, Option(metavar="FILE", help="An earlier run's records.csv, corrected.")] = None,
     rules: options.Rules = None,
@@ -43,6 +47,7 @@ def merge(
         verifuse.merge,
         files,
         key=key,
+        own_id=own_id,
         columns=columns,
         records=records,
         rules=rules,

@@ -16,6 +16,7 @@ class ResultFields(TypedDict):
     summary: Sequence[str]
     expected_errors: float
     questions: pl.DataFrame | None
+    lapsed: pl.DataFrame | None
     details: Mapping[str, pl.DataFrame]
 
 
@@ -28,7 +29,11 @@ class ExplainedFields(ResultFields):
 def result_fields(found: CellTables) -> ResultFields:
     """The fields of any `Result`, on a cluster too."""
     return ResultFields(
-        summary=found.summary, expected_errors=found.expected_errors, questions=found.questions, details=found.details
+        summary=found.summary,
+        expected_errors=found.expected_errors,
+        questions=found.questions,
+        lapsed=found.lapsed,
+        details=found.details,
     )
 
 

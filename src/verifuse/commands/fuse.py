@@ -65,7 +65,7 @@ def fuse(
     if not keys:
         raise VerifuseError("Name the column that identifies a row with --key. Without one, use verifuse merge.")
     said, known = runs.feedback(answers, checked, out)
-    feedback = read_feedback(said, known, ["cells"])
+    feedback = read_feedback(said, known, ["cells"], may_lapse=runs.is_rerun(out))
     with cluster.open_pieces(files, scheduler, out, formats) as pieces:
         example, source_header = fusing.headers(pieces, keys, source)
         options = FusionOptions.read(

@@ -8,8 +8,7 @@ import polars as pl
 from verifuse import runs
 from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
-from verifuse.feedback import read_feedback
-from verifuse.feedback.items import unheard
+from verifuse.feedback import lapses, read_feedback
 from verifuse.formats import exports
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.formats.schemas import read_tables
@@ -64,7 +63,6 @@ def match(
         f"Matches: {found.matches['match'].sum():,}.",
         f"Expected errors among the pairs: {settled.expected_errors:,.1f}.",
         *settled.worker_report.summary(),
-        *unheard(feedback, found.feedback),
         "Fill in the labels of questions.csv, and run again with --checked."
         if ask
         else "Add --ask N for the questions that settle the most.",
@@ -78,6 +76,7 @@ def match(
         columns=columns.select("source", "column", "merged", "confidence"),
         workers=settled.workers if settled.workers.height else None,
         questions=found.questions,
+        lapsed=lapses.together([lapses.unused_pairs(feedback, found.feedback)]),
         details=settled.details,
         evidence={"headers": columns},
         files=exports.export(found.matches, export),

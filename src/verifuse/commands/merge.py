@@ -12,17 +12,17 @@ from verifuse.arguments import as_texts
 from verifuse.commands.explained import shared_fields
 from verifuse.commands.fuse import Fused
 from verifuse.errors import VerifuseError
-from verifuse.feedback import Feedback, read_feedback
-from verifuse.feedback.items import unheard
+from verifuse.feedback import Feedback, lapses, read_feedback
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.fusion.options import FusionOptions
 from verifuse.fusion.rows import arrange
 from verifuse.inference.partitions import Local, only
 from verifuse.linkage.record_links import RecordLinks
-from verifuse.pipeline import fusing
+from verifuse.pipeline import fusing, register
 from verifuse.pipeline.matching import MatchOptions
 from verifuse.pipeline.merge import Integrated, integrate
 from verifuse.results import Run
+from verifuse.runs.register import earlier_merge
 from verifuse.schema.column_matches import ColumnMatches
 from verifuse.schema.naming import resolver
 from verifuse.tables import SOURCE, Inputs, Sources, read_all, read_sources
@@ -33,7 +33,12 @@ class Merged(Fused):
     columns: pl.DataFrame
     """`source`, `column`, `merged` (the output column), `confidence`."""
     records: pl.DataFrame
-    """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`, and `file_row` as in the file."""
+    """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`, `file_row` (as a spreadsheet
+    shows it) and `inferred_key`, by which a later run tells what you have changed."""
+    key_changes: pl.DataFrame
+    """`old`, `new`, `change` (`merged`, `split` or `retired`) and one such `record`, since the last run into `out`."""
+    key_history: pl.DataFrame | None = None
+    """The key changes of all runs into `out`, each with the number of its `run`."""
     links: pl.DataFrame | None = None
     """The pairs of records that were in doubt, with `match` and `probability`."""
 
@@ -42,10 +47,12 @@ class Merged(Fused):
         return super().explain(key, column and resolver(self.columns)(column))
 
 
+@runs.holds_out
 def merge(
     files: Sources,
     *,
     key: str | Sequence[str] | None = None,
+    own_id: str | Sequence[str] | None = None,
     columns: Inputs = None,
     records: Inputs = None,
     rules: str | os.PathLike[str] | None = None,
@@ -67,7 +74,8 @@ def merge(
     """Make one table of files that have different headers and need not share a key.
 
     `columns` and `records` are an earlier run's tables, corrected. Wherever an option names a column, any source's
-    header will do. The options about values are those of `fuse`.
+    header will do. The options about values are those of `fuse`. Run after run into one `out`, entities keep
+    their keys; `own_id` names the column by which a source's records are followed, as `HEADER` or `SOURCE=HEADER`.
 
     >>> import polars as pl
     >>> shop = pl.DataFrame({"title": ["True Grit", "True Lies"], "year": [2010, 1994]})
@@ -80,10 +88,11 @@ def merge(
     if keys and given["records"]:
         raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
-    feedback = read_feedback(said, known, ["cells", "pairs"])
-
-    match_options = MatchOptions(keys, given["columns"], _earlier_names(out), embeddings, ask)
-    found = integrate(tables, feedback, match_options, given["records"])
+    feedback = read_feedback(said, known, ["cells", "pairs"], may_lapse=runs.is_rerun(out))
+    earlier = earlier_merge(out)
+    match_options = MatchOptions(keys, given["columns"], earlier.columns, embeddings, ask)
+    followed = register.follow(tables, earlier, as_texts(own_id))
+    found = integrate(followed, earlier, feedback, match_options, given["records"])
     schema, rows = found.schema, found.rows
     options = FusionOptions.read(
         schema.resolve,
@@ -108,23 +117,18 @@ def merge(
         "sources": fused.sources,
         **shared_fields(fused),
     }
-    stored = {"key": keys, "embeddings": embeddings, **options.stored("iterations")}
+    stored = {"key": keys, "own_id": as_texts(own_id), "embeddings": embeddings, **options.stored("iterations")}
     run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
-    fields |= _beyond_cells(fields, found, feedback)
+    keyed = rows.records(part.evidence)
+    fields |= _beyond_cells(fields, found, feedback, register.register(followed, earlier, keyed["key"]))
     if ask:
         fields["questions"] = _questions(fields["questions"], found).head(ask)
-    return runs.save(Merged(run=run, **fields), out, formats)
+    return runs.save(Merged(run=run, records=keyed, **fields), out, formats)
 
 
-def _earlier_names(out: runs.Out | None) -> set[str]:
-    """The output columns of the last merge into this folder. They keep their names when a file is added."""
-    try:
-        return set(runs.evidence(out, "headers")["merged"]) if out is not None else set()
-    except VerifuseError:
-        return set()
-
-
-def _beyond_cells(fused: Mapping[str, Any], found: Integrated, feedback: Feedback) -> dict[str, Any]:
+def _beyond_cells(
+    fused: Mapping[str, Any], found: Integrated, feedback: Feedback, registered: register.Registered
+) -> dict[str, Any]:
     """The fields that matching and linking add to those of fusing, or extend."""
     matched, linked, headers = found.schema.matches, found.entities.links, found.schema.headers
     details = {**fused["details"], "column_matches": matched.matches}
@@ -132,14 +136,22 @@ def _beyond_cells(fused: Mapping[str, Any], found: Integrated, feedback: Feedbac
     judged = [details.get("workers", pl.DataFrame()), *(stage.settled.workers for stage in stages)]
     if any(workers.height for workers in judged):
         details["workers"] = _best_known(judged)
-    summary = [*found.schema.summary(), *found.rows.summary, *unheard(feedback, *(stage.feedback for stage in stages))]
+    summary = [*found.schema.summary(), *found.entities.summary(), *found.rows.summary, *registered.summary]
+    unused = lapses.unused_pairs(feedback, *(stage.feedback for stage in stages))
     return {
         "columns": headers.select("source", "column", "merged", "confidence"),
-        "records": found.rows.records(fused["evidence"]),
+        "key_changes": registered.key_changes,
+        "key_history": registered.key_history,
+        "lapsed": lapses.together([unused, found.rows.lapsed, fused["lapsed"]]),
         "links": linked and linked.links,
         "summary": [*summary, *fused["summary"]],
         "details": details,
-        "evidence": {**fused["evidence"], "headers": headers, **({"records": linked.shown} if linked else {})},
+        "evidence": {
+            **fused["evidence"],
+            **registered.evidence,
+            "headers": headers,
+            **({"records": linked.shown} if linked else {}),
+        },
     }
 
 

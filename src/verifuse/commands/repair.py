@@ -62,7 +62,8 @@ def repair(
     if not options.rule:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))
-    found = repairing.repair(table, source, options, read_feedback(said, known, ["cells"]))
+    feedback = read_feedback(said, known, ["cells"], may_lapse=runs.is_rerun(out))
+    found = repairing.repair(table, source, options, feedback)
     stored = {"source": source, **options.stored("method", "iterations", "policy", "together", "time")}
     result = Repaired(
         run=Run("repair", stored, {"file": [table], "answers": said, "checked": known}),

@@ -15,10 +15,11 @@ SPREAD = {"fuse": "files", "aggregate": "answers"}
 
 def repeat(run: Run, store: Path | None, ask: int) -> Result:
     """Repeat a run, adding the answers that the review app keeps in the folder `store`. Nothing is written."""
-    if run.command in SPREAD and not run.inputs.get(SPREAD[run.command]):
+    if run.command in SPREAD and not run.inputs.get(SPREAD[run.command]) and not run.inputs.get("tasks"):
         raise VerifuseError("A run on a cluster does not keep its input, which review needs. Use --ask and --checked.")
     answers, checked = runs.feedback(run.inputs.get("answers"), run.inputs.get("checked"), store)
-    arguments = {**run.inputs, **run.options, "answers": answers, "checked": checked, "ask": ask, "out": None}
+    out = run.folder and runs.Replay(run.folder)
+    arguments = {**run.inputs, **run.options, "answers": answers, "checked": checked, "ask": ask, "out": out}
     return getattr(verifuse, run.command)(**arguments)
 
 

@@ -12,9 +12,10 @@ from verifuse.commands.explain import explain
 from verifuse.errors import VerifuseError
 from verifuse.inference.partitions import Partitions
 from verifuse.results import Result
-from verifuse.runs.folder import FolderDraft
+from verifuse.runs.draft import FolderDraft
+from verifuse.runs.folder import run_folder
 from verifuse.runs.saving import NOTES_SHOWN
-from verifuse.runs.stored import run_folder, write_evidence
+from verifuse.runs.stored import write_evidence
 from verifuse.tables import write_csv
 
 

@@ -20,7 +20,7 @@ from verifuse.evaluation.equality import right_cells, right_labels
 from verifuse.evaluation.scores import Evaluation, Score
 from verifuse.feedback import NONE, PAIR, Feedback, read_feedback
 from verifuse.pairs import ordered
-from verifuse.runs.folder import HIDDEN
+from verifuse.runs.draft import HIDDEN
 from verifuse.tables import Table, write_csv
 
 VERSION = 1

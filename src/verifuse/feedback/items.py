@@ -60,16 +60,3 @@ class Items:
 def places(left: Ints, right: Ints, of_left: Ints, of_right: Ints) -> Ints:
     """Where some pairs stand among ordered pairs that include them."""
     return np.searchsorted((left.astype(np.int64) << 32) + right, (of_left.astype(np.int64) << 32) + of_right)
-
-
-def unheard(feedback: Feedback, *heard: Feedback) -> list[str]:
-    """A line for the summary if some answers are about pairs that these tables do not have."""
-    used = pl.concat(each.pairs["entry"] for each in heard)
-    rest = feedback.pairs.filter(~pl.col("entry").is_in(used.implode()))
-    if rest.is_empty():
-        return []
-    one, left, other, right, *_, entry = rest.row(0)
-    return [
-        f"{rest.height:,} answers were not used, since the tables have no such columns or records. "
-        f"The first is {feedback.where(entry)}: {left!r} of {one!r} and {right!r} of {other!r}."
-    ]

@@ -32,6 +32,8 @@ class Feedback:
     tasks: pl.DataFrame
     """`task`, `label`."""
     tables: Sequence[Table]
+    may_lapse: bool = False
+    """Whether all of it may be about an earlier input. Otherwise, entries that all miss are taken for a mistake."""
 
     def where(self, entry: int) -> str:
         """The file and row of an entry, for a message."""
@@ -42,7 +44,9 @@ class Feedback:
         raise IndexError(entry)
 
 
-def read_feedback(answers: Sequence[Table], checked: Sequence[Table], kinds: Collection[str] = KINDS) -> Feedback:
+def read_feedback(
+    answers: Sequence[Table], checked: Sequence[Table], kinds: Collection[str] = KINDS, *, may_lapse: bool = False
+) -> Feedback:
     """Sort the rows of these tables by kind, and drop blank answers. A table with none of the `kinds` is refused."""
     tables = [*answers, *checked]
     found = {kind: [_entries(_no_rows(kind), kind, 0, True)] for kind in KINDS}
@@ -52,7 +56,7 @@ def read_feedback(answers: Sequence[Table], checked: Sequence[Table], kinds: Col
             found[kind].append(_entries(table, kind, start, number >= len(answers)))
         start += table.frame.height
     cells, pairs, tasks = (pl.concat(frames) for frames in found.values())
-    return Feedback(cells, pairs, tasks.with_columns(_one_spelling(tasks["label"])), tables)
+    return Feedback(cells, pairs, tasks.with_columns(_one_spelling(tasks["label"])), tables, may_lapse)
 
 
 def yes_or_no(table: Table, name: str, among: pl.Series | None = None) -> pl.Series:

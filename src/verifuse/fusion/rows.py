@@ -118,10 +118,14 @@ def unified(usages: Sequence[pl.DataFrame]) -> dict[str, str]:
 
 
 def _keys(table: Table, layout: Layout) -> pl.Series:
-    """Several key columns are joined by `|`, and a `|` or `\\` inside one gets a `\\` before it."""
     if not layout.key:
         return pl.int_range(1, table.frame.height + 1, eager=True).cast(pl.String)
-    parts = [part.set(part.str.contains(NO_KEY).fill_null(False), None) for part in map(table.text, layout.key)]
+    return joined_key([table.text(name) for name in layout.key])
+
+
+def joined_key(parts: Sequence[pl.Series]) -> pl.Series:
+    """Several key columns are joined by `|`, and a `|` or `\\` inside one gets a `\\` before it."""
+    parts = [part.set(part.str.contains(NO_KEY).fill_null(False), None) for part in parts]
     if len(parts) == 1:
         return parts[0]
     escaped = [part.str.replace_all(r"[|\\]", r"\${0}") for part in parts]

@@ -1,65 +1,95 @@
-"""The key of each group of records."""
+"""The key of each group of records: the user's, the one it had before, a shared identifier, or a record's id."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from verifuse.feedback import Feedback
-from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.linkage.fields import Field
-from verifuse.linkage.record_links import RecordLinks
+from verifuse.inference.arrays import Ints
 from verifuse.linkage.records import Records
-from verifuse.pairs.clustering import impose
-from verifuse.tables.names import distinct, fold
+from verifuse.linkage.register import lineage, roles
+from verifuse.linkage.register.ids import find_records, unused
+from verifuse.linkage.register.register import Register
 
 
 @dataclass(frozen=True)
-class Keys:
+class Identifier:
+    """A column that several sources share, and whose values tell the groups apart, such as an article number."""
+
     column: str
-    """An identifier that tells the groups apart, or else a new column."""
-    keys: pl.Series
-    """Each record's key."""
-    confidence: Floats
-    is_joined: Bools
-    aliases: Sequence[pl.Series]
-    """Other texts for each record that an earlier run may have used as its key."""
-
-    def updated(self, feedback: Feedback) -> Feedback:
-        """Answers about cells under today's keys, since a new file can change which record names a group."""
-        if feedback.cells.is_empty():
-            return feedback
-        known = pl.concat(pl.DataFrame({"alias": alias, "key": self.keys}) for alias in (self.keys, *self.aliases))
-        known = known.filter(pl.col("alias").is_in(feedback.cells["key"].implode()))
-        known = known.unique("alias", keep="first", maintain_order=True)
-        return replace(feedback, cells=feedback.cells.with_columns(pl.col("key").replace(known["alias"], known["key"])))
+    values: pl.Series
+    """For each record, the value of its group. Null if the group has none, or several, or shares it with another."""
 
 
-def name_groups(records: Records, links: RecordLinks, given: pl.Series) -> Keys:
-    """`given` has the keys that the user chose."""
-    ids, group = records.items.frame["name"], links.group
-    keys, confidence = ids.gather(group), links.confidence
-    if given.count():
-        labels = impose(given, group, records.source)
-        # A record that is kept out of a group which the user has made stands alone.
-        left_out = np.bincount(group, given.is_not_null().to_numpy())[group] > 0
-        keys = labels.fill_null(ids.zip_with(pl.Series(left_out), keys))
-        group, confidence = keys.rank("dense").to_numpy() - 1, np.where(given.is_null(), confidence, 1)
-    joined = np.bincount(group)[group] > 1
-    aliases = [ids, *(records.cells(field.name) for field in links.identifiers)]
-    for field, texts in zip(links.identifiers, aliases[1:], strict=True):
-        if (speaker := _speakers(field, group)) is not None and not (given != (own := texts.gather(speaker))).any():
-            return Keys(field.name, own, confidence, joined, aliases)
-    taken = {fold(name) for name in records.columns}
-    return Keys(distinct([*taken, "key"])[-1], keys, confidence, joined, aliases)
+def shared_identifier(records: Records, group: Ints) -> Identifier | None:
+    """The one that names the most records."""
+    shared = [name for name in sorted(records.columns) if records.fillers[name] > 1]
+    found = [_identifier(records, name, group) for name in shared if roles.is_public_code(records.frame[name])]
+    found = [each for each in found if records.meanings(each.column).kind not in ("date", "time", "phone")]
+    return max(found, key=lambda identifier: identifier.values.count(), default=None)
 
 
-def _speakers(field: Field, group: Ints) -> Ints | None:
-    """For each record, one in its group that has the identifier, if every group has one value and no two share it."""
-    said = np.flatnonzero(field.codes >= 0)
-    speaker = np.full(len(group), -1)
-    np.maximum.at(speaker, group[said], said)
-    speaker = speaker[group]
-    one_each = (speaker >= 0).all() and (field.codes[speaker[said]] == field.codes[said]).all()
-    return speaker if one_each and np.count_nonzero(np.bincount(group)) == len(field.texts) else None
+def name_groups(
+    ids: pl.Series, group: Ints, register: Register, identifier: Identifier | None, given: pl.Series | None = None
+) -> pl.Series:
+    """Each record's key. `given` has the key that the user gives a record's group, or null.
+
+    New groups are named by the identifier if it names all groups, or if it named most of those that have a key.
+    """
+    _, first, of_record = np.unique(group, return_index=True, return_inverse=True)
+    keys = pl.repeat(None, len(first), dtype=pl.String, eager=True)
+    if given is not None:
+        keyed = given.is_not_null().arg_true()[::-1]
+        keys.scatter(of_record[keyed], given.gather(keyed))
+    if register.records.height:
+        open_ = pl.DataFrame({"record": ids, "group": of_record}).filter(keys.is_null().gather(of_record))
+        heirs = lineage.inherit(open_, register.records).filter(~pl.col("key").is_in(keys.implode()))
+        keys.scatter(heirs["group"], heirs["key"])
+
+    used = pl.concat([register.used_keys(), keys.drop_nulls()])
+    if identifier is not None:
+        own = identifier.values.gather(first)
+        is_custom = (own == keys).sum() > keys.count() / 2 if keys.count() else not own.has_nulls()
+        if is_custom:
+            keys = keys.fill_null(own.set(own.is_in(used.implode()).fill_null(False), None))
+    new = keys.is_null().arg_true()
+    return keys.scatter(new, unused(ids.gather(first[new]), used)).gather(of_record).alias("key")
+
+
+def todays_keys(
+    written: pl.Series, records: Records, keys: pl.Series, register: Register, identifier: Identifier | None
+) -> dict[str, str]:
+    """The key that each of these distinct keys means today, where that is another.
+
+    A key that was merged leads to where its records are now. So do a record's id and the value of an identifier, which
+    a run into another folder may have used as a key. A retired key leads nowhere.
+    """
+    ended = written.filter(~written.is_in(keys.implode()))
+    never_used = ended.filter(~ended.is_in(register.used_keys().implode()))
+    merged = register.history.filter(pl.col("old").is_in(ended.implode()), change="merged").reverse()
+    members = register.records.select("key", "record")
+    # The record that a merger names may have left since. The others of its entity then tell where that is.
+    companions = merged.join(members, on="record").select("old", "key").join(members, on="key")
+    leads = pl.concat(
+        [
+            members.filter(pl.col("key").is_in(ended.implode())),
+            merged.select(key="old", record="record"),
+            companions.select(key="old", record="record").sort("record"),
+            pl.DataFrame({"key": never_used, "record": never_used}),
+        ]
+    )
+    leads = leads.select("key", today=keys.gather(find_records(records.named, leads["record"])))
+
+    found = dict(leads.drop_nulls().unique("key", keep="first").rows())
+    if identifier is not None:
+        named = pl.DataFrame([identifier.values, keys]).filter(identifier.values.is_in(never_used.implode()))
+        found = dict(named.rows()) | found
+    return found
+
+
+def _identifier(records: Records, name: str, group: Ints) -> Identifier:
+    said = pl.DataFrame({"group": group, "code": records.meanings(name).codes, "text": records.cells(name)})
+    values = said.filter(pl.col("code") >= 0).group_by("group", "code").agg(pl.col("text").min())
+    values = values.filter(pl.col("group").is_unique(), pl.col("code").is_unique())
+    values = values.filter(pl.col("text").str.to_lowercase().is_unique())
+    return Identifier(name, said.select("group").join(values, on="group", how="left", maintain_order="left")["text"])

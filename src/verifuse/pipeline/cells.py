@@ -54,6 +54,7 @@ class CellTables:
     details: Mapping[str, pl.DataFrame]
     questions: pl.DataFrame | None
     expected_errors: float
+    lapsed: pl.DataFrame | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The user's own word on columns and records: a corrected `columns.csv` or `records.csv`, or a named key."""
+"""The user's own word on columns: a corrected `columns.csv`, or a named key."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.feedback.items import Items
-from verifuse.linkage.records import Records
 from verifuse.tables import Table
 from verifuse.tables.names import fold
 
@@ -57,31 +56,3 @@ def _spelled_alike(names: dict[int, str], sources: pl.Series) -> dict[int, str]:
         if sources[numbers].is_unique().all():
             names = names | dict.fromkeys(numbers, mode(names[number] for number in numbers))
     return names
-
-
-def record_keys(records: Records, corrections: Sequence[Table]) -> tuple[pl.Series, list[str]]:
-    """The key that the user gives each record, or null; and lines for the summary. A blank key keeps a record alone.
-
-    Rows are found by `record`, and by `row` only in a file without that column. A record whose content has changed
-    since is linked like a new one.
-    """
-    keys, lapsed = pl.repeat(None, len(records), dtype=pl.String, eager=True), []
-    by_row = Items(records.rows.select("source", name=pl.col("row").cast(pl.String)))
-    for table in corrections:
-        if table.find("record"):
-            numbers = records.items.numbers(table.text("source"), table.text("record"))
-        else:
-            numbers = pl.Series(records.of_row).gather(by_row.numbers(table.text("source"), table.text("row")))
-        rows = pl.DataFrame({"number": numbers, "key": table.text("key")}).with_row_index("entry").drop_nulls("number")
-        if rows.is_empty():
-            raise VerifuseError(f"{table.origin} names no record of these files. Give the records.csv of their run.")
-        rows = rows.with_columns(pl.col("key").fill_null(records.items.frame["name"].gather(rows["number"])))
-        if len(torn := rows.filter(pl.col("key") != pl.col("key").first().over("number"))):
-            raise VerifuseError(f"{table.where(torn['entry'][0])}: this record has another key above. Give it one key.")
-        keys = keys.scatter(rows["number"], rows["key"])
-        if numbers.has_nulls():
-            lapsed.append(
-                f"Not followed: {numbers.null_count():,} of the rows in {table.origin}, whose records have changed or "
-                f"gone. Changed ones are linked afresh. The first is {table.where(numbers.is_null().arg_true()[0])}."
-            )
-    return keys, lapsed

@@ -40,14 +40,16 @@ def fuse(
     said = statements.about_columns(feedback, layout, resolve)
     claims, encoding = encode_claims(parts, layout, readings(layout, options), said)
     del parts
-    set_aside = pl.concat([set_aside, statements.unheard(feedback, claims, encoding)])
+    lapsed = statements.unheard(feedback, claims, encoding)
     judge = joint.judge if options.method == "joint" else baselines.judge
     judgement = judge(claims, encoding, options)
     del claims
     extracted = tabulate(judgement, encoding, set_aside, column_confidence)
     del judgement
     tables = extracted.finish()
-    return replace(tables, summary=[*summary.fused(tables.totals, tables.sources.height), *tables.summary])
+    return replace(
+        tables, lapsed=lapsed, summary=[*summary.fused(tables.totals, tables.sources.height), *tables.summary]
+    )
 
 
 def readings(layout: Layout, options: FusionOptions) -> list[ColumnReading]:

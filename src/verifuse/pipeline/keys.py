@@ -1,28 +1,32 @@
 """The stage of `merge` that gives each entity its key, and stacks all rows under the output columns."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.feedback import Feedback
-from verifuse.linkage.keys import name_groups
-from verifuse.linkage.record_links import JOIN, RecordLinks
+from verifuse.feedback import Feedback, lapses
+from verifuse.feedback.cells import rekeyed
+from verifuse.fusion.rows import joined_key
+from verifuse.inference.arrays import Floats, Ints
+from verifuse.linkage.corrections import INFERRED, correct
+from verifuse.linkage.keys import name_groups, shared_identifier, todays_keys
 from verifuse.linkage.records import Records
-from verifuse.phrases import listed
-from verifuse.pipeline import corrections
-from verifuse.pipeline.linking import Entities
+from verifuse.phrases import SummaryLine, count, listed
+from verifuse.runs.register import EarlierMerge
 from verifuse.tables import PLACE_SCHEMA, SOURCE, Table, common_type
+from verifuse.tables.names import distinct, fold
 
-WORTH_A_LOOK = 0.3
 PLACE = PLACE_SCHEMA.names()
 
 
 @dataclass(frozen=True)
 class KeyedRows:
+    """All rows under the output columns and with their keys, ready to be fused."""
+
     table: Table
     key: Sequence[str]
     rows: pl.DataFrame
@@ -30,35 +34,27 @@ class KeyedRows:
     sure: pl.Series
     """Each row's chance of belonging with the others of its key."""
     feedback: Feedback
+    """Under today's keys."""
+    lapsed: pl.DataFrame | None = None
     summary: Sequence[str] = ()
-    links: RecordLinks | None = None
 
     def records(self, fused: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         """The rows with their keys. Where the user names the key, it is spelled as in the evidence of fusing."""
         rows = self.rows
-        if self.links is None:
+        if "key" not in rows.columns:
             items = fused["rows"].select(*PLACE, "item").unique(PLACE)
             found = self.table.places.join(items, PLACE, "left", nulls_equal=True, maintain_order="left")
             rows = rows.with_columns(fused["keys"]["key"].gather(found["item"]))
         places = self.table.places.select("sheet", file_row="row")
         places = places if places["sheet"].count() else places.drop("sheet")
-        return rows.select("source", "row", "record", "key", "confidence").hstack(places)
+        first = ["source", "row", "record", "key", "confidence"]
+        return pl.DataFrame([*rows.select(first), *places, *rows.drop(first)])
 
 
-def assign_keys(
-    records: Records, entities: Entities, key: Sequence[str], corrected: Sequence[Table], feedback: Feedback
-) -> KeyedRows:
-    """`key` has the output columns that the user named, and `corrected` the handed-back `records.csv` files."""
-    if entities.links is None:
-        return _by_key(records, key, feedback)
-    links = entities.links
-    whole = [field for field in links.identifiers if records.cells(field.name).count() == (field.codes >= 0).sum()]
-    return _by_links(records, replace(links, identifiers=whole), corrected, feedback)
-
-
-def _by_key(records: Records, key: Sequence[str], feedback: Feedback) -> KeyedRows:
-    for table, headers in zip(records.tables, records.routes(), strict=True):
-        for name in (name for name in key if name not in dict(headers).values()):
+def by_key(records: Records, key: Sequence[str], feedback: Feedback) -> KeyedRows:
+    """Where the user's `key` says which rows belong together."""
+    for table, routes in zip(records.tables, records.routes(), strict=True):
+        for name in sorted(set(key) - {output for _, output in routes}):
             raise VerifuseError(
                 f"No column of {table.origin} matches the key {name!r}. Its columns are {listed(table.frame.columns)}. "
                 "Say which one does with --columns, or leave out --key to link the rows by their content."
@@ -67,17 +63,56 @@ def _by_key(records: Records, key: Sequence[str], feedback: Feedback) -> KeyedRo
     return KeyedRows(_stacked(records), key, rows, rows["confidence"], feedback)
 
 
-def _by_links(records: Records, links: RecordLinks, corrected: Sequence[Table], feedback: Feedback) -> KeyedRows:
-    given, lapsed = corrections.record_keys(records, corrected)
-    named, table, each = name_groups(records, links, given), _stacked(records), records.of_row
-    keys = named.keys.gather(each)
-    table = replace(table, frame=table.frame.with_columns(keys.alias(named.column)))
-    rows = records.rows.with_columns(key=keys, confidence=named.confidence[each].round(4))
-    sure = pl.Series(np.where(named.is_joined, named.confidence, 1)[each])
-    line = f"Linked {named.is_joined.sum():,} of {len(records):,} records to others"
-    apart = links.links.filter(~pl.col("match"), pl.col("probability").is_between(WORTH_A_LOOK, JOIN)).height
-    line += f"; {apart:,} doubtful links stay apart, see links.csv." if apart and not corrected else "."
-    return KeyedRows(table, [named.column], rows, sure, named.updated(feedback), [line, *lapsed], links)
+def by_links(
+    records: Records,
+    group: Ints,
+    confidence: Floats,
+    earlier: EarlierMerge,
+    corrections: Sequence[Table],
+    feedback: Feedback,
+    key: Sequence[str] = (),
+) -> KeyedRows:
+    """Where records were linked into groups. Those that have the user's `key` give it to their group."""
+    ids = records.named["record"]
+    register = earlier.base or earlier.register
+    given = joined_key([records.cells(name) for name in key]) if key else None
+    identifier = None if key else shared_identifier(records, group)
+    keys = inferred = name_groups(ids, group, register, identifier, given)
+    lapsed, summary = None, list(_repeats(records))
+    if corrections:
+        corrected = correct(records, group, keys, corrections)
+        group, lapsed = corrected.group, corrected.lapsed
+        identifier = shared_identifier(records, group)
+        keys = name_groups(ids, group, register, identifier, corrected.keys)
+        inferred = keys.set(pl.Series(corrected.is_changed), None)
+        confidence = np.where(corrected.is_certain, 1, confidence)
+        changed = int(corrected.is_changed.sum())
+        summary.append(SummaryLine(f"Took your key for {count(changed, 'record')}.", corrected_records=changed))
+
+    column = distinct([*map(fold, records.columns), "key"])[-1]
+    if identifier is not None and identifier.values.equals(keys):
+        column = identifier.column
+    elif given is not None and len(key) == 1 and keys.is_in(given.implode()).all():
+        column = key[0]
+    if feedback.cells.height:
+        written = feedback.cells["key"].unique()
+        feedback, overruled = rekeyed(feedback, todays_keys(written, records, keys, earlier.register, identifier))
+        lapsed = lapses.together([lapsed, overruled])
+
+    each = records.of_row
+    rows = records.rows.with_columns(
+        keys.gather(each), inferred.gather(each).alias(INFERRED), confidence=confidence[each].round(4)
+    )
+    table = _stacked(records)
+    table = replace(table, frame=table.frame.with_columns(rows["key"].alias(column)))
+    sure = np.where(np.bincount(group)[group] > 1, confidence, 1)
+    return KeyedRows(table, [column], rows, pl.Series(sure[each]), feedback, lapsed, summary)
+
+
+def _repeats(records: Records) -> Iterator[str]:
+    if repeats := len(records.of_row) - len(records):
+        line = f"Joined {count(repeats, 'row')} to an identical row of the same file."
+        yield SummaryLine(line, identical_rows=repeats)
 
 
 def _stacked(records: Records) -> Table:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from verifuse.feedback import Feedback
 from verifuse.inference.arrays import Ints
 from verifuse.inference.tfidf import plain
-from verifuse.linkage.record_links import RecordLinks, link_records
+from verifuse.linkage.record_links import JOIN, RecordLinks, link_records
 from verifuse.linkage.records import Records
 
 
@@ -27,6 +28,14 @@ class Entities:
     """A number for each record, equal for those of one thing."""
     links: RecordLinks | None
     """None where the user's key groups the records."""
+
+    def summary(self) -> list[str]:
+        if self.links is None:
+            return []
+        joined = int((np.bincount(self.group)[self.group] > 1).sum())
+        line = f"Linked {joined:,} of {len(self.group):,} records to others"
+        apart = self.links.links.filter(~pl.col("match"), pl.col("probability").is_between(0.3, JOIN)).height
+        return [line + (f"; {apart:,} doubtful links stay apart, see links.csv." if apart else ".")]
 
     def questions(self, cells_per_record: float) -> pl.DataFrame | None:
         """With each one's `gain` in wrong cells."""

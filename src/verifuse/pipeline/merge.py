@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from verifuse.feedback import Feedback
 from verifuse.linkage.records import Records
-from verifuse.linkage.register.ids import SourceRecords
-from verifuse.pipeline import keys, linking, matching
+from verifuse.linkage.register.sources import Followed
+from verifuse.pipeline import keys, linking, matching, register
+from verifuse.runs.register import EarlierMerge
 from verifuse.tables import Table
 
 
@@ -15,22 +16,32 @@ class Integrated:
     """What the stages before fusion decided."""
 
     schema: matching.Schema
+    records: Records
     entities: linking.Entities
     rows: keys.KeyedRows
 
 
 def integrate(
-    tables: Sequence[Table], feedback: Feedback, options: matching.MatchOptions, corrected: Sequence[Table]
+    followed: Followed,
+    earlier: EarlierMerge,
+    feedback: Feedback,
+    options: matching.MatchOptions,
+    corrected: Sequence[Table],
 ) -> Integrated:
     """Records are linked once, since columns that are then parted, such as a name and a last name, stay evidence."""
+    tables = [source.table for source in followed.sources]
+    feedback = register.follow_answers(feedback, followed)
     schema = matching.match(tables, feedback, options)
-    records = Records([SourceRecords.of(table) for table in tables], schema.mapping)
-    link_options = linking.LinkOptions(_key(schema, options.key), 0 if corrected else options.ask)
+    records = Records(followed.sources, schema.mapping)
+    link_options = linking.LinkOptions(_key(schema, options.key), options.ask)
     entities = linking.link(records, feedback, link_options)
     schema = matching.refine(schema, records, entities.group, feedback, options)
     records = records.remapped(schema.mapping)
-    rows = keys.assign_keys(records, entities, _key(schema, options.key), corrected, feedback)
-    return Integrated(schema, entities, rows)
+    if entities.links is None:
+        rows = keys.by_key(records, _key(schema, options.key), feedback)
+    else:
+        rows = keys.by_links(records, entities.group, entities.links.confidence, earlier, corrected, feedback)
+    return Integrated(schema, records, entities, rows)
 
 
 def _key(schema: matching.Schema, key: Sequence[str]) -> list[str]:

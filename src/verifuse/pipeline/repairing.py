@@ -25,7 +25,7 @@ from verifuse.inference.partitions import Local, only
 from verifuse.phrases import SummaryLine, count
 from verifuse.pipeline import fusing, statements
 from verifuse.pipeline.cells import CellTables, tabulate
-from verifuse.tables import Table
+from verifuse.tables import NOTE_SCHEMA, Table
 
 ALL_LISTED = 1_000_000
 """Of more cells than this, only the changed, checked and doubtful ones are listed."""
@@ -42,13 +42,15 @@ def repair(table: Table, source: str | None, options: FusionOptions, feedback: F
     layout = _layout(table, source, options, feedback)
     said = statements.about_columns(feedback, layout, table.column)
     claims, encoding = encode_claims(Local([arrange(table, layout)]), layout, _readings(layout, options), said)
-    unheard = statements.unheard(feedback, claims, encoding)
+    lapsed = statements.unheard(feedback, claims, encoding)
     judgement = _judge(only(claims), encoding, options)
     del claims
     large = table.frame.height * len(layout.columns) > ALL_LISTED
-    extracted = tabulate(judgement, encoding, unheard, listed=partial(_notable, table.frame) if large else None)
+    extracted = tabulate(
+        judgement, encoding, NOTE_SCHEMA.to_frame(), listed=partial(_notable, table.frame) if large else None
+    )
     del judgement
-    cells = extracted.finish()
+    cells = replace(extracted.finish(), lapsed=lapsed)
     part = only(cells.parts)
     mended, changes = _mended(table.frame, part.table, part.cells)
     details = {name: frame for name, frame in cells.details.items() if name != "rule_changes"}

@@ -1,15 +1,20 @@
 """The output folder: results that appear whole, the stored run, and people's answers."""
 
+from verifuse.runs.folder import Out, Replay, as_path, holds_out
+from verifuse.runs.reviewed import feedback
 from verifuse.runs.saving import Formats, save
-from verifuse.runs.stored import Out, as_path, command, evidence, feedback, load, model, partitions, stamp
+from verifuse.runs.stored import command, evidence, is_rerun, load, model, partitions, stamp
 
 __all__ = [
     "Formats",
     "Out",
+    "Replay",
     "as_path",
     "command",
     "evidence",
     "feedback",
+    "holds_out",
+    "is_rerun",
     "load",
     "model",
     "partitions",

@@ -17,14 +17,11 @@ def decisions(tables: Mapping[str, pl.DataFrame]) -> str | None:
     return next((name for name in DECISIONS if name in tables), None)
 
 
-def changed(name: str, before: Path, after: pl.DataFrame, records: pl.DataFrame | None) -> pl.DataFrame:
+def changed(name: str, before: Path, after: pl.DataFrame) -> pl.DataFrame:
     """The decisions that differ from those in an earlier CSV file of ours. One that is new or gone has a blank side."""
     *subject, decision = columns = DECISIONS[name]
     earlier = pl.read_csv(before, columns=columns, infer_schema=False, glob=False)
     old = pl.DataFrame([unguard(column) for column in earlier]).rename({decision: "before"})
-    if records is not None:  # a merge names a row by one of its records, and a new source may change which
-        named = records.filter(~pl.col("record").is_in(records["key"].implode())).unique("record")
-        old = old.with_columns(pl.col("key").replace(named["record"], named["key"]))
     new = after.select(pl.col(columns).cast(pl.String)).rename({decision: "after"})
     if old.select(subject).equals(new.select(subject)):
         both = old.with_columns(new["after"])

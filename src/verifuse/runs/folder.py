@@ -2,144 +2,130 @@
 
 Files are first written to `.verifuse/draft`. Renaming that to `.verifuse/ready` commits them; from there they move to
 their places, which needs no disk space. If a kill interrupts the moves, the next use of the folder finishes them.
-A checksum of each file tells later whether it is still ours to replace.
 """
 
-import json
 import os
 import shutil
 import signal
 import threading
-import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec, TypeAlias, TypeVar, cast
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from verifuse.errors import VerifuseError
+from verifuse.runs.draft import HIDDEN, FolderDraft, read_marks, untouched
 
-HIDDEN = ".verifuse"
-VERSION = 1
 LOCK_SECONDS = 600
-BLOCK = 1 << 20
-EDITABLE = ("questions", "columns", "records", "values", "rules", "audit")
-"""People edit these and hand them back, so the new file goes beside theirs."""
-KEPT = ("rules.txt",)
-"""Later runs read it, so it never goes stale."""
 
-Mark = dict[str, str]
-"""A file's `checksum`, and the `command` that wrote it."""
+P = ParamSpec("P")
+R = TypeVar("R")
+Out: TypeAlias = str | os.PathLike[str]
 
 
-class FolderDraft:
-    """Files on their way into a folder."""
+@dataclass(frozen=True)
+class Replay:
+    """An output folder for a repeat of its own run. The command reads what the folder remembers, and writes nothing."""
 
-    def __init__(self, out: Path, command: str, inputs: Collection[Path]) -> None:
-        self.out = out
-        self.command = command
-        self.inputs = inputs
-        self.folder = out / HIDDEN / "draft"
-        self.hidden = self.folder / HIDDEN
-        self.untouched = _untouched(out)
-        self.ours = {name for name in self.untouched if (out / name).resolve() not in inputs}
-        """The files that may be replaced."""
-        self.beside: dict[str, str] = {}
-        """The files that got another name than they asked for."""
+    folder: Path
 
-    def path(self, name: str) -> Path:
-        """Where to write the file that will be `name` in the folder."""
-        wanted = Path(name)
-        if name in self.ours:
-            (self.out / name).open("r+b").close()  # Windows locks a file that is open in Excel: find out in time
-        if self._is_free(name):
-            return self.folder / name
-        if wanted.stem.split(".")[0] not in EDITABLE:
-            whose = "an input of this run" if (self.out / name).resolve() in self.inputs else "not as verifuse left it"
-            raise VerifuseError(
-                f"{self.out / name} is {whose}, and a result would replace it. Move it, or choose another -o folder."
-            )
-        self.beside[name] = next(filter(self._is_free, (f"{wanted.stem}-{n}{wanted.suffix}" for n in count(2))))
-        return self.folder / self.beside[name]
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
-    def protect(self, inputs: Collection[Path]) -> None:
-        """Further inputs, which no result may replace."""
-        self.inputs = {*self.inputs, *inputs}
-        self.ours = {name for name in self.ours if (self.out / name).resolve() not in self.inputs}
+    def __str__(self) -> str:
+        return str(self.folder)
 
-    def _is_free(self, name: str) -> bool:
-        return name in self.ours or not os.path.lexists(self.out / name)
+
+def as_path(out: Out) -> Path:
+    """No shell expands a `~` that comes from Python or from a settings file."""
+    return Path(out).expanduser()
+
+
+def run_folder(out: Out) -> Path:
+    """Where the run is stored."""
+    recover(as_path(out))
+    return as_path(out) / HIDDEN / "run"
+
+
+@contextmanager
+def holding(out: Out | None) -> Iterator[None]:
+    """In this block no other run saves into the folder, so a run may build on what it has read there."""
+    if out is None or isinstance(out, Replay):
+        yield
+        return
+    out = as_path(out)
+    created = [folder for folder in (out / HIDDEN, out, *out.parents) if not folder.exists()]
+    with ExitStack() as stack:
+        stack.callback(_remove_if_unused, created)
+        with _writing(out):
+            (out / HIDDEN).mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_locked(out))
+            _finish(out)
+        yield
+
+
+def holds_out(command: Callable[P, R]) -> Callable[P, R]:
+    """Make a command hold its folder `out` from start to end."""
+
+    @wraps(command)
+    def held(*args: P.args, **kwargs: P.kwargs) -> R:
+        with holding(cast(Out | None, kwargs.get("out"))):
+            return command(*args, **kwargs)
+
+    return held
 
 
 @contextmanager
 def publishing(out: Path, command: str, inputs: Collection[Path]) -> Iterator[FolderDraft]:
     """Write to the draft's paths in this block. They appear in `out` if it ends well."""
-    created = [folder for folder in (out / HIDDEN, out, *out.parents) if not folder.exists()]
-    try:
-        (out / HIDDEN).mkdir(parents=True, exist_ok=True)
-        with _locked(out):
-            _finish(out)
-            draft = FolderDraft(out, command, inputs)
+    with holding(out), _writing(out):
+        draft = FolderDraft(out, command, inputs)
+        shutil.rmtree(draft.folder, ignore_errors=True)
+        try:
+            draft.hidden.mkdir(parents=True)
+            yield draft
+            draft.seal()
+            with _uninterrupted():
+                draft.folder.rename(out / HIDDEN / "ready")
+                _finish(out, draft.ours)
+        finally:
             shutil.rmtree(draft.folder, ignore_errors=True)
-            try:
-                draft.hidden.mkdir(parents=True)
-                yield draft
-                _commit(draft)
-            finally:
-                shutil.rmtree(draft.folder, ignore_errors=True)
-    except OSError as error:
-        state = "Some are in place" if os.path.lexists(out / HIDDEN / "ready") else "Earlier results are as they were"
-        raise VerifuseError(
-            f"The results cannot be written to {out}: {getattr(error, 'strerror', None) or error}. {state}. "
-            "Free some space, close any file of that folder that is open, or choose another -o folder."
-        ) from error
-    finally:
-        _remove_if_unused(created)
 
 
 def recover(out: Path) -> None:
     """Finish the moves of a run that was killed, or wait for one that is making them."""
     if (out / HIDDEN / "ready").exists():
-        with _locked(out):
+        with _writing(out), _locked(out):
             _finish(out)
 
 
-def _checksum(path: Path) -> str:
-    value = 0
-    with path.open("rb") as file:
-        while block := file.read(BLOCK):
-            value = zlib.crc32(block, value)
-        return f"{file.tell()}-{value:08x}"
-
-
-def _commit(draft: FolderDraft) -> None:
-    files = sorted(filter(Path.is_file, draft.folder.iterdir()))
-    renewed = {"questions", "label-studio", "since_last_run", *(path.stem for path in files)}
-    marks = {name: mark for name, mark in draft.untouched.items() if not _is_stale(name, draft, renewed)}
-    for path in files:
-        marks[path.name] = {"checksum": _checksum(path), "command": draft.command}
-    (draft.folder / HIDDEN / "files.json").write_text(json.dumps({"version": VERSION, "files": marks}, indent=1))
-    with _uninterrupted():
-        draft.folder.rename(draft.out / HIDDEN / "ready")
-        _finish(draft.out, draft.ours)
-
-
-def _is_stale(name: str, draft: FolderDraft, renewed: set[str]) -> bool:
-    """Another command's results stay, but not those that would pass for this run's."""
-    outdated = draft.untouched[name]["command"] == draft.command or Path(name).stem in renewed
-    return outdated and name in draft.ours and name not in KEPT
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except Timeout:
+        raise VerifuseError(f"Another run has been using {out} for {LOCK_SECONDS} seconds. Let it finish.") from None
+    except OSError as error:
+        state = "Some are in place" if os.path.lexists(out / HIDDEN / "ready") else "Earlier results are as they were"
+        raise VerifuseError(
+            f"The results cannot be written to {out}: {error.strerror or error}. {state}. "
+            "Free some space, close any file of that folder that is open, or choose another -o folder."
+        ) from error
 
 
 def _finish(out: Path, ours: Collection[str] | None = None) -> None:
     """Move a committed draft into place. Every step can be repeated."""
     ready, current, old = (out / HIDDEN / name for name in ("ready", "run", "old"))
     if (ready / HIDDEN).exists():
-        ours = _untouched(out) if ours is None else ours
+        ours = untouched(out) if ours is None else ours
         for path in ready.iterdir():
             if path.is_file() and (path.name in ours or not os.path.lexists(out / path.name)):
                 path.replace(out / path.name)
-        for name in set(ours) - _marks(ready / HIDDEN).keys():
+        for name in set(ours) - read_marks(ready / HIDDEN).keys():
             (out / name).unlink(missing_ok=True)
         if current.exists():
             shutil.rmtree(old, ignore_errors=True)
@@ -149,23 +135,9 @@ def _finish(out: Path, ours: Collection[str] | None = None) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _marks(folder: Path) -> dict[str, Mark]:
-    """Without a readable list no file is ours, which is the safe side."""
-    try:
-        return dict(json.loads((folder / "files.json").read_bytes())["files"])
-    except (FileNotFoundError, ValueError, KeyError):
-        return {}
-
-
-def _untouched(out: Path) -> dict[str, Mark]:
-    marks = _marks(out / HIDDEN / "run")
-    files = (path for path in out.iterdir() if path.name in marks and path.is_file())
-    return {path.name: marks[path.name] for path in files if _checksum(path) == marks[path.name]["checksum"]}
-
-
 def _locked(out: Path) -> FileLock:
-    """The system's lock, which ends with its process."""
-    return FileLock(out / HIDDEN / "lock", timeout=LOCK_SECONDS)
+    """The system's lock, which ends with its process. A thread that holds it may take it again."""
+    return FileLock(out.resolve() / HIDDEN / "lock", timeout=LOCK_SECONDS, is_singleton=True)
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """Writing a result: its tables, its report and the stored run."""
 
 import logging
+import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -13,12 +14,12 @@ import polars as pl
 from verifuse import report
 from verifuse.arguments import as_texts
 from verifuse.errors import VerifuseError
-from verifuse.phrases import SummaryLine
+from verifuse.phrases import SummaryLine, count
 from verifuse.results import Result
 from verifuse.runs import changes, stored
-from verifuse.runs.folder import FolderDraft, publishing
-from verifuse.runs.stored import Out
-from verifuse.tables import write_csv
+from verifuse.runs.draft import FolderDraft
+from verifuse.runs.folder import Out, Replay, as_path, publishing
+from verifuse.tables import NOTE_SCHEMA, Note, write_csv
 from verifuse.tables.address import Address
 
 log = logging.getLogger(__name__)
@@ -47,21 +48,25 @@ def save(
     None keeps the formats of the run that is in `out`. With `replacing`, that run must still have this stamp.
     `also` writes further files into the draft.
     """
+    if isinstance(out, Replay):
+        out = None
     if formats is None:
-        formats = stored.earlier_formats(result, out) if out is not None else ()
+        formats = _earlier_formats(result, out) if out is not None else ()
     names, databases = _split(formats)
     if out is None and names:
         raise VerifuseError(f"The format {names[0]} needs a folder to write to. Give one with -o (in Python, out=).")
-    result = _saying(result, *_notes(result))
+    result = _saying(result, *_lapses(result), *_notes(result))
     with ExitStack() as stack:
         if out is not None:
             log.info("Writing to %s", out)
             inputs = {table.path for tables in result.run.inputs.values() for table in tables if table.path}
-            draft = stack.enter_context(publishing(stored.as_path(out), result.run.command, inputs))
+            draft = stack.enter_context(publishing(as_path(out), result.run.command, inputs))
             if replacing not in (None, stored.stamp(out)):
                 raise VerifuseError(f"Another run has been saved in {out} meanwhile, and is kept.")
             if also:
                 also(draft)
+            if result.run.command != "merge":
+                _keep_last_merge(draft)
             summary_file = draft.path("summary.json")
             result = _write(_with_changes(result, draft), names, draft)
         for address in databases:
@@ -71,6 +76,30 @@ def save(
         if out is not None:
             stored.write_json(_summary(result), summary_file)
     return result
+
+
+def _earlier_formats(result: Result, out: Out) -> list[str]:
+    """The formats that this command was last asked for in this folder, as far as they suit this result."""
+    try:
+        earlier = stored.StoredRun.open(out)
+    except VerifuseError:
+        return []
+    formats = earlier.description["formats"] if earlier.command == result.run.command else []
+    return [name for name in formats if name != "label-studio" or result.questions is not None]
+
+
+def _keep_last_merge(draft: FolderDraft) -> None:
+    with suppress(VerifuseError):  # a run that cannot be read has nothing to hand on
+        if merge := stored.last_merge(draft.out):
+            shutil.copytree(merge.folder, draft.hidden / stored.LAST_MERGE)
+
+
+def _lapses(result: Result) -> list[str]:
+    if result.lapsed is None:
+        return []
+    first = Note(*result.lapsed.select(NOTE_SCHEMA.names()).row(0))
+    line = f"Could not use {count(result.lapsed.height, 'answer')}, listed in lapsed.csv. {first}."
+    return [SummaryLine(line, lapsed_answers=result.lapsed.height)]
 
 
 def _summary(result: Result) -> dict[str, object]:
@@ -136,7 +165,7 @@ def _with_changes(result: R, draft: FolderDraft) -> R:
     name = changes.decisions(tables := result.tables())
     if name is None or f"{name}.csv" not in draft.ours:
         return result
-    changed = changes.changed(name, draft.out / f"{name}.csv", tables[name], tables.get("records"))
+    changed = changes.changed(name, draft.out / f"{name}.csv", tables[name])
     if changed.is_empty():
         return _saying(result, SummaryLine(f"None of the {name} changed since the last run.", changed_since_last_run=0))
     write_csv(changed, draft.path("since_last_run.csv"))

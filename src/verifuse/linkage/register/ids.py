@@ -8,7 +8,10 @@ import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Ints
+from verifuse.linkage.register import roles
 from verifuse.tables import Table
+
+ID = r"^r([0-9a-f]{16})$"
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,25 @@ def unused(ids: pl.Series, *taken: pl.Series) -> pl.Series:
     while len(clashing := ids.is_in(every).arg_true()):
         ids = ids.clone().scatter(clashing, as_ids(digests_of(ids.gather(clashing))))
     return ids
+
+
+def find_records(named: pl.DataFrame, ids: pl.Series) -> pl.Series:
+    """Each id's number among the `named` records, or null. The id that a record would get today finds it too."""
+    numbered = named.with_row_index("number")
+    asked = ids.str.to_lowercase().to_frame("record")
+    asked = asked.with_columns(digest=pl.col("record").str.extract(ID).str.to_integer(base=16, dtype=pl.UInt64))
+    by_id, by_digest = (
+        asked.join(numbered, on=on, how="left", maintain_order="left")["number"] for on in asked.columns
+    )
+    return by_id.fill_null(by_digest)
+
+
+def identities(frame: pl.DataFrame, rows: Ints) -> pl.Series:
+    """A digest of each of these rows' own id and name, or null where the table has no id."""
+    ids = roles.id_columns(frame)
+    name = roles.name_column(frame.drop(ids))
+    if not ids or (name is None and roles.is_counter(frame[ids[0]])):
+        return pl.repeat(None, len(rows), dtype=pl.UInt64, eager=True).alias("identity")
+    cells = frame.select(ids[:1] if name is None else [ids[0], name])[rows]
+    texts = cells.select(pl.concat_str(pl.all().str.strip_chars(), separator="\x1e")).to_series()
+    return digests_of(texts.fill_null("")).set(texts.is_null(), None).alias("identity")

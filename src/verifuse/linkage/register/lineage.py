@@ -1,0 +1,52 @@
+"""Which of today's groups inherits each key, and the list of the keys that changed."""
+
+import polars as pl
+
+CHANGES = pl.Schema({"old": pl.String, "new": pl.String, "change": pl.String, "record": pl.String})
+
+
+def inherit(records: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """The `key` of each `group` of `records` that inherits one. `known` has the register's records.
+
+    A key goes to the group with the most of its records. A group that several keys go to takes the oldest.
+    """
+    known = known.select("record", old="key", present=pl.col("row").is_not_null(), born="born")
+    members = records.select("record", "group").join(known, on="record").drop_nulls("old")
+    heirs = _parts(members, "group").filter("is_largest")
+    heirs = heirs.join(members.group_by("old").agg(pl.col("born").min()), on="old")
+    contested = pl.col("group").is_duplicated()
+    # A key that lives comes before one that only returns: other systems still use it.
+    order = [pl.col("present") == 0, "born", -pl.col("size").cast(pl.Int64), "old"]
+    oldest = heirs.filter(contested).sort(order, nulls_last=True).unique("group", keep="first")
+    return pl.concat([heirs.filter(~contested), oldest]).select("group", key="old")
+
+
+def changes(records: pl.DataFrame, living: pl.Series) -> pl.DataFrame:
+    """From each known `record` with its `old` and `new` key, and whether it was `present` in the last run.
+
+    Each line names one of the records that it is about. Records that have left have no new key.
+    """
+    touched = records.filter(pl.col("old").ne_missing(pl.col("new")))["old"].drop_nulls()
+    records = records.filter(pl.col("old").is_in(touched.implode()))
+    has_ended = ~pl.col("old").is_in(living.drop_nulls().implode())
+    moved = _parts(records.drop_nulls("new"), "new").filter(pl.col("old") != pl.col("new"))
+    change = pl.when(has_ended & pl.col("is_largest")).then(pl.lit("merged")).otherwise(pl.lit("split"))
+    retired = records.filter(has_ended, "present").join(moved, on="old", how="anti")
+    retired = retired.group_by("old").agg(pl.col("record").min()).with_columns(new=None, change=pl.lit("retired"))
+    lines = [part.select(CHANGES.names()).cast(CHANGES) for part in (moved.with_columns(change=change), retired)]
+    return pl.concat(lines).sort("old", "new")
+
+
+def _parts(members: pl.DataFrame, by: str) -> pl.DataFrame:
+    """The parts into which each `old` key's records fall. Of equals, the one with the record that the key is named
+    after counts as the largest."""
+    parts = members.group_by("old", by).agg(
+        present=pl.col("present").sum(),
+        size=pl.len(),
+        has_founder=(pl.col("record") == pl.col("old")).any(),
+        record=pl.col("record").min(),
+    )
+    is_split = pl.col("old").is_duplicated()
+    ranked = parts.filter(is_split).sort("present", "size", "has_founder", "record", descending=[True] * 3 + [False])
+    whole = parts.filter(~is_split).with_columns(is_largest=True)
+    return pl.concat([whole, ranked.with_columns(is_largest=pl.col("old").is_first_distinct())])

@@ -1,0 +1,125 @@
+"""Two versions of one source, and how much of an old record a new one keeps.
+
+A cell's information is its surprisal, -log u, where u is the chance that another record has the same value: its other
+occurrences over the number of records. A value that occurs once has no others, and gets Good and Turing's estimate of
+them, 2 N2 / N1, from the numbers of values that occur twice and once. So an email address weighs more than a surname,
+and a date that every row has weighs nothing. A pair's `share` is the part of its information that agrees.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from verifuse.inference.arrays import Floats
+from verifuse.linkage.register.parameters import FOLLOWING
+
+PAIRS = pl.Schema({"old": pl.UInt32, "new": pl.UInt32})
+WORD = r"[\p{L}\d]+"
+
+
+class Versions:
+    """Pairs are frames of `old` and `new`: the numbers of two records."""
+
+    def __init__(self, old: pl.DataFrame, new: pl.DataFrame) -> None:
+        """Both have the same columns. Case and the spaces around a value do not count."""
+        folded = pl.all().str.strip_chars().str.to_lowercase()
+        self.old = old.select(folded)
+        self.new = new.select(folded)
+        self._information = cache(self._surprisals)
+        self._variety = cache(lambda name: self.old.get_column(name).n_unique())
+
+    def equal(self, old: pl.Series, new: pl.Series, columns: Sequence[str], entity: pl.Series) -> pl.DataFrame:
+        """Pair those of these records that are equal in the columns. Several that are alike pair off in order, if
+        the old ones are of one `entity`; otherwise nothing tells which is which."""
+        place = pl.int_range(pl.len()).over("block")
+        before = _blocks(self.old, old, columns).with_columns(entity=entity.gather(old)).drop_nulls("block")
+        before = before.filter(pl.col("entity").n_unique().over("block") == 1).with_columns(place=place)
+        after = _blocks(self.new, new, columns).drop_nulls("block").with_columns(place=place)
+        return before.join(after, on=["block", "place"]).select(PAIRS.names())
+
+    def candidates(self, old: pl.Series, new: pl.Series, columns: Sequence[str], name: str | None) -> pl.DataFrame:
+        """The pairs that share a rare value, a rare word of their name, or all their values but one."""
+        varied = sorted(columns, key=self._variety, reverse=True)[: FOLLOWING.blocking_columns]
+        choices = [[column] for column in varied]
+        if len(varied) > 2:
+            choices += [[column for column in varied if column != changed] for changed in varied]
+        found = [_small_blocks(_blocks(self.old, old, each), _blocks(self.new, new, each)) for each in choices]
+        if name is not None:
+            found.append(_small_blocks(_words(self.old[name], old), _words(self.new[name], new)))
+        return pl.concat([PAIRS.to_frame(), *found]).unique()
+
+    def compare(self, pairs: pl.DataFrame, columns: Sequence[str], name: str | None) -> pl.DataFrame:
+        """The pairs with the `information` that agrees, its `share`, a `score` to rank them by, and the similarity of
+        their `name`. A cell that is blank on one side counts only in the score, and half."""
+        old, new = pairs["old"], pairs["new"]
+        information, kept, compared, blanked = np.zeros((4, pairs.height))
+        names = np.full(pairs.height, np.nan)
+        for column in columns:
+            alike = similarity(self.old[column].gather(old), self.new[column].gather(new))
+            before, after = self._information(column)
+            surprisal = np.maximum(before[old], after[new])
+            weight = surprisal * (FOLLOWING.name_weight if column == name else 1)
+            information += surprisal * np.nan_to_num(alike)
+            kept += weight * np.nan_to_num(alike)
+            compared += weight * ~np.isnan(alike)
+            blanked += weight * np.isnan(alike)
+            if column == name:
+                names = alike
+        share = np.divide(kept, compared, out=np.full(pairs.height, np.nan), where=compared > 0)
+        score = (kept - (compared - kept) - blanked / 2).round(6)
+        figures = {"information": information, "share": share.round(6), "score": score, "name": names}
+        return pairs.hstack(pl.DataFrame(figures, nan_to_null=True))
+
+    def differ(self, pairs: pl.DataFrame, column: str) -> pl.Series:
+        return self.old[column].gather(pairs["old"]).ne_missing(self.new[column].gather(pairs["new"]))
+
+    def _surprisals(self, column: str) -> tuple[Floats, Floats]:
+        return _surprisal(self.old[column]), _surprisal(self.new[column])
+
+
+def similarity(one: pl.Series, other: pl.Series) -> Floats:
+    """From 0 to 1, or NaN for a blank: the share of words in common, or the edit similarity if a slip explains the
+    rest. Texts with different numbers are not alike at all, since `Galaxy S24` is no edit of `Galaxy S23`."""
+    alike = (one == other).cast(pl.Float64).to_numpy(writable=True)
+    texts = pl.DataFrame({"one": one, "other": other}).with_row_index("place")
+    digits = [pl.col(side).str.replace_all(r"\D+", "") for side in ("one", "other")]
+    texts = texts.filter(pl.col("one") != pl.col("other"))
+    texts = texts.filter((digits[0] == digits[1]) | (digits[0] == "") | (digits[1] == ""))
+    words = [texts[side].str.extract_all(WORD).list.unique() for side in ("one", "other")]
+    dice = 2 * words[0].list.set_intersection(words[1]).list.len() / (words[0].list.len() + words[1].list.len())
+    edits = process.cpdist(
+        texts["one"].to_list(), texts["other"].to_list(), scorer=OSA.normalized_similarity, score_cutoff=FOLLOWING.slip
+    )
+    alike[texts["place"].to_numpy()] = np.maximum(dice.fill_nan(0).to_numpy(), edits)
+    return alike
+
+
+def _surprisal(cells: pl.Series) -> Floats:
+    """Zero for a blank."""
+    size = len(cells) + 1
+    occurrences = cells.to_frame("value").select(pl.col("value").count().over("value")).to_series().to_numpy()
+    once = int(np.count_nonzero(occurrences == 1))
+    in_twos = np.count_nonzero(occurrences == 2)
+    unseen = np.clip(in_twos / max(once, 1), 1 / size, 1)
+    return np.where(occurrences > 0, np.log(size / np.maximum(occurrences - 1.0, unseen)), 0)
+
+
+def _blocks(frame: pl.DataFrame, records: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+    """The records, each with a `block` that is equal where these columns are, and null where all are blank."""
+    cells = frame.select(columns)[records]
+    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    return records.to_frame().with_columns(block=pl.when(filled).then(cells.hash_rows()))
+
+
+def _words(cells: pl.Series, records: pl.Series) -> pl.DataFrame:
+    return records.to_frame().with_columns(block=cells.gather(records).str.extract_all(WORD)).explode("block")
+
+
+def _small_blocks(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    sizes = old.group_by("block").len().join(new.group_by("block").len(), on="block")
+    small = sizes.filter(pl.col("len").cast(pl.Int64) * pl.col("len_right") <= FOLLOWING.block_pairs)
+    return old.join(new.join(small, on="block", how="semi"), on="block").select(PAIRS.names())
