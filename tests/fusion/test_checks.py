@@ -39,7 +39,7 @@ def test_checks_that_disagree_are_refused_with_their_rows(settle, write):
 def test_a_check_of_an_unknown_cell_is_listed(fuse, checks):
     result = fuse("by,id,v", "a,1,x", checked=checks(("1", "v", "y"), ("9", "v", "z"), ("1", "w", "z")))
     assert result.table.rows() == [("1", "y")]
-    assert result.set_aside.height == 2
+    assert result.lapsed.select("key", "column").rows() == [("9", "v"), ("1", "w")]
 
 
 def test_a_few_checks_overturn_a_copying_majority(fuse, checks, herd):

@@ -97,6 +97,7 @@ def test_another_commands_results_stay_unless_they_would_mislead(out):
         "report.html",
         "summary.json",
         "table.csv",
+        "found.csv",
     }
 
 

@@ -34,7 +34,9 @@ class Items:
 
     def numbers(self, sources: pl.Series, names: pl.Series) -> pl.Series:
         """Each named item's number, or null. Case and spacing may differ where that is unambiguous."""
-        return locate(pl.DataFrame({"source": sources, "name": names}), self.frame.select("source", "name"))
+        every = self.frame["source"].unique()
+        spelled = every.gather(locate(sources, every))  # first, so that a loose source leaves an exact name exact
+        return locate(pl.DataFrame({"source": spelled, "name": names}), self.frame.select("source", "name"))
 
     def numbered(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """The rows of a frame of PAIR whose ends are both items, with their numbers as `one` and `other`."""
