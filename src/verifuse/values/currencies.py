@@ -12,6 +12,8 @@ def currency_code(text: str) -> str | None:
     may be in lower case.
     """
     text = text.strip()
+    if text.lower() in word_map("units"):
+        return None
     return text if text in _codes() else _signs().get(text.lower())
 
 
@@ -28,6 +30,7 @@ def _codes() -> frozenset[str]:
 def _signs() -> dict[str, str]:
     from babel import Locale
 
-    major = {code: sign for code, sign in Locale("en").currency_symbols.items() if code in _codes()}
+    symbols = Locale("en").currency_symbols
+    major = {code: sign for code, sign in symbols.items() if code in _codes() and sign != code}
     signs = {sign.lower(): code for code, sign in major.items()}
     return {code.lower(): code for code in major} | signs | word_map("currencies")
