@@ -11,6 +11,7 @@ Steps 3 and 4 never pair a record whose own id has gone with one whose own id is
 """
 
 from collections.abc import Sequence
+from functools import cache
 from math import log
 
 import polars as pl
@@ -68,6 +69,7 @@ class _Pairing:
         self.versions = versions
         self.entity = entity
         self.own_id: str | None = None
+        self.counts = cache(lambda column: roles.is_counter(versions.old[column]))
         self.pairs = PAIRS.to_frame()
         self.old = pl.int_range(versions.old.height, dtype=pl.UInt32, eager=True).alias("old")
         self.new = pl.int_range(versions.new.height, dtype=pl.UInt32, eager=True).alias("new")
@@ -81,9 +83,6 @@ class _Pairing:
     def is_done(self) -> bool:
         return self.old.is_empty() or self.new.is_empty()
 
-    def counts(self, column: str) -> bool:
-        return roles.is_counter(self.versions.old[column])
-
     def equal(self, columns: Sequence[str]) -> pl.DataFrame:
         if not columns:
             return PAIRS.to_frame()
@@ -92,7 +91,8 @@ class _Pairing:
     def volatile(self, columns: Sequence[str], name: str | None) -> set[str]:
         """The columns that changed in most records, as the likeliest partners of a sample show."""
         sample = self.new.head(FOLLOWING.sample)
-        pairs = self.versions.compare(self.versions.candidates(self.old, sample, columns, name), columns, name)
+        telling = [column for column in columns if not self.counts(column)]
+        pairs = self.versions.compare(self.versions.candidates(self.old, sample, telling, name), telling, name)
         pairs = pairs.filter(KEEPS_NAME | KEEPS_MOST, self._is_beyond_chance(FOLLOWING.odds_to_sample))
         pairs = self._favourites(pairs)
         stands_for = len(self.new) / len(sample)
@@ -108,7 +108,8 @@ class _Pairing:
         """The pairs with one id that are no strangers. Without a name to show that, only a counter is doubted."""
         pairs = self.versions.compare(self.equal([own_id]), content, name)
         unopposed = pl.col("share" if self.counts(own_id) else "name").is_null()
-        return pairs.filter(KEEPS_NAME | (pl.col("share") > FOLLOWING.same_share) | unopposed)
+        keeps_some = KEEPS_NAME & ((pl.col("name") >= FOLLOWING.slip) | (pl.col("share") > FOLLOWING.own_id_share))
+        return pairs.filter(keeps_some | (pl.col("share") > FOLLOWING.same_share) | unopposed)
 
     def add_favourites(self, content: Sequence[str], name: str | None) -> None:
         pairs = self._allowed(self.versions.candidates(self.old, self.new, content, name))
@@ -127,7 +128,7 @@ class _Pairing:
 
     def _is_beyond_chance(self, odds: float) -> pl.Expr:
         """Each open old record agrees by chance with probability exp(-information). Few new ones need lesser odds."""
-        return pl.col("information") >= log(max(len(self.old) * min(len(self.new), odds), 1))
+        return pl.col("information") >= log(len(self.old) * min(len(self.new), odds) + 1)
 
     def _allowed(self, pairs: pl.DataFrame) -> pl.DataFrame:
         if self.own_id is None:

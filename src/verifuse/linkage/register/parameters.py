@@ -14,10 +14,14 @@ class FollowingParameters:
     """A record that keeps more than this share of its information is the same record: a majority."""
     renamed_share: float = 2 / 3
     """What it must keep if its name has changed beyond recognition."""
+    own_id_share: float = 1 / 4
+    """What it must keep under its own id, if its name is recognised but has changed."""
     kept_name: float = 1 / 2
     """The similarity of a name that is recognised: one word of two, as after a marriage."""
     slip: float = 3 / 4
     """The edit similarity from which two texts differ by a slip: one letter of four."""
+    slip_edits: int = 2
+    """The most letters that a slip changes, however long the text."""
     odds_to_follow: float = 20
     """The odds against a stranger agreeing as well by chance; the usual 5% level."""
     odds_to_sample: float = 3

@@ -14,7 +14,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Bools, Floats
 from verifuse.linkage.register.parameters import FOLLOWING
 
 PAIRS = pl.Schema({"old": pl.UInt32, "new": pl.UInt32})
@@ -54,16 +54,17 @@ class Versions:
 
     def compare(self, pairs: pl.DataFrame, columns: Sequence[str], name: str | None) -> pl.DataFrame:
         """The pairs with the `information` that agrees, its `share`, a `score` to rank them by, and the similarity of
-        their `name`. A cell that is blank on one side counts only in the score, and half."""
+        their `name`. A cell that is blank on one side counts only in the score, and half. A variant adds no
+        information, since strangers too have variants of each other's values."""
         old, new = pairs["old"], pairs["new"]
         information, kept, compared, blanked = np.zeros((4, pairs.height))
         names = np.full(pairs.height, np.nan)
         for column in columns:
-            alike = similarity(self.old[column].gather(old), self.new[column].gather(new))
+            alike, is_variant = similarity(self.old[column].gather(old), self.new[column].gather(new))
             before, after = self._information(column)
             surprisal = np.maximum(before[old], after[new])
             weight = surprisal * (FOLLOWING.name_weight if column == name else 1)
-            information += surprisal * np.nan_to_num(alike)
+            information += surprisal * np.nan_to_num(alike) * ~is_variant
             kept += weight * np.nan_to_num(alike)
             compared += weight * ~np.isnan(alike)
             blanked += weight * np.isnan(alike)
@@ -81,21 +82,31 @@ class Versions:
         return _surprisal(self.old[column]), _surprisal(self.new[column])
 
 
-def similarity(one: pl.Series, other: pl.Series) -> Floats:
-    """From 0 to 1, or NaN for a blank: the share of words in common, or the edit similarity if a slip explains the
-    rest. Texts with different numbers are not alike at all, since `Galaxy S24` is no edit of `Galaxy S23`."""
-    alike = (one == other).cast(pl.Float64).to_numpy(writable=True)
-    texts = pl.DataFrame({"one": one, "other": other}).with_row_index("place")
+def similarity(one: pl.Series, other: pl.Series) -> tuple[Floats, Bools]:
+    """From 0 to 1, or NaN for a blank; and whether two texts are variants, as `black lamp` and `white lamp`.
+
+    It is the share of words in common, or the edit similarity where a slip explains the difference. Texts with
+    different numbers are not alike at all, since `Galaxy S24` is no edit of `Galaxy S23`.
+    """
+    texts = pl.DataFrame({"one": one, "other": other}).with_row_index("place").filter(pl.col("one") != pl.col("other"))
     digits = [pl.col(side).str.replace_all(r"\D+", "") for side in ("one", "other")]
-    texts = texts.filter(pl.col("one") != pl.col("other"))
     texts = texts.filter((digits[0] == digits[1]) | (digits[0] == "") | (digits[1] == ""))
     words = [texts[side].str.extract_all(WORD).list.unique() for side in ("one", "other")]
-    dice = 2 * words[0].list.set_intersection(words[1]).list.len() / (words[0].list.len() + words[1].list.len())
+    own = [words[side].list.set_difference(words[1 - side]) for side in (0, 1)]
+    dice = 1 - (own[0].list.len() + own[1].list.len()) / (words[0].list.len() + words[1].list.len())
     edits = process.cpdist(
-        texts["one"].to_list(), texts["other"].to_list(), scorer=OSA.normalized_similarity, score_cutoff=FOLLOWING.slip
+        texts["one"].to_list(), texts["other"].to_list(), scorer=OSA.distance, score_cutoff=FOLLOWING.slip_edits
     )
-    alike[texts["place"].to_numpy()] = np.maximum(dice.fill_nan(0).to_numpy(), edits)
-    return alike
+    by_edits = 1 - edits / np.maximum(*(texts[side].str.len_chars().to_numpy() for side in ("one", "other")))
+    in_code = own[0].list.join("").str.contains(r"\d").to_numpy()
+    is_slip = (edits <= FOLLOWING.slip_edits) & (by_edits >= FOLLOWING.slip) & ~in_code
+
+    places = texts["place"].to_numpy()
+    alike = (one == other).cast(pl.Float64).to_numpy(writable=True)
+    alike[places] = np.maximum(dice.fill_nan(0).to_numpy(), by_edits * is_slip)
+    is_variant = np.zeros(len(one), dtype=bool)
+    is_variant[places] = ((own[0].list.len() > 0) & (own[1].list.len() > 0)).to_numpy() & ~is_slip
+    return alike, is_variant
 
 
 def _surprisal(cells: pl.Series) -> Floats:
