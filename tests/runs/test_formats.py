@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from verifuse import VerifuseError, explain, runs
+from verifuse import VerifuseError, explain, merge, runs
 from verifuse.commands.repeat import repeat
 from verifuse.report.cards import deal
 from verifuse.runs import answers, stored
@@ -52,3 +52,14 @@ def test_answers_of_a_newer_version_are_refused(tmp_path):
         store.execute(f"PRAGMA user_version = {answers.VERSION + 1}")
     with pytest.raises(VerifuseError, match="Upgrade verifuse"):
         answers.stored(tmp_path)
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in FORMATS.iterdir()))
+def test_the_next_merge_keeps_the_keys_and_the_check(version, tmp_path):
+    out = shutil.copytree(FORMATS / version / "merge", tmp_path / "out")
+    keys = runs.evidence(out, "keys")["key"]
+    files = {table.name: table.frame.reverse().with_columns(week=2) for table in runs.load(out).inputs["files"]}
+    result = merge(files, out=out)
+    assert set(result.records["key"]) == set(keys)
+    assert result.cells.filter(reason="checked")["value"].to_list() == ["1983"]
+    assert (result.key_changes.height, result.lapsed) == (0, None)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -10,9 +10,8 @@ from verifuse import runs
 from verifuse.commands.explained import Explained, shared_fields
 from verifuse.errors import VerifuseError
 from verifuse.feedback import read_feedback
-from verifuse.feedback.fingerprints import follow
 from verifuse.fusion.options import FusionOptions
-from verifuse.pipeline import repairing
+from verifuse.pipeline import moved_rows, repairing
 from verifuse.results import Run
 from verifuse.tables import Input, Inputs, Table, read
 
@@ -61,8 +60,10 @@ def repair(
     options = FusionOptions.read(table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask)
     if not options.rule:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
-    said, known = ([follow(each, table.frame) for each in given] for given in runs.feedback(answers, checked, out))
-    feedback = read_feedback(said, known, ["cells"], may_lapse=runs.is_rerun(out))
+    said, known = runs.feedback(answers, checked, out)
+    moved = moved_rows.find(table.frame, [*said, *known], out)
+    may_lapse = moved.some_have_gone or runs.is_rerun(out)
+    feedback = read_feedback(moved.renumbered(said), moved.renumbered(known), ["cells"], may_lapse=may_lapse)
     found = repairing.repair(table, source, options, feedback)
     stored = {"source": source, **options.stored("method", "iterations", "policy", "together", "time")}
     result = Repaired(
@@ -72,4 +73,4 @@ def repair(
         sources=found.cells.sources if source else None,
         **shared_fields(found.cells),
     )
-    return runs.save(result, out, formats)
+    return runs.save(replace(result, evidence={**result.evidence, **moved.evidence()}), out, formats)

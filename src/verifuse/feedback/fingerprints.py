@@ -1,15 +1,17 @@
 """The cells of a repair are known by their row's number. A fingerprint lets an answer follow its row when rows move."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from hashlib import sha256
 
 import polars as pl
 
-from verifuse.tables.table import Note, Table
+from verifuse.tables.table import Table
 
 COLUMN = "fingerprint"
+GONE = "was "
+"""Before the number of a row that has gone, so that the answer meets no other row and is listed as lapsed."""
 
 
 def fingerprint(row: Mapping[str, object]) -> str:
@@ -17,21 +19,31 @@ def fingerprint(row: Mapping[str, object]) -> str:
     return "f" + sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def follow(answers: Table, rows: pl.DataFrame) -> Table:
-    """Give each answer that has a fingerprint the number that its row has now, or set it aside if the row is gone."""
+def of_rows(rows: pl.DataFrame) -> list[str]:
+    return [fingerprint(row) for row in rows.iter_rows(named=True)]
+
+
+def moved(tables: Iterable[Table], rows: pl.DataFrame) -> set[str]:
+    """The fingerprints in these answers whose rows are no longer at their numbers."""
+    return {mark for table in tables for key, mark in _subjects(table) if mark and not _is_at(key, mark, rows)}
+
+
+def renumbered(answers: Table, rows: pl.DataFrame, places: Mapping[str, int]) -> Table:
+    """The answers under today's numbers. `places` has the index of each moved row that is still there."""
+    keys = []
+    for key, mark in _subjects(answers):
+        if mark and not _is_at(key, mark, rows):
+            key = str(places[mark] + 1) if mark in places else GONE + (key or "").removeprefix(GONE)
+        keys.append(key)
+    if not keys:
+        return answers
+    return replace(answers, frame=answers.frame.with_columns(pl.Series(answers.column("key"), keys, pl.String)))
+
+
+def _subjects(answers: Table) -> list[tuple[str | None, str | None]]:
     if COLUMN not in answers.frame.columns:
-        return answers
-    given = list(zip(answers.text("key"), answers.text(COLUMN), strict=True))
-    moved = {(key, mark) for key, mark in given if mark and not _is_at(key, mark, rows)}
-    if not moved:
-        return answers
-    now = {fingerprint(row): str(number) for number, row in enumerate(rows.iter_rows(named=True), 1)}
-    numbers = [now.get(mark) if (key, mark) in moved else key for key, mark in given]
-    keys = pl.Series(answers.column("key"), numbers, pl.String)
-    followed = replace(answers, frame=answers.frame.with_columns(keys)).filter(keys.is_not_null())
-    if gone := keys.null_count():
-        return followed.noting(Note(answers.origin, None, None, f"not used: {gone:,} about rows that have changed"))
-    return followed
+        return []
+    return list(zip(answers.text("key"), answers.text(COLUMN), strict=True))
 
 
 def _is_at(key: str | None, mark: str, rows: pl.DataFrame) -> bool:
