@@ -9,6 +9,8 @@ from verifuse.commands.repeat import repeat
 from verifuse.feedback import PAIR
 from verifuse.runs import answers
 
+TURN = "INSERT INTO turns (person, question, card, shown, answered, answer) VALUES (1, ?, '{}', 0, 1, ?)"
+
 
 @pytest.fixture
 def out(tmp_path):
@@ -35,10 +37,7 @@ def review(out):
             store.execute("INSERT OR IGNORE INTO people (id, token, name) VALUES (1, 'token', 'Owner')")
             store.execute("DELETE FROM turns")
             for number, row in enumerate(row for frame in checks for row in frame.to_dicts()):
-                turn = (
-                    "INSERT INTO turns (person, question, card, shown, answered, answer) VALUES (1, ?, '{}', 0, 1, ?)"
-                )
-                store.execute(turn, [number, json.dumps(row)])
+                store.execute(TURN, [number, json.dumps(row)])
         return runs.save(repeat(runs.load(out), out, 0), out, replacing=runs.stamp(out))
 
     return review
