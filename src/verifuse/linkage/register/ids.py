@@ -69,7 +69,7 @@ def as_ids(digests: pl.Series) -> pl.Series:
 def unused(ids: pl.Series, *taken: pl.Series) -> pl.Series:
     """These distinct ids, with each one that is taken hashed again until it is free."""
     every = pl.concat(taken).implode()
-    while len(clashing := ids.is_in(every).arg_true()):
+    while len(ids) and len(clashing := ids.is_in(every).arg_true()):
         ids = ids.clone().scatter(clashing, as_ids(digests_of(ids.gather(clashing))))
     return ids
 

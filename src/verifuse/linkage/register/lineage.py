@@ -11,14 +11,15 @@ def inherit(records: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     A key goes to the group with the most of its records. A group that several keys go to takes the oldest.
     """
     known = known.select("record", old="key", present=pl.col("row").is_not_null(), born="born")
-    members = records.select("record", "group").join(known, on="record").drop_nulls("old")
+    members = records.select("record", "group").join(known, on="record", maintain_order="left").drop_nulls("old")
     heirs = _parts(members, "group").filter("is_largest")
-    heirs = heirs.join(members.group_by("old").agg(pl.col("born").min()), on="old")
-    contested = pl.col("group").is_duplicated()
+    is_contested = heirs["group"].is_duplicated()
+    contested = heirs.filter(is_contested)
+    births = members.join(contested, on="old", how="semi").group_by("old").agg(pl.col("born").min())
     # A key that lives comes before one that only returns: other systems still use it.
     order = [pl.col("present") == 0, "born", -pl.col("size").cast(pl.Int64), "old"]
-    oldest = heirs.filter(contested).sort(order, nulls_last=True).unique("group", keep="first")
-    return pl.concat([heirs.filter(~contested), oldest]).select("group", key="old")
+    oldest = contested.join(births, on="old").sort(order, nulls_last=True).unique("group", keep="first")
+    return pl.concat([heirs.filter(~is_contested), oldest.drop("born")]).select("group", key="old")
 
 
 def changes(records: pl.DataFrame, living: pl.Series) -> pl.DataFrame:
@@ -40,13 +41,14 @@ def changes(records: pl.DataFrame, living: pl.Series) -> pl.DataFrame:
 def _parts(members: pl.DataFrame, by: str) -> pl.DataFrame:
     """The parts into which each `old` key's records fall. Of equals, the one with the record that the key is named
     after counts as the largest."""
+    members = members.with_columns(has_founder=pl.col("record") == pl.col("old"))
     parts = members.group_by("old", by).agg(
         present=pl.col("present").sum(),
         size=pl.len(),
-        has_founder=(pl.col("record") == pl.col("old")).any(),
-        record=pl.col("record").min(),
+        has_founder=pl.col("has_founder").any(),
+        record=pl.col("record").first(),
     )
-    is_split = pl.col("old").is_duplicated()
+    is_split = parts["old"].is_duplicated()
     ranked = parts.filter(is_split).sort("present", "size", "has_founder", "record", descending=[True] * 3 + [False])
     whole = parts.filter(~is_split).with_columns(is_largest=True)
     return pl.concat([whole, ranked.with_columns(is_largest=pl.col("old").is_first_distinct())])

@@ -40,8 +40,12 @@ class Register:
 
     def after(self, today: pl.DataFrame, tables: Sequence[Table], source_names: Mapping[str, str], run: int) -> Self:
         """With today's `source`, `record`, `digest`, `key` and `row`. `tables` are the last run's input."""
+        if self.records.is_empty():
+            first = today.with_columns(born=run, identity=None).select(RECORDS.names()).cast(RECORDS)
+            return replace(self, records=first, run=run)
         known = self.records.select("record", old="key", present=pl.col("row").is_not_null())
-        changes = lineage.changes(known.join(today.select("record", new="key"), on="record", how="left"), today["key"])
+        known = known.join(today.select("record", new="key"), on="record", how="left", maintain_order="left")
+        changes = lineage.changes(known, today["key"])
         births = self.records.group_by("key").agg(pl.col("born").min())
         today = today.join(births, on="key", how="left", maintain_order="left")
         today = today.with_columns(pl.col("born").fill_null(run), identity=None)

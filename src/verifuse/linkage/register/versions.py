@@ -35,11 +35,12 @@ class Versions:
     def equal(self, old: pl.Series, new: pl.Series, columns: Sequence[str], entity: pl.Series) -> pl.DataFrame:
         """Pair those of these records that are equal in the columns. Several that are alike pair off in order, if
         the old ones are of one `entity`; otherwise nothing tells which is which."""
-        place = pl.int_range(pl.len()).over("block")
-        before = _blocks(self.old, old, columns).with_columns(entity=entity.gather(old)).drop_nulls("block")
-        before = before.filter(pl.col("entity").n_unique().over("block") == 1).with_columns(place=place)
-        after = _blocks(self.new, new, columns).drop_nulls("block").with_columns(place=place)
-        return before.join(after, on=["block", "place"]).select(PAIRS.names())
+        before = _blocks(self.old, old, columns).drop_nulls("block")
+        alike = before.filter(pl.col("block").is_duplicated())
+        mixed = alike.with_columns(entity=entity.gather(alike["old"])).unique(["block", "entity"])
+        before = before.join(mixed.filter(pl.col("block").is_duplicated()), "block", "anti", maintain_order="left")
+        after = _blocks(self.new, new, columns).drop_nulls("block")
+        return _placed(before).join(_placed(after), on=["block", "place"]).select(PAIRS.names())
 
     def candidates(self, old: pl.Series, new: pl.Series, columns: Sequence[str], name: str | None) -> pl.DataFrame:
         """The pairs that share a rare value, a rare word of their name, or all their values but one."""
@@ -124,6 +125,12 @@ def _blocks(frame: pl.DataFrame, records: pl.Series, columns: Sequence[str]) -> 
     cells = frame.select(columns)[records]
     filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return records.to_frame().with_columns(block=pl.when(filled).then(cells.hash_rows()))
+
+
+def _placed(blocks: pl.DataFrame) -> pl.DataFrame:
+    """With each record's `place` in its block."""
+    ordered = blocks.sort("block", maintain_order=True)
+    return ordered.with_columns(place=pl.int_range(pl.len()) - pl.col("block").search_sorted(pl.col("block"), "left"))
 
 
 def _words(cells: pl.Series, records: pl.Series) -> pl.DataFrame:
