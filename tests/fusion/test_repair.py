@@ -1,9 +1,12 @@
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import verifuse
 from verifuse import VerifuseError
+from verifuse.fusion.rules import propagation
 
 
 @pytest.fixture
@@ -102,3 +105,28 @@ def test_a_repaired_table_needs_no_second_repair(repair):
 def test_a_repair_needs_rules(repair):
     with pytest.raises(VerifuseError, match="--rules"):
         repair("zip,city", "1,Ulm", rule=None)
+
+
+@pytest.mark.parametrize("rule", ["land = DE, zip -> city", ["land = DE, zip -> city", "land = AT, zip -> city"]])
+def test_a_source_has_one_vote_under_a_condition_too(repair, rule):
+    lines = [*["a,DE,1,Ulm"] * 3, "b,DE,1,Hof", "c,DE,1,Hof", "a,US,1,Troy"]
+    result = repair("by,land,zip,city", *lines, rule=rule, source="by")
+    assert result.table["city"].to_list() == ["Hof"] * 5 + ["Troy"]
+
+
+def test_each_of_many_facts_is_named_for_its_own_change(repair):
+    facts = [f"zip = z{n} -> city = c{n}" for n in range(3000)]
+    result = repair("zip,city", *(f"z{n},{'' if n % 7 else f'c{n}'}" for n in range(3000)), rule=facts)
+    assert result.table["city"].to_list() == [f"c{n}" for n in range(3000)]
+    assert result.changes["reason"].to_list() == [f"rule {facts[n]}" for n in range(3000) if n % 7]
+
+
+def test_blocks_of_rows_give_the_repair_of_the_whole(monkeypatch):
+    rng = np.random.default_rng(0)
+    zips = rng.integers(30, size=300)
+    clean = {"zip": zips, "city": zips // 2, "state": zips // 8}
+    dirty = pl.DataFrame({n: np.where(rng.random(300) < 0.1, rng.permutation(c), c) for n, c in clean.items()})
+    whole = verifuse.repair(dirty, rule=["zip -> city", "city -> state"])
+    monkeypatch.setattr(propagation, "BLOCK", 70)
+    assert whole.changes.height > 30
+    assert_frame_equal(verifuse.repair(dirty, rule=["zip -> city", "city -> state"]).cells, whole.cells)

@@ -24,10 +24,10 @@ class CodedColumn:
     @classmethod
     def of(cls, texts: pl.Series, sources: Ints, kind: str | None, rules: Sequence[Rule]) -> Self:
         """The rules' constants are read along with the column, as one more source's."""
-        stated = {rule.constant if rule.right == texts.name else rule.conditions.get(texts.name) for rule in rules}
-        constants = sorted(filter(None, stated))
+        constants = sorted(filter(None, {rule.constants.get(texts.name) for rule in rules}))
         sources = np.append(sources, np.full(len(constants), sources.max(initial=0) + 1))
-        codes = values.interpret(pl.concat([texts, pl.Series(constants, dtype=pl.String)]), sources, kind).codes
+        cells = pl.concat([texts, pl.Series(constants, dtype=pl.String)])
+        codes = values.parse(cells, kind, strict=True).meanings(sources).codes
         return cls(texts, codes[: len(texts)], dict(zip(constants, codes[len(texts) :].tolist(), strict=True)))
 
     def spelled(self, codes: Ints) -> pl.Series:

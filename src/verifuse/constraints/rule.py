@@ -23,6 +23,11 @@ class Rule:
         return (*self.left, self.right)
 
     @property
+    def constants(self) -> dict[str, str]:
+        """By column, on either side."""
+        return {**self.conditions, **({} if self.constant is None else {self.right: self.constant})}
+
+    @property
     def cited(self) -> str:
         """The rule with its place, for a message."""
         return f"'{self}' ({self.place})" if self.place else f"'{self}'"

@@ -29,6 +29,12 @@ def concatenated_ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.arange(sizes.sum()) + (starts - before).repeat(sizes)
 
 
+def places_among(ordered: Ints, wanted: Ints) -> Ints:
+    """Where each wanted number stands among ascending ones; for one that is not there, their count."""
+    place = np.searchsorted(ordered, wanted)
+    return np.where(np.append(ordered, -1)[place] == wanted, place, len(ordered))
+
+
 def softplus(x: Floats) -> Floats:
     """log(1 + e^x). NumPy's `logaddexp` takes several times as long."""
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))

@@ -74,7 +74,7 @@ def _readings(layout: Layout, options: FusionOptions) -> Sequence[ColumnReading]
 
 def _judge(rows: Claims, encoding: Encoding, options: FusionOptions) -> Judgement:
     layout = encoding.layout
-    grouped = Local([grouping.regroup(rows, options.rule, layout.columns)])
+    grouped = Local([grouping.regroup(rows, options.rule, encoding)])
     if layout.source:
         discounted, sources = accuracy.fit_sources(grouped, encoding, options.trust)
     else:

@@ -1,4 +1,4 @@
-"""Rules over numbered columns and values. Values get the same numbers in all partitions."""
+"""The rulebook: rules over numbered columns and values. Values get the same numbers in all partitions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,38 +12,17 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.encoding import Encoding
+from verifuse.fusion.rules.tableaux import CodedRule, Tableau, refuse_contradictions, tableaux
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import Partitions
 from verifuse.values import ColumnProfile, constant_meanings
 
 
 @dataclass(frozen=True)
-class CodedRule:
-    """A rule with numbers for its columns and constants."""
-
-    given: Rule
-    number: int
-    left: Sequence[int]
-    right: int
-    conditions: Mapping[int, int]
-    constant: int | None
-
-    @property
-    def columns(self) -> set[int]:
-        return {*self.left, self.right}
-
-    def groups(self, values: pl.DataFrame) -> pl.Series:
-        """Each row's group, from a frame with a column of values (-1 for a blank) named by each left column's number;
-        null where the row is outside the rule. With one left column, the group is its value."""
-        left = [pl.col(str(column)).cast(pl.Int64) for column in self.left]
-        inside = [value >= 0 for value in left] + [pl.col(str(c)) == value for c, value in self.conditions.items()]
-        group = left[0] if len(left) == 1 else pl.struct(left).hash().reinterpret(signed=True)
-        return values.select(group=pl.when(pl.all_horizontal(inside)).then(group)).to_series()
-
-
-@dataclass(frozen=True)
 class Rulebook:
     rules: Sequence[CodedRule]
+    tableaux: Sequence[Tableau]
+    """The same rules, with those of one shape together."""
     values: Mapping[int, pl.DataFrame]
     """For each tied column, the `meaning` and `name` of its values."""
     varied: Mapping[int, bool]
@@ -54,6 +33,9 @@ class Rulebook:
 
     def into(self, column: int) -> list[CodedRule]:
         return [rule for rule in self.rules if rule.right == column]
+
+    def tableaux_into(self, column: int) -> list[int]:
+        return [number for number, tableau in enumerate(self.tableaux) if tableau.right == column]
 
     def domain(self, column: int) -> int:
         """The number of values that a column could take: those seen, and one more."""
@@ -75,36 +57,51 @@ class Rulebook:
 
 
 def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], encoding: Encoding) -> Rulebook:
-    rules = sorted(set(rules), key=str)
-    number = {name: n for n, name in enumerate(encoding.layout.columns)}
-    values, varied, code = {}, {}, dict[tuple[str, str], int]()
-    for name in dict.fromkeys(name for rule in rules for name in rule.columns):
-        constants = sorted({text for rule in rules for column, text in _constants(rule) if column == name})
-        stated = _meanings(constants, encoding, number[name])
-        known = pl.concat([*decided.gather(_values, number[name]), stated.with_columns(len=pl.lit(0, pl.UInt32))])
+    constants = stated_constants(rules, encoding)
+    values = {}
+    varied = {}
+    for column, stated in constants.items():
+        known = pl.concat([*decided.gather(_spellings, column), stated.with_columns(len=pl.lit(0, pl.UInt32))])
         counts = known.drop_nulls("meaning").group_by("meaning", "name").agg(pl.col("len").sum())
         ranked = counts.sort("meaning", "len", "name", descending=[False, True, False])
-        values[number[name]] = ranked.unique("meaning", keep="first", maintain_order=True).drop("len")
-        varied[number[name]] = ranked.height > values[number[name]].height
-        places = values[number[name]]["meaning"].search_sorted(stated["meaning"])
-        code |= {(name, text): place for text, place in zip(constants, places, strict=True)}
-    coded = [
+        values[column] = ranked.unique("meaning", keep="first", maintain_order=True).drop("len")
+        varied[column] = ranked.height > values[column].height
+    coded = numbered_rules(rules, encoding, constants, values)
+    shapes = tableaux(coded)
+    refuse_contradictions(shapes)
+    return Rulebook(coded, shapes, values, varied, encoding.profiles, _order(shapes))
+
+
+def stated_constants(rules: Sequence[Rule], encoding: Encoding) -> dict[int, pl.DataFrame]:
+    """For each column that the rules name, the `meaning` and `name` of their constants."""
+    texts: dict[str, set[str]] = {name: set() for rule in sorted(rules, key=str) for name in rule.columns}
+    for rule in rules:
+        for name, text in rule.constants.items():
+            texts[name].add(text)
+    number = encoding.layout.columns.index
+    return {number(name): _meanings(sorted(each), encoding, number(name)) for name, each in texts.items()}
+
+
+def numbered_rules(
+    rules: Sequence[Rule], encoding: Encoding, constants: Mapping[int, pl.DataFrame], values: Mapping[int, pl.DataFrame]
+) -> list[CodedRule]:
+    """A constant's number is its row among the column's `values`, or one after the last if it is not there."""
+    number = {name: n for n, name in enumerate(encoding.layout.columns)}
+    code = {}
+    for column, stated in constants.items():
+        found = stated.join(values[column].select("meaning").with_row_index("code"), on="meaning", how="left")
+        code[column] = dict(found.select("name", pl.col("code").fill_null(values[column].height)).iter_rows())
+    return [
         CodedRule(
             rule,
             n,
             [number[name] for name in rule.left],
             number[rule.right],
-            {number[name]: code[name, text] for name, text in rule.conditions.items()},
-            None if rule.constant is None else code[rule.right, rule.constant],
+            {number[name]: code[number[name]][text] for name, text in rule.conditions.items()},
+            None if rule.constant is None else code[number[rule.right]][rule.constant],
         )
-        for n, rule in enumerate(rules)
+        for n, rule in enumerate(sorted(set(rules), key=str))
     ]
-    _refuse_contradictions(coded)
-    return Rulebook(coded, values, varied, encoding.profiles, _order(coded))
-
-
-def _constants(rule: Rule) -> list[tuple[str, str]]:
-    return [*rule.conditions.items(), *([] if rule.constant is None else [(rule.right, rule.constant)])]
 
 
 def _meanings(constants: Sequence[str], encoding: Encoding, number: int) -> pl.DataFrame:
@@ -120,9 +117,10 @@ def _meanings(constants: Sequence[str], encoding: Encoding, number: int) -> pl.D
     return pl.DataFrame({"meaning": found, "name": texts})
 
 
-def _values(decided: Decided, number: int) -> pl.DataFrame:
+def _spellings(decided: Decided, number: int) -> pl.DataFrame:
     """Each meaning's spellings, counted."""
-    column, values = decided.claims.columns[number], decided.verdicts[number].values
+    column = decided.claims.columns[number]
+    values = decided.verdicts[number].values
     claimed = column.value >= 0
     rows = pl.DataFrame({"value": column.value[claimed], "spelling": column.meanings.spelling[: len(claimed)][claimed]})
     value, spelling, count = rows.group_by("value", "spelling").len()
@@ -138,24 +136,11 @@ def _values(decided: Decided, number: int) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(counted), others.drop_nulls().with_columns(len=pl.lit(0, pl.UInt32))])
 
 
-def _refuse_contradictions(rules: Sequence[CodedRule]) -> None:
-    """Follow the stated facts from each rule's conditions. If two disagree, no row could meet those conditions."""
-    facts = [rule for rule in rules if rule.constant is not None]
-    for start in facts:
-        known: dict[int, tuple[int | None, CodedRule]] = {c: (value, start) for c, value in start.conditions.items()}
-        waiting = facts
-        while fired := [t for t in waiting if all(known.get(c, (None,))[0] == v for c, v in t.conditions.items())]:
-            waiting = [rule for rule in waiting if rule not in fired]
-            for rule in fired:
-                value, other = known.setdefault(rule.right, (rule.constant, rule))
-                if value != rule.constant:
-                    raise VerifuseError(
-                        f"The rules {other.given.cited} and {rule.given.cited} contradict each other. Remove one."
-                    )
-
-
-def _order(rules: Sequence[CodedRule]) -> list[int]:
-    needs = {rule.right: {c for other in rules if other.right == rule.right for c in other.left} for rule in rules}
+def _order(shapes: Sequence[Tableau]) -> list[int]:
+    """A topological order, after one dependency of each cycle is dropped."""
+    needs: dict[int, set[int]] = {}
+    for tableau in shapes:
+        needs.setdefault(tableau.right, set()).update(tableau.left)
     while True:
         try:
             return [c for c in TopologicalSorter({c: sorted(needs[c]) for c in needs}).static_order() if c in needs]

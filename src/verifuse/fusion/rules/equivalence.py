@@ -1,4 +1,13 @@
-"""Choosing one value for each set of bands that the rules connect."""
+"""Equivalence classes (Bohannon and others, 2005): cells that the rules connect take the value that weighs the most.
+
+A band is the rows that are in the same group under each rule for a column. In a graph with a node for each group, a
+band connects its groups, and each component is a class. A band whose groups want different values is a bridge. Joining
+them costs
+
+    sum over the groups of their best value's weight - the best value's weight in their union,
+
+and where that is more than blanking the band's rows would cost, the band is left blank instead.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,98 +15,119 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from verifuse.fusion.rules.coding import CodedRule
+from verifuse.fusion.rules.parameters import PARAMETERS
+from verifuse.fusion.rules.tableaux import Tableau
 from verifuse.inference.arrays import Ints, components
 
-CHECK, FACT = 1e9, 1e15
+CHECK = 1e9
+FACT = 1e15
 """The weights of a checked cell and of a rule's constant. A believed cell weighs at most 1."""
-BLANKING = 3.0
-"""A cell is left blank only where filling it would overturn more than this many believed cells, or any
-if it was blank before."""
+GROUPS_CITED = 100
 
 
 class CertainConflict(Exception):
-    """Certain values disagree within these groups, each a rule's number and a group."""
+    """Certain values disagree within these groups, each the place of a tableau and one of its groups."""
 
     def __init__(self, groups: Sequence[tuple[int, int]]) -> None:
         self.groups = groups
 
 
-def settle(counts: pl.DataFrame, rules: Sequence[CodedRule], *, blank_only: bool) -> pl.DataFrame:
-    """From each band's groups and its `weight` for each `value`, give its `component` and its `settled` value, which is
-    `even` if another weighed as much."""
-    names = [f"g{rule.number}" for rule in rules]
-    bands = counts.group_by(names).agg(pl.col("rows").sum()).sort(names).with_row_index("band")
-    votes = counts.join(bands, on=names, nulls_equal=True).filter(pl.col("value") >= 0)
+def group_names(into: Sequence[Tableau]) -> list[str]:
+    """The columns of a frame that hold the group under each tableau, or -1."""
+    return [f"group{place}" for place in range(len(into))]
+
+
+def resolve(weights: pl.DataFrame, into: Sequence[Tableau]) -> pl.DataFrame:
+    """From each band's groups, and its `rows` and `weight` for each `value`, give its `component` and its `resolved`
+    value, which is `even` if another weighed as much."""
+    names = group_names(into)
+    bands = weights.group_by(names).agg(pl.col("rows").sum()).sort(names).with_row_index("band")
+    votes = weights.join(bands, on=names).filter(pl.col("value") >= 0)
     votes = votes.group_by("band", pl.col("value").cast(pl.Int64)).agg(pl.col("weight").sum())
-    # A graph: each group of each rule is a node, and a band connects the groups that it lies in.
-    edges = pl.concat(bands.select("band", rule=pl.lit(t.number), group=f"g{t.number}").drop_nulls() for t in rules)
-    nodes = edges.select("rule", "group").unique().sort("rule", "group").with_row_index("node")
-    edges = edges.join(nodes, on=["rule", "group"]).sort("band", "node")
-    facts = {rule.number: rule.constant for rule in rules if rule.constant is not None}
-    stated = nodes.select("node", value=pl.col("rule").replace_strict(facts, default=None, return_dtype=pl.Int64))
-    stated = stated.drop_nulls().with_columns(weight=FACT)
-    # Groups that want the same value are joined at once. A band between others is a bridge, and is weighed.
-    wishes = _best(pl.concat([edges.join(votes, on="band").select("node", "value", "weight"), stated]), "node")
-    torn = edges.join(wishes, on="node", how="left").filter(pl.col("settled").n_unique().over("band") > 1)["band"]
-    bridges = edges.filter(pl.col("band").is_in(torn.implode()))
-    plain = edges.filter(~pl.col("band").is_in(torn.implode())).with_columns(first=pl.col("node").first().over("band"))
-    component = components(plain["node"].to_numpy(), plain["first"].to_numpy(), nodes.height)
-    home = edges.unique("band", keep="first").select("band", "node")
-    ballots = pl.concat([votes.join(home, on="band"), stated], how="diagonal")
-    component, blanked = _bridge(bridges, bands["rows"].to_numpy(), ballots, component)
-    ballots = ballots.filter(~pl.col("band").is_in(blanked).fill_null(False))
-    ballots = ballots.with_columns(component=component[ballots["node"].to_numpy()])
-    certain = ballots.filter(pl.col("weight") >= CHECK).filter(pl.col("value").n_unique().over("component") > 1)
+    nodes, edges = _graph(bands, names)
+    facts = _facts(nodes, into)
+
+    is_bridge = pl.col("band").is_in(_bridges(edges, votes, facts).implode() if len(into) > 1 else [])
+    plain = edges.filter(~is_bridge)
+    first_node = edges.unique("band", keep="first", maintain_order=True)["node"].to_numpy()
+    one, other = plain["node"].to_numpy(), first_node[plain["band"].to_numpy()]
+    component = components(one[one != other], other[one != other], nodes.height)
+    votes = pl.concat([votes.with_columns(node=first_node[votes["band"].to_numpy()]), facts], how="diagonal")
+    component, blanked = _across_bridges(edges.filter(is_bridge), bands["rows"].to_numpy(), votes, component)
+
+    is_blanked = pl.col("band").is_in(blanked).fill_null(False)
+    votes = votes.with_columns(component=component[votes["node"].to_numpy()]).filter(~is_blanked)
+    certain = votes.filter(pl.col("weight") >= CHECK).filter(pl.col("value").n_unique().over("component") > 1)
     if certain.height:
-        clashing = nodes.filter(component == certain["component"].min())
-        raise CertainConflict(clashing.select("rule", "group").rows()[:100])
-    # Each component takes its weightiest value.
-    bands = bands.join(home.with_columns(component=component[home["node"].to_numpy()]), on="band")
-    bands = bands.join(_best(ballots, "component"), on="component", how="left")
-    settled = pl.when(pl.col("band").is_in(blanked)).then(-1).otherwise(pl.col("settled").fill_null(-1))
-    return bands.select(
-        *names, "component", pl.col("even").fill_null(False), settled=settled, lenient=pl.lit(blank_only)
-    )
+        conflicting = nodes.filter(component == certain["component"].min())
+        raise CertainConflict(conflicting.select("tableau", "group").head(GROUPS_CITED).rows())
+    bands = bands.with_columns(component=component[first_node]).join(_heaviest(votes, "component"), "component", "left")
+    resolved = pl.when(is_blanked).then(-1).otherwise(pl.col("resolved").fill_null(-1))
+    return bands.select(*names, "component", pl.col("even").fill_null(False), resolved=resolved)
 
 
-def _best(votes: pl.DataFrame, by: str) -> pl.DataFrame:
+def _graph(bands: pl.DataFrame, names: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each `node` with its `tableau` and `group`; and an edge from each `band` to each of its nodes, in order."""
+    edges = pl.concat(
+        bands.select("band", tableau=pl.lit(place), group=pl.col(name).cast(pl.Int64))
+        for place, name in enumerate(names)
+    ).filter(pl.col("group") >= 0)
+    nodes = edges.select("tableau", "group").unique().sort("tableau", "group").with_row_index("node")
+    return nodes, edges.join(nodes, on=["tableau", "group"]).select("band", "node").sort("band", "node")
+
+
+def _facts(nodes: pl.DataFrame, into: Sequence[Tableau]) -> pl.DataFrame:
+    """The votes of the rules that state their right side."""
+    votes = [pl.DataFrame(schema={"node": pl.UInt32, "value": pl.Int64})]
+    for place, tableau in enumerate(into):
+        if tableau.constants is not None:
+            own = nodes.filter(tableau=place)
+            votes.append(own.select("node", value=tableau.constants[own["group"].to_numpy()]))
+    return pl.concat(votes).with_columns(weight=FACT)
+
+
+def _bridges(edges: pl.DataFrame, votes: pl.DataFrame, facts: pl.DataFrame) -> pl.Series:
+    of_nodes = pl.concat([edges.join(votes, on="band").select("node", "value", "weight"), facts])
+    wanted = edges.join(_heaviest(of_nodes, "node"), on="node", how="left")
+    return wanted.filter(pl.col("resolved").n_unique().over("band") > 1)["band"]
+
+
+def _heaviest(votes: pl.DataFrame, by: str) -> pl.DataFrame:
     totals = votes.group_by(by, "value").agg(pl.col("weight").sum().round(6))
-    ranked = totals.sort("weight", "value", descending=[True, False])
-    ranked = ranked.with_columns(even=(pl.col("weight") == pl.col("weight").first()).sum().over(by) > 1)
-    return ranked.unique(by, keep="first").select(by, "even", settled="value")
+    heaviest = totals.filter(pl.col("weight") == pl.col("weight").max().over(by))
+    return heaviest.group_by(by).agg(even=pl.len() > 1, resolved=pl.col("value").min())
 
 
-def _bridge(bridges: pl.DataFrame, rows: Ints, ballots: pl.DataFrame, component: Ints) -> tuple[Ints, list[int]]:
-    """Join the groups of each band whose groups disagree. Gives the new components, and the bands blanked instead."""
+def _across_bridges(bridges: pl.DataFrame, rows: Ints, votes: pl.DataFrame, component: Ints) -> tuple[Ints, list[int]]:
+    """Join the components at each bridge where that is cheap. Gives the new ones, and the bands blanked instead."""
     if bridges.is_empty():
         return component, []
-    own: dict[int, Counter[int]] = {band: Counter() for band in bridges["band"]}
-    pools: dict[int, Counter[int]] = {int(component[node]): Counter() for node in bridges["node"]}
-    ballots = ballots.with_columns(component=component[ballots["node"].to_numpy()])
-    ballots = ballots.filter(pl.col("component").is_in(list(pools)))
-    for band, pool, value, weight in ballots.select("band", "component", "value", "weight").iter_rows():
-        (own[band] if band in own else pools[pool])[value] += weight
-    leader, blanked = np.arange(len(component)), []
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
-    def find(node: int) -> int:
-        while leader[node] != node:
-            leader[node] = leader[leader[node]]
-            node = leader[node]
-        return int(node)
+    bridges = bridges.with_columns(component=component[bridges["node"].to_numpy()])
+    of_band: dict[int, Counter[int]] = {band: Counter() for band in bridges["band"]}
+    of_class: dict[int, Counter[int]] = {each: Counter() for each in bridges["component"]}
+    votes = votes.with_columns(component=component[votes["node"].to_numpy()])
+    votes = votes.filter(pl.col("component").is_in(list(of_class)))
+    for band, each, value, weight in votes.select("band", "component", "value", "weight").iter_rows():
+        (of_band[band] if band in of_band else of_class[each])[value] += weight
 
-    for band, nodes in bridges.group_by("band", maintain_order=True).agg("node").iter_rows():
-        parts = sorted({find(component[node]) for node in nodes})
-        joined = sum((pools[part] for part in parts), Counter[int]())
-        cost = sum(_most(pools[part]) for part in parts) - _most(joined)
-        if round(cost, 3) > BLANKING * rows[band] * bool(own[band]) and _most(own[band]) < CHECK:
+    classes = DisjointSet(of_class)
+    blanked = []
+    for band, ends in bridges.group_by("band", maintain_order=True).agg("component").iter_rows():
+        parts = sorted({classes[each] for each in ends})
+        union = sum((of_class[part] for part in parts), Counter[int]())
+        joining = sum(_most(of_class[part]) for part in parts) - _most(union)
+        blanking = PARAMETERS.blanking_cost * rows[band] if of_band[band] else 0
+        if round(joining, 3) > blanking and _most(of_band[band]) < CHECK:
             blanked.append(band)
         else:
-            leader[parts] = parts[0]
-            pools[parts[0]] = joined + own[band]
-    while (leader != leader[leader]).any():
-        leader = leader[leader]
-    return leader[component], blanked
+            for part in parts:
+                classes.merge(parts[0], part)
+            of_class[classes[parts[0]]] = union + of_band[band]
+    joined = np.arange(len(component))
+    joined[list(of_class)] = [classes[each] for each in of_class]
+    return joined[component], blanked
 
 
 def _most(weights: Counter[int]) -> float:

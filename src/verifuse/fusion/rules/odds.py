@@ -1,47 +1,51 @@
 """Evidence about a column's cells, in a form that simply adds up."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import TypeAlias
 
 import numpy as np
+from scipy import sparse
 
-from verifuse.inference.arrays import Bools, Floats, Ints, run_starts
-from verifuse.inference.votes import CandidateValues
+from verifuse.inference.arrays import Bools, Choices, Floats, Ints
+
+Odds: TypeAlias = sparse.csr_array
+"""Items by values: the log-odds of each listed value against any one that is not listed. The last is never listed."""
 
 LARGEST = 240.0
 """Log-odds are cut off here, so that products of their exponentials stay finite."""
 
 
-@dataclass(frozen=True)
-class Odds(CandidateValues):
-    odds: Floats
-    """The log-odds of each listed value against any one value that is not listed."""
+def summed(item: Ints, value: Ints, entries: Floats, shape: tuple[int, int]) -> Odds:
+    """From entries in any order, of which those for one value of one item add up."""
+    return Odds((entries, (item.astype(np.int32, copy=False), value.astype(np.int32, copy=False))), shape=shape)
 
-    @classmethod
-    def summed(cls, item: Ints, value: Ints, odds: Floats, items: int) -> Self:
-        """From entries in any order, of which those for one value of one item add up."""
-        order = np.argsort(packed := item.astype(np.int64) << 32 | value, kind="stable")
-        starts = np.flatnonzero(run_starts(packed[order]))
-        total = np.add.reduceat(odds[order], starts) if len(starts) else odds
-        return cls(item[order[starts]].astype(np.int32), items, value[order[starts]].astype(np.int32), total)
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        item, value, odds = (np.concatenate([getattr(p, name) for p in parts]) for name in ("item", "value", "odds"))
-        return cls.summed(item, value, odds, parts[0].items)
+def choices(odds: Odds) -> Choices:
+    """The item of each listed value."""
+    items = odds.shape[0]
+    return Choices(np.arange(items).repeat(np.diff(odds.indptr)), items)
 
-    def where(self, keep: Bools) -> Self:
-        return self if keep.all() else type(self)(self.item[keep], self.items, self.value[keep], self.odds[keep])
 
-    def at(self, item: Ints, value: Ints) -> Floats:
-        return np.append(self.odds, 0)[self.find(item, value)]
+def kept(odds: Odds, keep: Bools) -> Odds:
+    if keep.all():
+        return odds
+    bounds = np.append(np.int32(0), keep.cumsum(dtype=np.int32))[odds.indptr]
+    return Odds((odds.data[keep], odds.indices[keep], bounds), shape=odds.shape)
 
-    def weights(self) -> Floats:
-        return np.exp(np.minimum(self.odds, LARGEST))
 
-    def mass(self, domain: int) -> Floats:
-        """Each item's summed weight over all the values that it could take."""
-        return np.maximum(domain + self.total(self.weights() - 1), 1)
+def at(odds: Odds, item: Ints, value: Ints) -> Floats:
+    """The log-odds of these values; 0 for one that is not listed, and for -1."""
+    return odds[item, value] if len(item) else np.empty(0)
+
+
+def weights(log_odds: Floats) -> Floats:
+    return np.exp(np.minimum(log_odds, LARGEST))
+
+
+def total_weight(listed: Choices, weight: Floats, domain: int) -> Floats:
+    """Each item's summed weight over all the values that it could take, of which an unlisted one weighs 1."""
+    return np.maximum(domain + listed.total(weight - 1), 1)
+
+
+def best_values(odds: Odds) -> Ints:
+    """Each item's likeliest listed value, or -1."""
+    return np.append(odds.indices, np.int32(-1))[choices(odds).best(odds.data)[0]]

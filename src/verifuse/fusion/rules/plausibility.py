@@ -1,53 +1,78 @@
 """Refusing a rule that the sources themselves speak against."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
+import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.rules.coding import CodedRule, Rulebook
+from verifuse.fusion.rules.coding import Rulebook
+from verifuse.fusion.rules.parameters import PARAMETERS
+from verifuse.fusion.rules.tableaux import Tableau
 from verifuse.inference.partitions import Partitions
 
-MAX_OVERTURNED = 0.2
-"""The share of the undisputed cells that a rule may change."""
-MAX_REPAIRED, FEW = 0.75, 20
-"""The same for a repair, which may always change a few."""
 EXAMPLES = 3
+RULES_CITED = 20
 
 
 def refuse_implausible(decided: Partitions[Decided], book: Rulebook, key: Collection[str]) -> None:
     """Stop if a rule would overturn too many of the cells on which two or more sources all agree, or, in a table
     without a key, nearly all of its cells."""
-    judged = [rule for rule in book.rules if rule.given.right not in key]
-    found = (_fault(pl.concat(decided.gather(_count, rule, book, bool(key))), rule, book, bool(key)) for rule in judged)
-    faults = list(filter(None, found))
+    judged = [tableau for tableau in book.tableaux if tableau.rules[0].given.right not in key]
+    faults = [fault for tableau in judged for fault in _faults(decided, tableau, book, keyed=bool(key))]
     if faults:
         raise VerifuseError("\n".join([*faults, "Remove or narrow the rule, or insist with --force-rules."]))
 
 
-def _count(decided: Decided, rule: CodedRule, book: Rulebook, keyed: bool) -> pl.DataFrame:
-    verdicts = {column: decided.verdicts[column] for column in (*rule.left, rule.right)}
-    values = pl.DataFrame({str(c): book.codes(c, verdict)[verdict.value] for c, verdict in verdicts.items()})
-    ballots = decided.claims.columns[rule.right].ballots
-    agreed = (ballots.sizes == 1) & (ballots.turnout() >= (2 if keyed else 1))
-    rows = pl.DataFrame({"group": rule.groups(values), "value": values[str(rule.right)], "agreed": agreed})
-    rows = rows.with_columns(key=decided.claims.keys).drop_nulls("group").filter(pl.col("value") >= 0)
-    return rows.group_by("group", "value").agg(pl.len(), pl.col("agreed").sum(), pl.col("key").filter("agreed").min())
+def _faults(decided: Partitions[Decided], tableau: Tableau, book: Rulebook, *, keyed: bool) -> Iterator[str]:
+    counts = pl.concat(decided.gather(_counts, tableau, book, keyed)).group_by("pattern", "group", "value").sum()
+    if tableau.constants is None:
+        usual = counts.sort("rows", "undisputed", "value").group_by("group").agg(usual=pl.col("value").last())
+        counts = counts.join(usual, on="group")
+    else:
+        counts = counts.with_columns(usual=tableau.constants[counts["pattern"].to_numpy()])
+    is_overturned = pl.col("value") != pl.col("usual")
+    undisputed = pl.col("undisputed")
+    by_rule = counts.group_by("pattern").agg(undisputed.sum(), lost=(undisputed * is_overturned).sum())
+    allowed = PARAMETERS.most_overturned * undisputed
+    if not keyed:
+        allowed = (PARAMETERS.most_repaired * undisputed).clip(PARAMETERS.few_repaired)
+
+    names = book.values[tableau.right]["name"]
+    for pattern, cells, lost in by_rule.filter(pl.col("lost") > allowed).sort("pattern").head(RULES_CITED).iter_rows():
+        cited = tableau.rules[pattern].given.cited
+        yield f"The rule {cited} is probably false: it overturns {lost:,} of {cells:,} undisputed cells."
+        overturned = counts.filter(is_overturned, pattern=pattern).select("group", "value", "usual")
+        examples = pl.concat(decided.gather(_examples, tableau, book, keyed, overturned)).sort("key")
+        for key, value, other in examples.head(EXAMPLES).iter_rows():
+            row = key if keyed else f"row {key}"
+            yield f"  {row}: the input says {names[value]!r}, and the rule would make it {names[other]!r}"
 
 
-def _fault(counts: pl.DataFrame, rule: CodedRule, book: Rulebook, keyed: bool) -> str | None:
-    counts = counts.group_by("group", "value").agg(pl.col("len", "agreed").sum(), pl.col("key").min())
-    usual = pl.col("value").sort_by("len", "agreed", "value", descending=True).first().over("group")
-    counts = counts.with_columns(usual=usual if rule.constant is None else rule.constant)
-    overturned = counts.filter(pl.col("value") != pl.col("usual"), pl.col("agreed") > 0).sort("key")
-    lost, agreed = overturned["agreed"].sum(), counts["agreed"].sum()
-    if lost <= (MAX_OVERTURNED * float(agreed) if keyed else max(MAX_REPAIRED * float(agreed), FEW)):
-        return None
-    names, noun = book.values[rule.right]["name"], "" if keyed else "row "
-    examples = (
-        f"  {noun}{key}: the input says {names[value]!r}, and the rule would make it {names[other]!r}"
-        for key, value, other in overturned.select("key", "value", "usual").head(EXAMPLES).iter_rows()
+def _cells(decided: Decided, tableau: Tableau, book: Rulebook, keyed: bool) -> pl.DataFrame:
+    """The filled right sides that the rules cover."""
+    verdicts = {column: decided.verdicts[column] for column in tableau.columns}
+    values = {column: book.codes(column, verdict)[verdict.value] for column, verdict in verdicts.items()}
+    votes = decided.claims.columns[tableau.right].ballots
+    columns = {
+        "pattern": tableau.patterns(values),
+        "group": tableau.groups(values),
+        "value": values[tableau.right],
+        "undisputed": (votes.sizes == 1) & (votes.turnout() >= 2) if keyed else np.ones(votes.items, dtype=bool),
+    }
+    return pl.DataFrame(columns).with_row_index("item").filter(pl.col("group") >= 0, pl.col("value") >= 0)
+
+
+def _counts(decided: Decided, tableau: Tableau, book: Rulebook, keyed: bool) -> pl.DataFrame:
+    cells = _cells(decided, tableau, book, keyed)
+    return cells.group_by("group", "value").agg(pl.col("pattern").first(), pl.col("undisputed").sum(), rows=pl.len())
+
+
+def _examples(decided: Decided, tableau: Tableau, book: Rulebook, keyed: bool, wanted: pl.DataFrame) -> pl.DataFrame:
+    cells = _cells(decided, tableau, book, keyed).filter("undisputed").join(wanted, on=["group", "value"])
+    return (
+        cells.select(key=decided.claims.keys.gather(cells["item"]), value="value", usual="usual")
+        .sort("key")
+        .head(EXAMPLES)
     )
-    heading = f"The rule {rule.given.cited} is probably false: it overturns {lost:,} of {agreed:,} undisputed cells."
-    return "\n".join([heading, *examples])

@@ -7,10 +7,13 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion import spelling
-from verifuse.fusion.beliefs import Reason, Verdict
+from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.rules.coding import CodedRule, Rulebook
-from verifuse.fusion.rules.equivalence import CHECK
+from verifuse.fusion.rules.coding import Rulebook
+from verifuse.fusion.rules.equivalence import CHECK, group_names
+from verifuse.fusion.rules.parameters import PARAMETERS
+from verifuse.fusion.rules.tableaux import Tableau
+from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import Partitions
 
 
@@ -22,28 +25,35 @@ class RepairState:
     changes: int = 0
     """Made by the last step."""
 
-    def values(self, columns: Sequence[int]) -> pl.DataFrame:
-        return pl.DataFrame({str(column): self.verdicts[column].value for column in columns})
+    def rows(self, into: Sequence[Tableau]) -> pl.DataFrame:
+        """Each row's `item`, group under each tableau, `value` and `weight`. Rows outside all rules are left out."""
+        verdict = self.verdicts[into[0].right]
+        values = {column: each.value for column, each in self.verdicts.items()}
+        groups = {name: tableau.groups(values) for name, tableau in zip(group_names(into), into, strict=True)}
+        weight = np.maximum(verdict.confidence, PARAMETERS.least_weight)
+        weight[verdict.reason == Reason.CHECKED] = CHECK
+        is_inside = (np.maximum.reduce(list(groups.values())) >= 0) & ~verdict.emptied
+        rows = pl.DataFrame({**groups, "value": verdict.value, "weight": weight})
+        return rows.with_row_index("item").filter(is_inside)
 
-    def bands(self, rules: Sequence[CodedRule]) -> pl.DataFrame:
-        """Each row's `item`, group under each rule, `value` and `weight`; rows outside all rules are left out."""
-        verdict = self.verdicts[rules[0].right]
-        rows = pl.DataFrame({f"g{rule.number}": rule.groups(self.values(rule.left)) for rule in rules})
-        weight = np.where(verdict.reason == Reason.CHECKED, CHECK, np.maximum(verdict.confidence, 0.01))
-        inside = pl.any_horizontal(pl.col("^g.*$").is_not_null()) & ~pl.Series(verdict.emptied)
-        return rows.with_columns(value=verdict.value, weight=weight).with_row_index("item").filter(inside)
+    def rows_with(self, into: Sequence[Tableau], bands: pl.DataFrame) -> pl.DataFrame:
+        """The same, beside what was resolved for each row's band."""
+        return self.rows(into).join(bands, on=group_names(into))
 
-    def banded(self, rules: Sequence[CodedRule], settled: pl.DataFrame) -> pl.DataFrame:
-        """The same, beside what was settled for each row's band."""
-        return self.bands(rules).join(settled, on=[f"g{rule.number}" for rule in rules], nulls_equal=True)
+    def rules_met(self, into: Sequence[Tableau], item: Ints) -> Ints:
+        """Tableaux by these items: the number of the rule that the item meets, or -1."""
+        values = {column: verdict.value[item] for column, verdict in self.verdicts.items()}
+        return np.array([np.append(tableau.numbers, -1)[tableau.patterns(values)] for tableau in into])
 
 
-def finish(states: Partitions[RepairState], settled: Mapping[int, pl.DataFrame], book: Rulebook) -> Partitions[Decided]:
+def finish(
+    states: Partitions[RepairState], resolved: Mapping[int, pl.DataFrame], book: Rulebook
+) -> Partitions[Decided]:
     """Cells that must share a value also share its spelling."""
     decided = states.derive(_localise, book)
-    for column, bands in settled.items():
+    for column, bands in resolved.items():
         if book.varied[column]:
-            into = book.into(column)
+            into = [book.tableaux[number] for number in book.tableaux_into(column)]
             counts = pl.concat(decided.gather(_count_spellings, into, bands))
             counts = counts.group_by("component", "text", "awkward").agg(pl.col("len").sum())
             best = spelling.commonest(counts, "component", book.profiles[column])
@@ -57,24 +67,29 @@ def _localise(state: RepairState, book: Rulebook) -> tuple[RepairState, Decided]
     for column, joint in state.verdicts.items():
         alone = state.decided.verdicts[column]
         local = book.local_codes(column, alone)
-        item, value = joint.belief.item, local[joint.belief.value]
-        order = np.argsort(item.astype(np.int64) << 32 | value, kind="stable")
-        belief = replace(joint.belief, value=value[order], score=joint.belief.score[order])
-        verdict = replace(
-            joint, belief=belief, values=pl.concat([alone.values, joint.values]), value=local[joint.value]
-        )
+        belief = _renumbered(joint.belief, local)
+        values = pl.concat([alone.values, joint.values])
+        verdict = replace(joint, belief=belief, values=values, value=local[joint.value])
         moved = np.flatnonzero(joint.value != book.codes(column, alone)[alone.value])
         verdicts[column] = verdict.spelled(moved, joint.names(joint.value[moved]))
     return state, state.decided.revised(verdicts)
 
 
-def _count_spellings(
-    both: tuple[RepairState, Decided], rules: Sequence[CodedRule], bands: pl.DataFrame
-) -> pl.DataFrame:
+def _renumbered(belief: Belief, number: Ints) -> Belief:
+    value = number[belief.value]
+    is_out_of_order = (value[1:] < value[:-1]) & (belief.item[1:] == belief.item[:-1])
+    if not is_out_of_order.any():
+        return replace(belief, value=value)
+    order = np.argsort(belief.item.astype(np.int64) << 32 | value, kind="stable")
+    return replace(belief, value=value[order], score=belief.score[order])
+
+
+def _count_spellings(both: tuple[RepairState, Decided], into: Sequence[Tableau], bands: pl.DataFrame) -> pl.DataFrame:
     """The spellings that each component's rows offer: a check's above all, then their claims', then the usual one."""
     state, decided = both
-    column, verdict = decided.claims.columns[rules[0].right], decided.verdicts[rules[0].right]
-    rows = state.banded(rules, bands).filter(pl.col("value") >= 0).select("item", "component", "weight")
+    column = decided.claims.columns[into[0].right]
+    verdict = decided.verdicts[into[0].right]
+    rows = state.rows_with(into, bands).filter(pl.col("value") >= 0).select("item", "component", "weight")
     claimed = spelling.supporters(column, verdict).cast({"item": pl.UInt32}).join(rows, on="item")
     claimed = claimed.group_by("component", "spelling", "awkward").agg(len=pl.len().cast(pl.Int64))
     claimed = claimed.select("component", "awkward", "len", text=column.meanings.spellings.gather(claimed["spelling"]))
@@ -85,10 +100,11 @@ def _count_spellings(
 
 
 def _spell(
-    both: tuple[RepairState, Decided], rules: Sequence[CodedRule], bands: pl.DataFrame
+    both: tuple[RepairState, Decided], into: Sequence[Tableau], bands: pl.DataFrame
 ) -> tuple[RepairState, Decided]:
     state, decided = both
-    rows, column = state.banded(rules, bands), rules[0].right
+    rows = state.rows_with(into, bands)
+    column = into[0].right
     return state, decided.revised({column: decided.verdicts[column].spelled(rows["item"].to_numpy(), rows["text"])})
 
 
