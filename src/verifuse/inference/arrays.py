@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -107,6 +107,3 @@ class Choices:
         best = np.full(self.items, -1)
         best[self.item[first]] = first
         return best, np.bincount(self.item[leaders], minlength=self.items) > 1
-
-
-sigmoid, logit, firsts = special.expit, special.logit, run_starts  # former name

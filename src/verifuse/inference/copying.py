@@ -201,6 +201,3 @@ def independence(votes: sparse.csr_array, links: CopyLinks) -> Floats:
         row = (has_several.cumsum() - 1)[option[vote]]
         weight[vote] = 1 / (1 + agreeing[row, votes.indices[vote]])
     return weight
-
-
-Links = CopyLinks  # former name

@@ -86,6 +86,3 @@ class Sums:
 def add_up(sums: Iterable[R]) -> R:
     add: Callable[[Any, Any], Any] = operator.add
     return reduce(add, sums)
-
-
-added, side_by_side = add_up, map_in_threads  # former name

@@ -69,6 +69,3 @@ def select_batch(
     by_own_gain = np.argsort(-gain.round(9), kind="stable")
     order = np.concatenate([picks, by_own_gain[~np.isin(by_own_gain, picks)]]).astype(int)[:count]
     return order, worth[order]
-
-
-own_gain, choose = expected_gain, select_batch  # former name

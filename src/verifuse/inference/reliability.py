@@ -38,6 +38,3 @@ def fit_beta_prior(right: Floats, total: Floats) -> tuple[float, float]:
     variance = float(weight @ ((rate - mean) ** 2 - sampling_variance)) / max(float(weight.sum()), 1e-9)
     strength = mean * (1 - mean) / max(variance, 1e-9) - 1
     return mean, float(np.clip(strength, PARAMETERS.weakest, PARAMETERS.strongest))
-
-
-population = fit_beta_prior  # former name

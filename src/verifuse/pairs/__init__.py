@@ -7,5 +7,3 @@ from verifuse.pairs.prior import Mode
 from verifuse.pairs.proposals import propose
 
 __all__ = ["Mode", "PairDecisions", "PairFeatures", "decide_pairs", "ordered", "propose"]
-
-Evidence, Settled, settle = PairFeatures, PairDecisions, decide_pairs  # former names

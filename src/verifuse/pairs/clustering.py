@@ -70,6 +70,3 @@ def extend_labels(given: pl.Series, group: Ints, source: Ints) -> pl.Series:
     items = pl.DataFrame({"given": given, "group": group, "source": source})
     items = items.with_columns(label=pl.coalesce("given", pl.col("given").min().over("group")))
     return items.select(pl.coalesce("given", pl.when(pl.len().over("source", "label") == 1).then("label"))).to_series()
-
-
-impose = extend_labels  # former name

@@ -1,5 +1,0 @@
-"""Former names, until their last users have moved."""
-
-from verifuse.crowd.worker_report import WorkerReport
-
-Roster = WorkerReport
