@@ -223,8 +223,9 @@ def test_rules_may_use_any_source_s_header(table):
 def test_doubt_about_a_column_or_a_link_lowers_confidence(table):
     files = {"a": table("name|size", "Ash|big", "Elm|small"), "b": table("name|tree size", "Ash|big", "Oak|tall")}
     unsure = verifuse.merge(files)
-    sure_columns = verifuse.merge(files, columns=unsure.columns)
-    sure = verifuse.merge(files, columns=unsure.columns, records=unsure.records.select("source", "row", "key"))
+    stated = unsure.columns.select("source", "column", "merged")
+    sure_columns = verifuse.merge(files, columns=stated)
+    sure = verifuse.merge(files, columns=stated, records=unsure.records.select("source", "row", "key"))
     one, two, three = (each.cells.filter(value="big")["confidence"].item() for each in (unsure, sure_columns, sure))
     assert one < two < three
 

@@ -117,7 +117,8 @@ def test_a_batch_asks_nothing_that_its_other_answers_would_settle(table):
 
 def test_answers_about_unknown_columns_are_reported(table):
     result = verifuse.match({"a": table("x"), "b": table("x")}, checked=checks(("a", "x", "b", "gone", "1")))
-    assert any("not used" in line and "'gone'" in line for line in result.summary)
+    assert result.lapsed.height == 1
+    assert any("no such column" in line for line in result.summary)
 
 
 def test_the_order_of_files_and_rows_changes_nothing(feeds):

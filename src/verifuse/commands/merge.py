@@ -31,7 +31,10 @@ from verifuse.tables import SOURCE, Inputs, Sources, read_all, read_sources
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Merged(Fused):
     columns: pl.DataFrame
-    """`source`, `column`, `merged` (the output column), `confidence`."""
+    """`source`, `column`, `merged` (the output column), `confidence`, `factor`, `note`, and `inferred`, by which a
+    later run tells what you have changed."""
+    values: pl.DataFrame
+    """`source`, `column`, `value` and `merged`: the value maps in use."""
     records: pl.DataFrame
     """`source`, `row` (the first data row is 1), `record`, `key`, `confidence`, `file_row` (as a spreadsheet
     shows it) and `inferred_key`, by which a later run tells what you have changed."""
@@ -44,7 +47,7 @@ class Merged(Fused):
 
     def explain(self, key: str | None = None, column: str | None = None) -> pl.DataFrame:
         """As after `fuse`. Any source's header names its column."""
-        return super().explain(key, column and resolver(self.columns)(column))
+        return super().explain(key, column and resolver(self.evidence["headers"])(column))
 
 
 @runs.holds_out
@@ -54,6 +57,7 @@ def merge(
     key: str | Sequence[str] | None = None,
     own_id: str | Sequence[str] | None = None,
     columns: Inputs = None,
+    values: Inputs = None,
     records: Inputs = None,
     rules: str | os.PathLike[str] | None = None,
     rule: str | Sequence[str] | None = None,
@@ -73,8 +77,8 @@ def merge(
 ) -> Merged:
     """Make one table of files that have different headers and need not share a key.
 
-    `columns` and `records` are an earlier run's tables, corrected. Wherever an option names a column, any source's
-    header will do. The options about values are those of `fuse`. Run after run into one `out`, entities keep
+    `columns`, `values` and `records` are an earlier run's tables, corrected. Wherever an option names a column, any
+    source's header will do. The options about values are those of `fuse`. Run after run into one `out`, entities keep
     their keys; `own_id` names the column by which a source's records are followed, as `HEADER` or `SOURCE=HEADER`.
 
     >>> import polars as pl
@@ -84,13 +88,14 @@ def merge(
     ['1994', '2008', '2010']
     """
     tables, keys = read_sources(files), as_texts(key)
-    given = {"columns": read_all(columns, "columns"), "records": read_all(records, "records")}
+    corrected = {"columns": columns, "values": values, "records": records}
+    given = {name: read_all(inputs, name) for name, inputs in corrected.items()}
     if keys and given["records"]:
         raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["cells", "pairs"], may_lapse=runs.is_rerun(out))
     earlier = earlier_merge(out)
-    match_options = MatchOptions(keys, given["columns"], earlier.columns, embeddings, ask)
+    match_options = MatchOptions(keys, given["columns"], given["values"], earlier.columns, embeddings, ask)
     followed = register.follow(tables, earlier, as_texts(own_id))
     found = integrate(followed, earlier, feedback, match_options, given["records"])
     schema, rows = found.schema, found.rows
@@ -139,7 +144,8 @@ def _beyond_cells(
     summary = [*found.schema.summary(), *found.entities.summary(), *found.rows.summary, *registered.summary]
     unused = lapses.unused_pairs(feedback, *(stage.feedback for stage in stages))
     return {
-        "columns": headers.select("source", "column", "merged", "confidence"),
+        "columns": found.schema.columns(),
+        "values": found.schema.values(),
         "key_changes": registered.key_changes,
         "key_history": registered.key_history,
         "lapsed": lapses.together([unused, found.rows.lapsed, fused["lapsed"]]),

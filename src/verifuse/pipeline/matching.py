@@ -1,48 +1,55 @@
-"""The stage of `merge` that decides which output column each source's columns become."""
+"""The stage of `merge` that decides how each source's columns become the output columns.
 
-from collections.abc import Collection, Iterator, Sequence
+The mapping is learned twice, from samples: before the records are linked, from the duplicates that the matcher finds
+itself; and afterwards, from the links.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
 from verifuse.feedback import Feedback
 from verifuse.inference.arrays import Ints
-from verifuse.linkage.records import Records
-from verifuse.phrases import abridged, count
-from verifuse.pipeline import corrections
-from verifuse.schema.clashes import Clash, clashes
-from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches
+from verifuse.schema import linked_rows, listing
+from verifuse.schema.column_matches import ColumnMatches
+from verifuse.schema.learning import LearnedSchema, MatchOptions, SchemaLearner
 from verifuse.schema.mapping import SchemaMapping
-from verifuse.schema.naming import name_columns, resolver
-from verifuse.schema.transforms import Copy, SourceMapping
+from verifuse.schema.naming import resolver
 from verifuse.tables import Table
 
-DOUBTFUL = 0.8
-"""The summary names the merged columns that are less sure than this."""
-MOST_NAMED = 4
-
-
-@dataclass(frozen=True)
-class MatchOptions:
-    key: Sequence[str]
-    corrections: Sequence[Table]
-    """Handed-back `columns.csv` files."""
-    earlier_names: Collection[str]
-    """The output columns of the last run. They keep their names."""
-    embeddings: str | None
-    ask: int
+__all__ = ["MatchOptions", "Schema", "match", "refine"]
 
 
 @dataclass(frozen=True)
 class Schema:
     """The output columns."""
 
-    headers: pl.DataFrame
-    """For each source's column: `source`, `column`, `merged`, `confidence`, and what a question shows of it."""
-    matches: ColumnMatches
-    mapping: SchemaMapping
-    apart: Collection[Clash] = ()
-    """The headers that linked rows showed to be two things."""
+    learner: SchemaLearner
+    learned: LearnedSchema
+
+    @property
+    def mapping(self) -> SchemaMapping:
+        return self.learned.mapping
+
+    @property
+    def matches(self) -> ColumnMatches:
+        return self.learned.matches
+
+    @cached_property
+    def headers(self) -> pl.DataFrame:
+        """`source`, `column`, `merged` and `confidence`, for each output column that a source's column goes into."""
+        return listing.routes_table(self.learned)
+
+    def columns(self) -> pl.DataFrame:
+        return listing.columns_table(self.learned)
+
+    def values(self) -> pl.DataFrame:
+        return listing.values_table(self.learned)
+
+    def summary(self) -> Iterator[str]:
+        return listing.summary(self.learned)
 
     def resolve(self, name: str) -> str:
         """The output column that a user means by its own name, or by any source's header."""
@@ -50,50 +57,27 @@ class Schema:
 
     def doubt(self) -> dict[tuple[str, str], float]:
         """By source and output column, the chance that it belongs there. One that stays alone puts no cell in doubt."""
-        joined = self.headers.filter(pl.col("merged").is_duplicated())
+        joined = self.headers.filter(pl.col("source").n_unique().over("merged") > 1)
         return {(source, name): sure for source, name, sure in joined.select("source", "merged", "confidence").rows()}
 
     def questions(self) -> pl.DataFrame | None:
-        """With each one's `gain` in wrong cells."""
-        asked = self.matches.questions
-        return None if asked is None else asked.with_columns(pl.col("gain") * self.matches.cells_at_stake())
-
-    def summary(self) -> Iterator[str]:
-        headers = self.headers
-        line = f"Matched {count(headers.height, 'column')} into {headers['merged'].n_unique():,}"
-        doubtful = headers.filter(pl.col("merged").is_duplicated(), pl.col("confidence") < DOUBTFUL).sort("confidence")
-        names = doubtful["merged"].unique(maintain_order=True).to_list()
-        yield line + (f"; check {abridged(names, MOST_NAMED)} in columns.csv." if names else ".")
-        together = [set(group) for group in headers.group_by("merged").agg("column")["column"].to_list()]
-        parted = [" / ".join(pair) for pair in sorted(self.apart) if not any(set(pair) <= each for each in together)]
-        if parted:
-            yield f"Kept apart, since linked rows disagree: {abridged(parted, MOST_NAMED)}. To merge, edit columns.csv."
+        """With each one's `gain` in wrong cells. None is about a column that the user has placed."""
+        if (asked := self.matches.questions) is None:
+            return None
+        asked = asked.with_columns(pl.col("gain") * self.matches.cells_at_stake())
+        entries = self.learned.corrections.names
+        placed = {(column.source, column.header) for column, entry in entries.items() if entry.is_changed}
+        ends = asked.select("left_source", "left", "right_source", "right").rows()
+        return asked.filter(pl.Series([placed.isdisjoint((end[:2], end[2:])) for end in ends], dtype=pl.Boolean))
 
 
-def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions, apart: Collection[Clash] = ()) -> Schema:
-    ask = 0 if options.corrections else options.ask
-    matcher = ColumnMatcher(tables, feedback, (), options.embeddings)
-    names = matcher.columns.frame["column"]
-    allowed = {tuple(sorted((names[a], names[b]))) for a, b in matcher.answered(yes=True)}
-    parted = [
-        (min(a, b), max(a, b))
-        for one, other in set(apart) - allowed
-        for a in (names == one).arg_true()
-        for b in (names == other).arg_true()
-    ]
-    matches = matcher.decide(ask, parted)
-    given = corrections.column_names(tables, options.corrections, options.key)
-    headers = name_columns(matches.columns, given, options.earlier_names)
-    routes = (headers.filter(source=table.name).select("column", "merged").rows() for table in tables)
-    sources = [SourceMapping([Copy(*route) for route in own]) for own in routes]
-    return Schema(headers, matches, SchemaMapping.of(tables, sources), apart)
+def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions) -> Schema:
+    """The columns under which the records are linked."""
+    learner = SchemaLearner(tables, feedback, options)
+    return Schema(learner, learner.learn(learner.duplicates, final=False))
 
 
-def refine(schema: Schema, records: Records, group: Ints, feedback: Feedback, options: MatchOptions) -> Schema:
-    """Part the matched columns whose cells disagree in linked records. `group` is equal for linked records."""
-    tables = records.tables
-    inferred = corrections.column_names(tables, options.corrections, options.key).is_null()
-    while found := clashes(records, group, schema.headers.filter(inferred)["merged"].unique()) - set(schema.apart):
-        schema = match(tables, feedback, options, {*schema.apart, *found})
-        records = records.remapped(schema.mapping)
-    return schema
+def refine(schema: Schema, group_of_row: Ints) -> Schema:
+    """The columns of the result. `group_of_row` runs through all the tables' rows, and is equal for linked ones."""
+    learner = schema.learner
+    return Schema(learner, learner.learn(linked_rows.from_groups(learner.tables, group_of_row), final=True))

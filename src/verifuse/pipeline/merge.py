@@ -35,7 +35,7 @@ def integrate(
     records = Records(followed.sources, schema.mapping)
     link_options = linking.LinkOptions(_key(schema, options.key), options.ask)
     entities = linking.link(records, feedback, link_options)
-    schema = matching.refine(schema, records, entities.group, feedback, options)
+    schema = matching.refine(schema, entities.group[records.of_row])
     records = records.remapped(schema.mapping)
     if entities.links is None:
         rows = keys.by_key(records, _key(schema, options.key), feedback)

@@ -80,16 +80,23 @@ class ColumnMatcher:
         return set(zip(self._said.left[chosen].tolist(), self._said.right[chosen].tolist(), strict=True))
 
     def decide(
-        self, ask: int = 0, apart: Collection[ColumnPair] = (), together: Collection[ColumnPair] = ()
+        self,
+        ask: int = 0,
+        *,
+        doubtful: Collection[ColumnPair] = (),
+        different: Collection[ColumnPair] = (),
+        together: Collection[ColumnPair] = (),
     ) -> ColumnMatches:
-        """The pairs in `apart` are doubtful at best and never share a group. Those in `together` are likely."""
+        """Pairs that are `doubtful` or `different` never share a group, and only the former are worth a question."""
+        apart = {*doubtful, *different}
         size = len(self.columns)
         given = clustering.union(size, self._scores[:2], (self._said.left, self._said.right))
         wanted = clustering.union(size, given, _ends(apart), _ends(together))
         left, right, features = candidate_features(self.columns, self._said, wanted, symmetric(*self._scores, size))
         is_apart = _marked(left, right, _ends(apart))
         log_odds = features.log_odds(features.weights)
-        lowered = is_apart * np.maximum(log_odds - PARAMETERS.doubtful, 0)
+        ceiling = np.where(_marked(left, right, _ends(different)), PARAMETERS.different, PARAMETERS.doubtful)
+        lowered = is_apart * np.maximum(log_odds - ceiling, 0)
         raised = _marked(left, right, _ends(together)) * np.maximum(PARAMETERS.shown - log_odds, 0)
         features = replace(features, offset=features.offset + raised - lowered)
 

@@ -6,6 +6,9 @@ A column a spreads its preference over its candidates b in one table, and over h
 
 A pair's preference lies between its two shares. The consistency of two columns is the cosine of their rows in the
 matrix of preferences, in which each column also prefers itself.
+
+Unlike `inference.competition`, this takes one step and lets a column have several partners: it is a feature of the
+match model, and no constraint.
 """
 
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from typing import Any, Self
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.schema.transforms import Conversion, Copy, Join, SourceMapping, Split
+from verifuse.schema.transforms import Copy, Join, SourceMapping, Split, UnitConversion
 from verifuse.tables import Table
 
 VERSION = 1
@@ -81,7 +81,7 @@ class SchemaMapping:
 
 def _source(stored: Mapping[str, Any]) -> SourceMapping:
     copies = [
-        Copy(**copy | {"conversion": copy["conversion"] and Conversion(**copy["conversion"])})
+        Copy(**copy | {"conversion": copy["conversion"] and UnitConversion(**copy["conversion"])})
         for copy in stored["copies"]
     ]
     return SourceMapping(

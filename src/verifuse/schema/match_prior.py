@@ -60,6 +60,8 @@ class MatchParameters:
     """Two columns with this consistency are candidates, however unlike they look."""
     doubtful: float = -0.5
     """The most log-odds of a pair that must stay apart: too few to match, and enough to be asked about."""
+    different: float = -5.0
+    """The most log-odds of a pair that is known to differ, such as a whole and its part."""
     shown: float = 3.0
     """The least log-odds of a pair that linked rows show to be one column."""
 

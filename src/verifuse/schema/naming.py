@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.pairs.clustering import extend_labels
 from verifuse.phrases import listed
 from verifuse.tables import find_name, missing_name
 from verifuse.tables.names import distinct
@@ -16,48 +16,89 @@ SHORTEST_CLEAR = 4
 """A shorter header is probably an abbreviation."""
 
 
-def name_columns(columns: pl.DataFrame, given: pl.Series | None = None, earlier: Collection[str] = ()) -> pl.DataFrame:
-    """Add `merged` to `source`, `column`, `group` and `confidence`.
+@dataclass(frozen=True)
+class NameRequest:
+    """What a group of columns may be called."""
 
-    `given` has the names that the user chose, and `earlier` those of the last run.
-    """
-    if given is None:
-        given = pl.repeat(None, columns.height, dtype=pl.String, eager=True)
-    source = columns["source"].rank("dense").to_numpy()
-    columns = columns.with_columns(merged=extend_labels(given, columns["group"].to_numpy(), source))
-    columns = columns.with_columns(confidence=pl.when(given.is_null()).then("confidence").otherwise(1.0))
-    unnamed = columns.filter(pl.col("merged").is_null()).group_by("group", maintain_order=True).agg("column", "source")
-    unnamed = unnamed.sort(pl.col("column").list.len(), descending=True, maintain_order=True)
-    wanted, taken = [_clearest(headers, earlier) for headers in unnamed["column"].to_list()], set(given.drop_nulls())
-    wishes, names = Counter([*wanted, *taken]), []
-    for name, sources in zip(wanted, unnamed["source"].to_list(), strict=True):
-        is_own = name not in taken and (wishes[name] == 1 or len(sources) > 1)
-        names.append(name if is_own else f"{name} ({', '.join(sources)})")
-        taken.add(name if is_own else "")
-    fixed = given.drop_nulls().unique().to_list()
-    chosen = dict(zip(unnamed["group"], distinct([*fixed, *names])[len(fixed) :], strict=True))
-    inferred = pl.col("group").replace_strict(chosen, default=None, return_dtype=pl.String)
-    return columns.with_columns(merged=pl.coalesce("merged", inferred)).drop("group")
+    headers: Sequence[str]
+    sources: Sequence[str]
+    given: str | None = None
+    """The user's name for it."""
+    earlier: Collection[str] = ()
+    """The name that each of its columns had in the last run."""
 
 
-def _clearest(headers: Sequence[str], earlier: Collection[str]) -> str:
-    """The earlier name, or else the commonest header in any case; of equals, the shortest that is neither numbered
-    nor cryptic."""
-    counts = Counter([name for name in headers if name in earlier] or headers)
-    alike = Counter(name.casefold() for name in counts.elements())
+def name_groups(groups: Sequence[NameRequest]) -> list[str]:
+    """The user's names come first, then those of the last run, so that a new column disturbs none of them."""
+    names = {place: group.given for place, group in enumerate(groups) if group.given}
+    claims = [
+        (name not in group.headers, -count, place, name)
+        for place, group in enumerate(groups)
+        for name, count in Counter(group.earlier).items()
+    ]
+    taken = set(names.values())
+    for _, _, place, name in sorted(claims):
+        if place not in names and name not in taken:
+            names[place] = name
+            taken.add(name)
+    fixed = list(names.values())
+
+    largest_first = sorted(
+        set(range(len(groups))) - names.keys(), key=lambda place: (-len(groups[place].sources), place)
+    )
+    wanted = [_clearest(groups[place].headers) for place in largest_first]
+    wishes = Counter(wanted)
+    chosen = []
+    for place, name in zip(largest_first, wanted, strict=True):
+        sources = groups[place].sources
+        if name not in taken and (wishes[name] == 1 or len(sources) > 1):
+            taken.add(name)
+            chosen.append(name)
+        else:
+            chosen.append(f"{name} ({', '.join(sources)})")
+    names |= zip(largest_first, distinct([*fixed, *chosen])[len(fixed) :], strict=True)
+    return [names[place] for place in range(len(groups))]
+
+
+def name_columns(columns: pl.DataFrame) -> pl.DataFrame:
+    """Replace `group` by the group's name, `merged`."""
+    groups = columns.group_by("group", maintain_order=True).agg("column", "source")
+    names = name_groups([NameRequest(headers, sources) for _, headers, sources in groups.rows()])
+    merged = pl.col("group").replace_strict(groups["group"], names, return_dtype=pl.String)
+    return columns.with_columns(merged=merged).drop("group")
+
+
+def lasting_names(headers: pl.DataFrame) -> dict[tuple[str, str], str]:
+    """By source and header, the output names that a run hands on. Stored runs of version 1 hand on all."""
+    if "lasting_name" not in headers.columns:
+        headers = headers.with_columns(lasting_name="merged")
+    named = headers.select("source", "column", "lasting_name").drop_nulls()
+    return {(source, header): name for source, header, name in named.rows()}
+
+
+def _clearest(headers: Sequence[str]) -> str:
+    """The commonest header in any case; of equals, the shortest that is neither numbered nor cryptic."""
+    counts = Counter(headers)
+    alike = Counter(name.casefold() for name in headers)
 
     def fault(name: str) -> tuple[int, ...]:
-        numbered, cryptic = bool(re.search(r"\d$", name)), len(name) < SHORTEST_CLEAR
-        return -alike[name.casefold()], -counts[name], numbered, cryptic, len(name)
+        is_numbered = bool(re.search(r"\d$", name))
+        is_cryptic = len(name) < SHORTEST_CLEAR
+        return -alike[name.casefold()], -counts[name], is_numbered, is_cryptic, len(name)
 
     return min(counts, key=fault)
 
 
 def resolver(columns: pl.DataFrame) -> Callable[[str], str]:
-    """A function that gives the output column for its own name, or for any source's header."""
+    """A function that gives the output column for its own name, its name before a rename, or any source's header."""
+    lasting = lasting_names(columns)
+    routes = columns.select("source", "column", "merged").rows()
+    renamed = {lasting[source, header]: output for source, header, output in routes if (source, header) in lasting}
     outputs, headers = (columns[name].unique(maintain_order=True).to_list() for name in ("merged", "column"))
 
     def resolve(name: str) -> str:
+        if name not in outputs and name in renamed:
+            return str(renamed[name])
         if name not in outputs and name in headers:
             header: str | None = name
         elif output := find_name(name, outputs, "The merged table"):

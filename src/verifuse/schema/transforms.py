@@ -22,8 +22,33 @@ def template_separators(template: str) -> list[str]:
     return PLACEHOLDER.split(template)[::2]
 
 
+def write_template(names: Sequence[str], separators: Sequence[str]) -> str:
+    return separators[0] + "".join(f"{{{name}}}{after}" for name, after in zip(names, separators[1:], strict=True))
+
+
+def has_decimal_comma(cells: pl.Series) -> bool:
+    """Whether more numbers can only be read with a decimal comma than only with a point."""
+    commas, points = (
+        cells.str.contains(rf"\d{point}(?:\d\d?|\d{{4,}})\b|\b0{point}\d|{group}\d{{3}}{group}\d{{3}}").sum()
+        for point, group in ((",", r"\."), (r"\.", ","))
+    )
+    return commas > points
+
+
+def bare_numbers(cells: pl.Series, *, decimal_comma: bool) -> pl.Series:
+    """Without the signs that group digits, and with a decimal point."""
+    point, group = (",", r"\.") if decimal_comma else (".", ",")
+    return cells.str.replace_all(rf"[{group}'\s](\d{{3}})", "${1}").str.replace(point, ".", literal=True)
+
+
+def labelled(cells: pl.Series, label: str) -> pl.Series:
+    """With a unit or currency after each number that has none."""
+    is_bare = cells.str.contains(r"\d\s*$") & ~cells.str.contains(r"\p{Sc}|\pL\pL") & bool(label)
+    return (cells.str.strip_chars() + f" {label}").zip_with(is_bare, cells)
+
+
 @dataclass(frozen=True)
-class Conversion:
+class UnitConversion:
     """`factor * x + offset`, for the numbers of a column."""
 
     factor: float
@@ -34,13 +59,13 @@ class Conversion:
 
     def apply(self, cells: pl.Series) -> pl.Series:
         """A cell such as `3-4` cannot be converted. It gets its unit, so that it is not read in the new one."""
-        point, grouping = (",", r"\.") if self.decimal_comma else (".", ",")
-        bare = cells.str.strip_chars().str.strip_suffix(self.unit).str.strip_chars_end()
-        digits = bare.str.replace_all(rf"[{grouping}'\s](\d{{3}})", "${1}").str.replace(point, ".", literal=True)
+        without_unit = cells.str.strip_chars().str.strip_suffix(self.unit).str.strip_chars_end()
+        digits = bare_numbers(without_unit, decimal_comma=self.decimal_comma)
         amounts = pl.DataFrame({"digits": digits, "number": digits.cast(pl.Float64, strict=False)})
-        written = amounts.select(self._converted()).to_series().str.strip_suffix(".0").str.replace(r"\.", point)
-        lacks_unit = cells.str.contains(r"\d\W*$") & bool(self.unit)
-        return written.fill_null((cells + f" {self.unit}").zip_with(lacks_unit, cells))
+        written = amounts.select(self._converted()).to_series().str.strip_suffix(".0")
+        if self.decimal_comma:
+            written = written.str.replace(".", ",", literal=True)
+        return written.fill_null(labelled(cells, self.unit))
 
     def _converted(self) -> pl.Expr:
         exact = pl.col("number") * self.factor + self.offset
@@ -59,16 +84,20 @@ class Copy:
 
     header: str
     output: str
-    conversion: Conversion | None = None
+    conversion: UnitConversion | None = None
+    label: str = ""
+    """The header's unit or currency, which moves into the cells where the output column has several."""
     value_map: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def rewrites(self) -> bool:
-        return self.conversion is not None or bool(self.value_map)
+        return self.conversion is not None or bool(self.label or self.value_map)
 
     def apply(self, frame: pl.DataFrame) -> pl.Series:
         cells = frame[self.header]
         written = self.conversion.apply(cells) if self.conversion else cells
+        if self.label:
+            written = labelled(written, self.label)
         if self.value_map:
             mapped = cells.str.strip_chars().replace_strict(dict(self.value_map), default=None, return_dtype=pl.String)
             written = mapped.fill_null(written)

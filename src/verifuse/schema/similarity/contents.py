@@ -28,6 +28,8 @@ class ContentProfiles:
     """Numbers from 0 to 1 that are close for like columns; NaN for an empty column."""
     summary: pl.DataFrame
     """For each column, the count of `filled` cells and a few `samples`."""
+    sample: pl.DataFrame
+    """The sampled values of each column (`item`): their `text`, and their count as `weight`."""
 
 
 def profile_contents(frames: Sequence[pl.DataFrame]) -> ContentProfiles:
@@ -61,11 +63,10 @@ def profile_contents(frames: Sequence[pl.DataFrame]) -> ContentProfiles:
         "variety": statistic((pl.len() + 1).log() / (pl.col("weight").sum() + 1).log()),
         "digits": statistic((TEXT.str.count_matches(r"\d") / TEXT.str.len_chars().clip(1)).mean()),
     }
-    return ContentProfiles(vectors, statistics, _summary(columns, sample))
+    return ContentProfiles(vectors, statistics, _summary(columns, sample), sample)
 
 
 def _sample(columns: Sequence[pl.Series]) -> pl.DataFrame:
-    """Some distinct values of each column (`item`): their `text`, `hash` and count (`weight`)."""
     nothing = _bottom_k(pl.Series([], dtype=pl.String), 0)
     sample = pl.concat([nothing, *(_bottom_k(column, item) for item, column in enumerate(columns) if column.count())])
     return sample.with_columns(TEXT.str.strip_chars().str.slice(0, PARAMETERS.longest_value)).sort("item", "text")

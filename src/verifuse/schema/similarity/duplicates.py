@@ -61,6 +61,16 @@ class _LineUp:
     support: float
     """The summed agreement of the other columns, each with its best partner."""
 
+    def fails(self, expected: Ints) -> bool:
+        """Whether columns that should agree do not. A few rows may agree in part by accident, as in their town."""
+        if not self.support:
+            return len(expected) > 0
+        rows = len(self.rows[0])
+        kappa = self.overlap.kappa[*expected.T]
+        never_agrees = (kappa < PARAMETERS.no_agreement) & (self.overlap.observed[*expected.T] > 0)
+        always_agrees = kappa >= PARAMETERS.full_agreement * rows / (rows + 2)
+        return rows < PARAMETERS.few_rows and bool(never_agrees.any() and not always_agrees.any())
+
 
 def find_duplicates(
     tables: Sequence[Table], left: Ints, right: Ints, similarity: Floats, promise: Floats
@@ -105,10 +115,10 @@ def _best_line_up(
         if (line_up := _line_up(one, other, a, b)) is None:
             continue
         others = expected[(expected[:, 0] != a) & (expected[:, 1] != b)]
-        if line_up.support > (best.support if best else 0):
-            best = line_up
-        elif not line_up.support and len(others) and one.counts_rows(a):
+        if line_up.fails(others) and one.counts_rows(a):
             row_numbers[a, b] = 1
+        elif line_up.support > (best.support if best else 0):
+            best = line_up
     return best, row_numbers
 
 

@@ -43,6 +43,7 @@ class ColumnSimilarity:
             schema=["source", "column", "position"],
             orient="row",
         ).hstack(self._contents.summary)
+        self.sample = self._contents.sample
         self.weights = dict(PARAMETERS.weights)
         self.duplicates = Duplicates({}, {})
         if sum(table.frame.height > 1 for table in tables) > 1:

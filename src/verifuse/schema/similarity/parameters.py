@@ -68,6 +68,7 @@ class SimilarityParameters:
     """Agreement beyond chance that confirms an anchor."""
     no_agreement: float = 0.05
     """Agreement beyond chance that is as good as none."""
+    full_agreement: float = 0.85
     expected_to_agree: float = 4.0
     """Two columns of this similarity should agree in duplicates."""
     few_rows: int = 20
