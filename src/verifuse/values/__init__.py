@@ -10,6 +10,7 @@ from verifuse.values.parsing import (
     is_missing,
     parse,
 )
+from verifuse.values.rounding import is_rounded
 
 __all__ = [
     "KINDS",
@@ -25,6 +26,7 @@ __all__ = [
     "infer",
     "interpret",
     "is_missing",
+    "is_rounded",
     "parse",
     "sample",
 ]
