@@ -224,7 +224,7 @@ def test_equal_values_are_written_in_one_format():
 
 def test_a_phone_number_agrees_with_its_national_form_but_not_with_another_area():
     result = two_sources(["+49 30 1234567", "+49 30 7654321"], ["030 1234567", "040 7654321"])
-    assert result.cells["tie"].to_list() == [False, True]
+    assert result.rivals(result.cells)["key"].rle_id().to_list() == [0, 1, 1]
 
 
 @pytest.mark.parametrize(("claims", "typed"), [(("01067", "01069"), "1069"), (("2.25", "1.25"), "1,25")])

@@ -11,7 +11,7 @@ from verifuse.fusion import correction
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.models import ErrorModel
+from verifuse.fusion.sources.models import ErrorModel
 from verifuse.inference.arrays import Ints
 from verifuse.inference.questions import expected_gain, select_batch
 

@@ -11,6 +11,9 @@ from verifuse.fusion.claims import ClaimColumn
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.votes import CandidateValues
 
+TIED = float(np.log(55 / 45))
+"""Two values tie if their odds against each other are closer than 55 to 45."""
+
 
 class Reason(IntEnum):
     """What decided a cell. `RULE + n` stands for rule number n."""
@@ -35,14 +38,20 @@ class Belief(CandidateValues):
         total = options.log_total(score, rest)
         return cls(options.item, options.items, options.value, score - total[options.item], rest - total)
 
+    def scored(self, score: Floats, rest: Floats) -> Self:
+        """With other log-probabilities, which add up to one already."""
+        return replace(self, score=score, rest=rest)
+
     def chance(self, item: Ints, value: Ints) -> Floats:
         option = self.find(item, value)
         return np.exp(np.append(self.score, -np.inf)[option])
 
     def winners(self) -> tuple[Ints, Floats, Bools]:
         """Each item's best value (-1 if it has none), its chance, and whether that was a tie."""
-        best, tie = self.best(self.score)
-        return np.append(self.value, np.int32(-1))[best], np.exp(np.append(self.score, -np.inf)[best]), tie
+        best = self.best(self.score)[0]
+        top = np.append(self.score, -np.inf)[best]
+        tie = self.total((self.score > top[self.item] - TIED).astype(float)) > 1
+        return np.append(self.value, np.int32(-1))[best], np.exp(top), tie
 
     def odds(self, domain: int) -> Floats:
         """Each option's log-odds against any one value that is not listed, if there are so many values in all."""

@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.fusion.similarity import value_similarity
+from verifuse.fusion.sources.votes import CellVotes
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.copying import CopyLinks, independence
 from verifuse.inference.partitions import map_in_threads
@@ -17,6 +18,13 @@ from verifuse.inference.votes import VoteMatrix
 from verifuse.values import Meanings
 
 R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Voters:
+    source: Ints
+    """Each row's source."""
+    count: int
 
 
 @dataclass(frozen=True)
@@ -29,62 +37,49 @@ class ClaimColumn:
     """Each row's item."""
     value: Ints
     """Each row's value; -1 where it makes no claim."""
+    source: Ints
+    """Each row's source."""
     rank: Floats
     """For each item a number from 0 to 1 that depends on its name alone, for samples that no partitioning changes."""
     said: pl.DataFrame
     """Checks and answers: `item`, `value` (-1 for an empty cell), `text`, `worker` (null if checked), `entry`."""
     ballots: VoteMatrix
+    turnout: Ints
+    """The votes on each item."""
+    similarity: sparse.csr_array | None
     own: sparse.csr_array
     """The votes, less what is copied."""
+    prior: Floats | None = None
+    """Each option's log-odds from its features."""
 
     @classmethod
     def cast(
-        cls, meanings: Meanings, item: Ints, rank: Floats, said: pl.DataFrame, voters: "Voters", fresh: Floats | None
+        cls, meanings: Meanings, item: Ints, rank: Floats, said: pl.DataFrame, voters: Voters, weight: Floats | None
     ) -> Self:
+        """Count the votes. With a `weight` for each row, those of weight zero make no claim."""
         value = meanings.codes[: len(item)]
-        counts = (value >= 0) & (item >= 0) if fresh is None else (value >= 0) & (fresh > 0)
+        counts = (value >= 0) & (item >= 0 if weight is None else weight > 0)
         if (value[~counts] >= 0).any():
             value = np.where(counts, value, -1)
-        claims = (item, value, voters.source) if counts.all() else (item[counts], value[counts], voters.source[counts])
-        ballots = VoteMatrix.cast(*claims, items=len(rank), voters=voters.count)
+        rows = slice(None) if counts.all() else np.flatnonzero(counts)
+        source = voters.source
+        ballots = VoteMatrix.cast(item[rows], value[rows], source[rows], items=len(rank), voters=voters.count)
         ballots = replace(ballots, item=ballots.item.astype(np.int32))
-        if fresh is not None:
-            ballots = ballots.faded(ballots.find(claims[0], claims[1]), claims[2], fresh[counts])
-        return cls(meanings, item, value, rank, said, ballots, ballots.votes)
+        if weight is not None:
+            ballots = ballots.faded(ballots.find(item[rows], value[rows]), source[rows], weight[rows])
+        turnout = ballots.turnout().astype(np.int32)
+        similarity = value_similarity(ballots, meanings)
+        return cls(meanings, item, value, source, rank, said, ballots, turnout, similarity, ballots.votes)
 
-    @cached_property
-    def similarity(self) -> sparse.csr_array | None:
-        return value_similarity(self.ballots, self.meanings)
-
-    @cached_property
-    def support(self) -> Floats:
-        """The number of independent votes for each option."""
-        return self.own @ np.ones(self.own.shape[1])
-
-    @cached_property
-    def voices(self) -> Floats:
-        """The number of independent votes on each item."""
-        return self.ballots.total(self.support)
-
-    @cached_property
+    @property
     def compared(self) -> Bools:
-        """The options of items with several votes. A lone claim says nothing about its source."""
-        return (self.ballots.turnout() > 1)[self.ballots.item]
+        """The items with several votes. A lone claim says nothing about its source."""
+        return self.turnout > 1
 
-    def discounted(self, links: CopyLinks) -> Self:
+    def fitted(self, links: CopyLinks, prior: Floats | None) -> Self:
         votes = self.ballots.votes
-        column = replace(
-            self, own=self.ballots.weighted(votes.data * independence(votes, links)) if len(links.left) else votes
-        )
-        column.__dict__["similarity"] = self.similarity  # discounting leaves them as they are, and they are costly
-        return column
-
-
-@dataclass(frozen=True)
-class Voters:
-    source: Ints
-    """Each row's source."""
-    count: int
+        own = self.ballots.weighted(votes.data * independence(votes, links)) if len(links.left) else votes
+        return replace(self, own=own, prior=prior)
 
 
 @dataclass(frozen=True)
@@ -105,7 +100,22 @@ class Claims:
         """Do a step for each column, with its number."""
         return map_in_threads(lambda number: step(self.columns[number], number), len(self.columns), len(self.key))
 
+    def votes(self, number: int) -> CellVotes:
+        column = self.columns[number]
+        return CellVotes(column.ballots, column.own, column.similarity, number, column.prior)
+
     @cached_property
     def fullness(self) -> Floats:
         """The share of the columns that each row fills."""
         return np.asarray(sum((column.value >= 0).astype(np.float32) for column in self.columns)) / len(self.columns)
+
+    def mean_of_rows(self, number: int, of_rows: Floats, options: Ints) -> Floats:
+        """For some options of a column, the mean of a number over the rows that claim them."""
+        column = self.columns[number]
+        ballots = column.ballots
+        wanted = np.zeros(ballots.items + 1, dtype=bool)
+        wanted[ballots.item[options]] = True
+        rows = np.flatnonzero(wanted[column.item] & (column.value >= 0))
+        option = ballots.find(column.item[rows], column.value[rows])
+        size = len(ballots.item)
+        return np.bincount(option, of_rows[rows], size)[options] / np.bincount(option, minlength=size)[options]

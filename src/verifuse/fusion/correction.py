@@ -12,7 +12,7 @@ from scipy import sparse
 
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims
-from verifuse.fusion.models import ErrorModel, believe
+from verifuse.fusion.sources.models import ErrorModel, mixture
 from verifuse.inference.arrays import Choices, Floats, Ints
 from verifuse.inference.regression import ConditionalLogit, fit_weights
 
@@ -104,11 +104,14 @@ def fit_correction(features: sparse.csr_array, cell: Ints, score: Floats, target
 def corrected(claims: Claims, number: int, model: ErrorModel, learned: Correction) -> Belief:
     column = claims.columns[number]
     if not len(learned.features):
-        return model.hedged(believe(model.views(column, number)), column, 0)
+        cells = claims.votes(number)
+        return model.with_plain_vote(mixture(*model.components(cells)), cells, 0)
     belief, traits = _traits(claims, number, model)
     weights = column_weights(learned, number, claims.voters.count)
     score = belief.score + traits @ weights[: len(TRAITS)] + column.own @ weights[len(TRAITS) :]
-    return model.hedged(Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0]), column, learned.cells)
+    return model.with_plain_vote(
+        Belief.of(belief, score, belief.rest * (1 + weights[1]) + weights[0]), claims.votes(number), learned.cells
+    )
 
 
 def source_weights(model: ErrorModel, learned: Correction, columns: int) -> list[Floats]:
@@ -140,8 +143,9 @@ def select(rows: sparse.csr_array, features: Ints) -> sparse.csr_array:
 
 def _traits(claims: Claims, number: int, model: ErrorModel) -> tuple[Belief, Floats]:
     column = claims.columns[number]
-    ballots, views = column.ballots, model.views(column, number)
-    belief = believe(views)
+    ballots = column.ballots
+    views, shares = model.components(claims.votes(number))
+    belief = mixture(views, shares)
     belief = Belief.of(belief, np.maximum(belief.score, FLOOR), np.maximum(belief.rest, FLOOR))
     count = ballots.votes.sum(axis=1)
     everyone = ballots.total(count)[ballots.item]

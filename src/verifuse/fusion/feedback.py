@@ -11,7 +11,7 @@ from verifuse.crowd.worker_report import WorkerReport
 from verifuse.fusion import correction
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
-from verifuse.fusion.models import ErrorModel
+from verifuse.fusion.sources.models import ErrorModel
 from verifuse.fusion.workers import weigh_answers
 from verifuse.inference.arrays import Choices
 from verifuse.inference.partitions import Partitions

@@ -9,9 +9,9 @@ from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.decided import Decided, Judgement
 from verifuse.fusion.encoding import Encoding
-from verifuse.fusion.models import ErrorModel
 from verifuse.fusion.options import FusionOptions
 from verifuse.fusion.rules import apply_rules
+from verifuse.fusion.sources.models import ErrorModel
 from verifuse.inference.partitions import Partitions
 
 

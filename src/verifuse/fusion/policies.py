@@ -11,7 +11,7 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.encoding import Encoding
-from verifuse.fusion.models import ErrorModel
+from verifuse.fusion.sources.models import ErrorModel
 from verifuse.inference.arrays import Floats
 from verifuse.phrases import listed
 from verifuse.tables.names import find_name

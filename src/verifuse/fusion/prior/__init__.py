@@ -1,0 +1,1 @@
+"""What speaks for a value besides its votes: its `features` in its column, and the `weights` that they earn."""
