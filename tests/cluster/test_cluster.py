@@ -19,7 +19,7 @@ OPTIONS = {"key": "model", "source": "source"}
 
 @pytest.fixture(scope="module")
 def client():
-    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
+    quiet = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
     with LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster, Client(cluster) as c:
         yield c
 
@@ -116,3 +116,43 @@ def test_an_unreachable_scheduler_is_named(parts, tmp_path, monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(verifuse.VerifuseError, match=f"No Dask scheduler answers at {address}"):
             verifuse.fuse(parts, **OPTIONS, scheduler=address, out=tmp_path / "out")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_one_large_file_is_read_in_parts(client, world, tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(pieces, "PARTITION_CELLS", 4000)
+    path = tmp_path / f"claims.{suffix}"
+    getattr(world.claims.with_columns(note=pl.lit("two\nlines " * 8)), f"write_{suffix}")(path)
+    assert len(pieces.read_pieces(client, path).heads) > 2
+    spread = verifuse.fuse(path, **OPTIONS, scheduler=client, out=tmp_path / "out")
+    alone = verifuse.fuse(path, **OPTIONS)
+    assert_frame_equal(spread.table, alone.table, check_dtypes=False)
+    last = world.claims["model"][-1]
+    assert spread.explain(last)["row"].to_list() == alone.explain(last)["row"].to_list()
+
+
+def test_an_adaptive_cluster_without_workers_is_given_work(world, parts, tmp_path):
+    quiet = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+    with LocalCluster(host="127.0.0.1", n_workers=0, threads_per_worker=1, **quiet) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        result = verifuse.fuse(parts, **OPTIONS, scheduler=cluster.scheduler_address, out=tmp_path / "out")
+    assert result.table.height == world.truth.height
+
+
+def test_a_scheduler_that_never_gets_a_worker_is_named(parts, tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "START_UP", 0.1)
+    monkeypatch.setattr(remote, "PATIENCE", 1)
+    quiet = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+    with (
+        LocalCluster(host="127.0.0.1", n_workers=0, **quiet) as cluster,
+        Client(cluster, set_as_default=False) as idle,
+        pytest.raises(verifuse.VerifuseError, match="has no workers"),
+    ):
+        verifuse.fuse(parts, **OPTIONS, scheduler=idle, out=tmp_path / "out")
+
+
+@pytest.mark.parametrize(("scheduler", "formats"), [("local", "xlsx"), (None, "pdf")])
+@pytest.mark.parametrize(("command", "options"), [(verifuse.fuse, OPTIONS), (verifuse.aggregate, {})])
+def test_a_format_is_refused_before_anything_is_read(command, options, scheduler, formats, tmp_path):
+    with pytest.raises(verifuse.VerifuseError, match="format"):
+        command(tmp_path / "absent.csv", **options, scheduler=scheduler, formats=formats, out=tmp_path / "out")

@@ -14,9 +14,10 @@ import polars as pl
 from verifuse import runs
 from verifuse.arguments import as_texts
 from verifuse.cluster.remote import Remote, Scheduler, Step, connect
+from verifuse.cluster.splitting import FilePart, split_file
 from verifuse.errors import VerifuseError
 from verifuse.inference.partitions import Local, Partitions
-from verifuse.tables import Sources, Table, as_inputs, read, read_sources
+from verifuse.tables import Sources, Table, as_inputs, read_sources
 from verifuse.tables.address import Address, named
 
 PARTITION_CELLS = 3_000_000
@@ -53,11 +54,12 @@ class Pieces:
 def open_pieces(given: Sources, scheduler: Scheduler, out: runs.Out | None, formats: runs.Formats) -> Iterator[Pieces]:
     """Read the sources: here without a scheduler, and else on its workers, which stay connected in this block."""
     if scheduler is None:
+        runs.check_formats(formats, out)
         tables = read_sources(given)
         yield Pieces(Local(tables), tables, len(tables), [table.path for table in tables if table.path])
         return
     checked_output(out, formats)
-    with connect(scheduler, out) as client:
+    with connect(scheduler) as client:
         yield read_pieces(client, given)
 
 
@@ -72,7 +74,10 @@ def checked_output(out: runs.Out | None, formats: runs.Formats) -> tuple[runs.Ou
 
 
 def read_pieces(client: Any, given: Any) -> Pieces:
-    """Each file is read whole by one worker. A folder stands for its files, and they bear its name."""
+    """A folder stands for its files, and a large file is read in parts.
+
+    The pieces bear their source's name. They come in the order of these names, and then in that of their rows.
+    """
     items: list[tuple[str | None, Any]]
     if isinstance(given, Mapping):
         items = [(str(name), item) for name, item in given.items()]
@@ -86,7 +91,12 @@ def read_pieces(client: Any, given: Any) -> Pieces:
         raise VerifuseError(f"Two inputs would both be the source {twice[0]!r}. Name them, as in NAME=FILE.")
     files = [(name, file) for name, address in zip(names, addresses, strict=True) for file in address.files()]
     files.sort(key=itemgetter(0))
-    steps = (Step(_read, [name, file.resolved().text, file.target]) for name, file in files)
+    splits = [Step(split_file, [file.resolved(), PARTITION_CELLS]).submit(client) for _, file in files]
+    steps = (
+        Step(_read, [part, name, None if file.is_database else file.target])
+        for (name, file), parts in zip(files, client.gather(splits), strict=True)
+        for part in parts.value
+    )
     tables: Remote[Table] = Remote(client, [step.submit(client) for step in steps])
     return Pieces(tables, tables.gather(_head), len(names), [file.path.resolve() for _, file in files])
 
@@ -109,9 +119,10 @@ def regroup(frames: Partitions[pl.DataFrame], column: str, order: Order) -> Part
     return Remote(frames.client, [Step(_joined).submit(frames.client, *parts) for parts in ranges])
 
 
-def _read(name: str, address: str, called: str) -> Table:
-    table = read(address)
-    places = table.places if Address.parse(address).is_database else table.places.with_columns(file=pl.lit(called))
+def _read(part: FilePart, name: str, called: str | None) -> Table:
+    """`called` is the file's name as the user gave it."""
+    table = part.read()
+    places = table.places if called is None else table.places.with_columns(file=pl.lit(called))
     return replace(table, name=name, places=places)
 
 

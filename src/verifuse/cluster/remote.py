@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, is_dataclass
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 from uuid import uuid4
@@ -24,8 +24,12 @@ R = TypeVar("R")
 
 Scheduler: TypeAlias = "str | Client | None"
 
+log = logging.getLogger(__name__)
+
 PATIENCE = 10
-"""Seconds to wait for the scheduler, and again for its first worker."""
+"""Seconds to wait for the scheduler, and again before saying that it has no workers yet."""
+START_UP = 900
+"""Seconds to wait for the first worker, which an adaptive cluster may have to get from a queue."""
 
 
 @dataclass(frozen=True)
@@ -74,13 +78,10 @@ class Remote(Partitions[P]):
 
 
 @contextmanager
-def connect(scheduler: Scheduler, out: object) -> Iterator[Any]:
+def connect(scheduler: Scheduler) -> Iterator[Any]:
     """A client for an address, for "local", or the one given."""
-    if out is None:
-        raise VerifuseError("A cluster's workers write the results themselves. Give a folder with out=.")
     with needs_extra("dask", "Working on a cluster"):
         from distributed import Client, KilledWorker, LocalCluster
-        from distributed.exceptions import WorkerStartTimeoutError
 
     with ExitStack() as stack:
         client: Any = scheduler
@@ -90,23 +91,35 @@ def connect(scheduler: Scheduler, out: object) -> Iterator[Any]:
                 client = stack.enter_context(LocalCluster(host="127.0.0.1", threads_per_worker=1, **quiet))  # type: ignore[no-untyped-call]
             if not isinstance(client, Client):
                 client = stack.enter_context(Client(client, timeout=PATIENCE, set_as_default=False))  # type: ignore[no-untyped-call]
-            client.wait_for_workers(1, timeout=PATIENCE)
-        except WorkerStartTimeoutError:
-            raise VerifuseError(
-                f"The Dask scheduler {scheduler} has no workers. Start some with 'dask worker'."
-            ) from None
         except (OSError, ValueError) as error:
             raise VerifuseError(
                 f"No Dask scheduler answers at {scheduler}. Check the address (such as tcp://HOST:8786), "
                 "or use --scheduler local."
             ) from error
+        _await_worker(client)
         try:
             yield client
         except KilledWorker as error:
             raise VerifuseError(
                 "One step killed every worker that tried it, most likely for lack of memory. "
-                "Split the input into smaller files, or give the workers more."
+                "Give the workers more, or give the input as Parquet or as plain CSV, which are read in parts."
             ) from error
+
+
+def _await_worker(client: Any) -> None:
+    """An adaptive cluster starts its workers only when there is work, so it is given some."""
+    if client.nthreads():
+        return
+    address = client.scheduler.address
+    errand = Step(int).submit(client)
+    with suppress(TimeoutError):
+        errand.result(PATIENCE)
+        return
+    log.warning("The Dask scheduler %s has no workers yet. Waiting for one; 'dask worker' starts one.", address)
+    try:
+        errand.result(START_UP)
+    except TimeoutError:
+        raise VerifuseError(f"The Dask scheduler {address} has no workers. Start some with 'dask worker'.") from None
 
 
 def numbered(parts: Partitions[R]) -> Partitions[tuple[int, R]]:

@@ -63,6 +63,7 @@ def aggregate(
         raise VerifuseError("A label to choose from cannot be blank.")
     options = AggregateOptions(method, ask, list(dict.fromkeys(offered)), instructions, as_texts(show))
     if scheduler is None:
+        runs.check_formats(formats, out)
         given, known = runs.feedback(answers, checked, out)
         said = [table for table in given if not is_task_list(table)]
         listed = [*read_all(tasks, "tasks"), *filter(is_task_list, given)]
@@ -79,8 +80,7 @@ def aggregate(
     said, known = runs.feedback(None, checked, out)
     feedback = read_feedback(said, known, ["tasks"])
     run = Run("aggregate", asdict(options), {"answers": said, "checked": known})
-    with cluster.connect(scheduler, out) as client:
-        pieces = cluster.read_pieces(client, answers)
+    with cluster.open_pieces(answers, scheduler, out, formats) as pieces:
         found = on_cluster(pieces, feedback, options)
         spread = Spread(run=run, small={"workers": found.decisions.worker_report.workers}, **_fields(found))
         return save_spread(spread, found.decisions.tasks.derive(_share), pieces, out, formats)

@@ -2,7 +2,7 @@
 
 from verifuse.runs.folder import Out, Replay, as_path, holds_out
 from verifuse.runs.reviewed import feedback
-from verifuse.runs.saving import Formats, save
+from verifuse.runs.saving import Formats, check_formats, save
 from verifuse.runs.stored import command, evidence, is_rerun, load, model, partitions, stamp
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Out",
     "Replay",
     "as_path",
+    "check_formats",
     "command",
     "evidence",
     "feedback",

@@ -52,9 +52,8 @@ def save(
         out = None
     if formats is None:
         formats = _earlier_formats(result, out) if out is not None else ()
+    check_formats(formats, out)
     names, databases = _split(formats)
-    if out is None and names:
-        raise VerifuseError(f"The format {names[0]} needs a folder to write to. Give one with -o (in Python, out=).")
     result = _saying(result, *_lapses(result), *_notes(result))
     with ExitStack() as stack:
         if out is not None:
@@ -76,6 +75,13 @@ def save(
         if out is not None:
             stored.write_json(_summary(result), summary_file)
     return result
+
+
+def check_formats(formats: Formats, out: Out | None) -> None:
+    """Refuse formats that `save` would, so that a command can do so before it computes anything."""
+    names = _split(formats or ())[0]
+    if out is None and names:
+        raise VerifuseError(f"The format {names[0]} needs a folder to write to. Give one with -o (in Python, out=).")
 
 
 def _earlier_formats(result: Result, out: Out) -> list[str]:
