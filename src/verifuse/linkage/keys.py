@@ -8,7 +8,7 @@ import polars as pl
 from verifuse.inference.arrays import Ints
 from verifuse.linkage.records import Records
 from verifuse.linkage.register import lineage, roles
-from verifuse.linkage.register.ids import find_records, unused
+from verifuse.linkage.register.ids import among, as_ids, as_numbers, find_records, unused
 from verifuse.linkage.register.register import Register
 
 
@@ -42,8 +42,9 @@ def name_groups(
         keyed = given.is_not_null().arg_true()[::-1]
         keys.scatter(of_record[keyed], given.gather(keyed))
     if register.records.height:
-        open_ = pl.DataFrame({"record": ids, "group": of_record}).filter(keys.is_null().gather(of_record))
-        heirs = lineage.inherit(open_, register.records).filter(~pl.col("key").is_in(keys.implode()))
+        members = register.entries(ids).with_columns(group=of_record)
+        heirs = lineage.inherit(members.filter(keys.is_null().gather(of_record)))
+        heirs = heirs.filter(~among(heirs["key"], keys.drop_nulls()))
         keys.scatter(heirs["group"], heirs["key"])
 
     used = pl.concat([register.used_keys(), keys.drop_nulls()])
@@ -51,7 +52,7 @@ def name_groups(
         own = identifier.values.gather(first)
         is_custom = (own == keys).sum() > keys.count() / 2 if keys.count() else not own.has_nulls()
         if is_custom:
-            keys = keys.fill_null(own.set(own.is_in(used.implode()).fill_null(False), None))
+            keys = keys.fill_null(own.set(among(own, used).fill_null(False), None))
     new = keys.is_null().arg_true()
     return keys.scatter(new, unused(ids.gather(first[new]), used)).gather(of_record).alias("key")
 
@@ -64,10 +65,13 @@ def todays_keys(
     A key that was merged leads to where its records are now. So do a record's id and the value of an identifier, which
     a run into another folder may have used as a key. A retired key leads nowhere.
     """
-    ended = written.filter(~written.is_in(keys.implode()))
-    never_used = ended.filter(~ended.is_in(register.used_keys().implode()))
+    ended = written.filter(~among(written, keys))
+    never_used = ended.filter(~among(ended, register.used_keys()))
     merged = register.history.filter(pl.col("old").is_in(ended.implode()), change="merged").reverse()
     members = register.records.select("key", "record")
+    inheriting = members.filter(among(members["record"], as_numbers(merged["record"])))["key"]
+    members = members.filter(pl.col("key").is_in(pl.concat([ended, inheriting]).implode()))
+    members = members.with_columns(as_ids(members["record"]))
     # The record that a merger names may have left since. The others of its entity then tell where that is.
     companions = merged.join(members, on="record").select("old", "key").join(members, on="key")
     leads = pl.concat(

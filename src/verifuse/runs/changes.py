@@ -26,5 +26,9 @@ def changed(name: str, before: Path, after: pl.DataFrame) -> pl.DataFrame:
     if old.select(subject).equals(new.select(subject)):
         both = old.with_columns(new["after"])
     else:
-        both = old.join(new, on=subject, how="full", coalesce=True, nulls_equal=True)
+        old_marks = old.hash_rows()
+        new_marks = new.hash_rows()
+        gone = old.filter(~old_marks.is_in(new_marks.implode()))
+        come = new.filter(~new_marks.is_in(old_marks.implode()))
+        both = gone.join(come, on=subject, how="full", coalesce=True, nulls_equal=True)
     return both.filter(pl.col("before").ne_missing(pl.col("after"))).select(*subject, "before", "after").sort(subject)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.linkage.register.ids import as_ids, content_digests
+from verifuse.linkage.register.ids import content_digests
 from verifuse.linkage.register.register import HISTORY, RECORDS, Register
 from verifuse.runs.draft import HIDDEN
 from verifuse.runs.folder import Out, Replay
@@ -86,6 +86,6 @@ def _from_version_1(stored: StoredRun, tables: Sequence[Table]) -> Register:
     for table in tables:
         digests = content_digests(table.name, table.frame)
         keyed = table.places.join(keys, on=place, how="left", nulls_equal=True, maintain_order="left")
-        own = keyed.select("key", digests, as_ids(digests), source=pl.lit(table.name), born=1, identity=None)
+        own = keyed.select("key", digests, record=digests, source=pl.lit(table.name), born=1, identity=None)
         records.append(own.with_row_index("row").unique("digest", keep="first").sort("digest"))
     return Register(pl.concat(records).select(RECORDS.names()).cast(RECORDS), HISTORY.to_frame(), 1)

@@ -17,6 +17,7 @@ from math import log
 import polars as pl
 
 from verifuse.linkage.register import roles
+from verifuse.linkage.register.ids import among
 from verifuse.linkage.register.parameters import FOLLOWING
 from verifuse.linkage.register.versions import PAIRS, Versions
 
@@ -77,8 +78,8 @@ class _Pairing:
 
     def add(self, pairs: pl.DataFrame) -> None:
         self.pairs = pl.concat([self.pairs, pairs.select(PAIRS.names())])
-        self.old = self.old.filter(~self.old.is_in(pairs["old"].implode()))
-        self.new = self.new.filter(~self.new.is_in(pairs["new"].implode()))
+        self.old = self.old.filter(~among(self.old, pairs["old"]))
+        self.new = self.new.filter(~among(self.new, pairs["new"]))
 
     def is_done(self) -> bool:
         return self.old.is_empty() or self.new.is_empty()
@@ -134,6 +135,6 @@ class _Pairing:
         if self.own_id is None:
             return pairs
         before, after = self.versions.old[self.own_id], self.versions.new[self.own_id]
-        has_gone = ~before.gather(pairs["old"]).is_in(after.implode())
-        is_new = ~after.gather(pairs["new"]).is_in(before.implode())
+        has_gone = ~among(before.gather(pairs["old"]), after)
+        is_new = ~among(after.gather(pairs["new"]), before)
         return pairs.filter(~(has_gone & is_new).fill_null(False))

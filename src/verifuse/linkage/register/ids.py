@@ -12,6 +12,8 @@ from verifuse.linkage.register import roles
 from verifuse.tables import Table
 
 ID = r"^r([0-9a-f]{16})$"
+ROWS_AT_ONCE = 20_000
+"""Rows are hashed in slices, so that their texts never all exist as Python objects."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,15 @@ class SourceRecords:
 
 def content_digests(source: str, frame: pl.DataFrame) -> pl.Series:
     """A digest of each row's source, headers and values. People's files hold these as ids, so it must never change."""
-    cells = [f"{name}\x1f" + frame[name].str.strip_chars() for name in sorted(frame.columns)]
-    rows = pl.concat_str(*cells, pl.lit(source), separator="\x1e", ignore_nulls=True)
-    return digests_of(pl.select(rows).to_series())
+    cells = [f"{name}\x1f" + pl.nth(frame.get_column_index(name)).str.strip_chars() for name in sorted(frame.columns)]
+    text = pl.concat_str(*cells, pl.lit(source), separator="\x1e", ignore_nulls=True)
+    slices = frame.iter_slices(ROWS_AT_ONCE) if frame.height else [frame]
+    return pl.concat(digests_of(rows.select(text).to_series()) for rows in slices)
 
 
 def digests_of(texts: pl.Series) -> pl.Series:
     """The first 64 bits of each text's SHA-256. Polars' own hash may differ from one version to the next."""
-    whole = b"".join([sha256(text).digest() for text in texts.cast(pl.Binary).to_list()])
+    whole = b"".join(map(type(sha256()).digest, map(sha256, texts.cast(pl.Binary).to_list())))
     return pl.Series("digest", np.frombuffer(whole, ">u8")[::4].astype(np.uint64))
 
 
@@ -66,12 +69,27 @@ def as_ids(digests: pl.Series) -> pl.Series:
     return ("r" + pl.Series(octets, dtype=pl.Binary).bin.encode("hex")).alias("record")
 
 
-def unused(ids: pl.Series, *taken: pl.Series) -> pl.Series:
-    """These distinct ids, with each one that is taken hashed again until it is free."""
-    every = pl.concat(taken).implode()
-    while len(ids) and len(clashing := ids.is_in(every).arg_true()):
-        ids = ids.clone().scatter(clashing, as_ids(digests_of(ids.gather(clashing))))
-    return ids
+def as_numbers(ids: pl.Series) -> pl.Series:
+    """The inverse of `as_ids`. The register holds ids as numbers, which are smaller and faster to join."""
+    return ids.str.slice(1).str.to_integer(base=16, dtype=pl.UInt64)
+
+
+def among(values: pl.Series, others: pl.Series) -> pl.Series:
+    """Whether each value is one of the others. Only the shorter series is put into a hash table."""
+    if values.is_empty():
+        return pl.Series(dtype=pl.Boolean)
+    if len(others) > len(values):
+        others = others.filter(others.is_in(values.implode()))
+    return values.is_in(others.implode())
+
+
+def unused(ids: pl.Series, keys: pl.Series, records: pl.Series | None = None) -> pl.Series:
+    """These distinct ids, with each one that is a key or a record's number hashed again until it is free."""
+    while True:
+        is_taken = among(ids, keys) if records is None else among(ids, keys) | among(as_numbers(ids), records)
+        if not len(taken := is_taken.arg_true()):
+            return ids
+        ids = ids.clone().scatter(taken, as_ids(digests_of(ids.gather(taken))))
 
 
 def find_records(named: pl.DataFrame, ids: pl.Series) -> pl.Series:

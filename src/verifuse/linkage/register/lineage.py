@@ -2,16 +2,26 @@
 
 import polars as pl
 
+from verifuse.linkage.register.ids import among, as_ids
+
 CHANGES = pl.Schema({"old": pl.String, "new": pl.String, "change": pl.String, "record": pl.String})
 
 
-def inherit(records: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """The `key` of each `group` of `records` that inherits one. `known` has the register's records.
+def inherit(members: pl.DataFrame) -> pl.DataFrame:
+    """The `key` of each `group` that inherits one, from the register's entries for its records.
 
     A key goes to the group with the most of its records. A group that several keys go to takes the oldest.
     """
-    known = known.select("record", old="key", present=pl.col("row").is_not_null(), born="born")
-    members = records.select("record", "group").join(known, on="record", maintain_order="left").drop_nulls("old")
+    members = members.drop_nulls("old")
+    pairs = members.select("group", key="old", mark=pl.col("old").hash())
+    pairs = pairs.filter(pairs.select("group", "mark").hash_rows().is_first_distinct())
+    is_plain = pairs["group"].is_unique() & pairs["mark"].is_unique()
+    disputed = members.filter(among(members["old"], pairs["key"].filter(~is_plain)))
+    return pl.concat([pairs.filter(is_plain).drop("mark"), _heirs(disputed)])
+
+
+def _heirs(members: pl.DataFrame) -> pl.DataFrame:
+    """Where a key's records are in several groups, or a group has several keys."""
     heirs = _parts(members, "group").filter("is_largest")
     is_contested = heirs["group"].is_duplicated()
     contested = heirs.filter(is_contested)
@@ -29,19 +39,19 @@ def changes(records: pl.DataFrame, living: pl.Series) -> pl.DataFrame:
     """
     touched = records.filter(pl.col("old").ne_missing(pl.col("new")))["old"].drop_nulls()
     records = records.filter(pl.col("old").is_in(touched.implode()))
-    has_ended = ~pl.col("old").is_in(living.drop_nulls().implode())
+    has_ended = pl.col("old").is_in(touched.filter(~among(touched, living)).implode())
     moved = _parts(records.drop_nulls("new"), "new").filter(pl.col("old") != pl.col("new"))
     change = pl.when(has_ended & pl.col("is_largest")).then(pl.lit("merged")).otherwise(pl.lit("split"))
     retired = records.filter(has_ended, "present").join(moved, on="old", how="anti")
     retired = retired.group_by("old").agg(pl.col("record").min()).with_columns(new=None, change=pl.lit("retired"))
-    lines = [part.select(CHANGES.names()).cast(CHANGES) for part in (moved.with_columns(change=change), retired)]
-    return pl.concat(lines).sort("old", "new")
+    lines = [part.with_columns(as_ids(part["record"])) for part in (moved.with_columns(change=change), retired)]
+    return pl.concat(part.select(CHANGES.names()).cast(CHANGES) for part in lines).sort("old", "new")
 
 
 def _parts(members: pl.DataFrame, by: str) -> pl.DataFrame:
     """The parts into which each `old` key's records fall. Of equals, the one with the record that the key is named
     after counts as the largest."""
-    members = members.with_columns(has_founder=pl.col("record") == pl.col("old"))
+    members = members.with_columns(has_founder=as_ids(members["record"]) == members["old"])
     parts = members.group_by("old", by).agg(
         present=pl.col("present").sum(),
         size=pl.len(),

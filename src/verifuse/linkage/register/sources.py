@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from verifuse.linkage.register.following import follow
-from verifuse.linkage.register.ids import SourceRecords, identities, unused
+from verifuse.linkage.register.ids import SourceRecords, among, as_ids, identities, unused
 from verifuse.linkage.register.register import Register
 from verifuse.linkage.register.renames import renamed
 from verifuse.tables import Table
@@ -42,25 +42,27 @@ def follow_sources(
     frames = {names.get(name, name): frame for name, frame in frames.items()}
     known = register.records.with_columns(pl.col("source").replace(names))
     by_source = known.partition_by("source", as_dict=True)
+    used_keys = register.used_keys()
+    edited = added = stayed = 0
     for number, source in enumerate(sources):
         name = source.table.name
         own = by_source.get((name,), known.clear())
-        ids = _earlier_ids(source, own, frames.get(name), own_ids.get(name))
-        new = ids.is_null().arg_true()
-        fresh = unused(source.ids.gather(new), known["record"], register.used_keys())
-        sources[number] = replace(source, ids=ids.scatter(new, fresh))
+        entries = own[_places(source, own, frames.get(name), own_ids.get(name))]
+        new = entries["record"].is_null().arg_true()
+        fresh = unused(source.ids.gather(new), used_keys, known["record"])
+        changed = (entries["record"] != source.digests).arg_true()
+        ids = source.ids.clone().scatter(changed, as_ids(entries["record"].gather(changed))).scatter(new, fresh)
+        sources[number] = replace(source, ids=ids)
+        edited += int((entries["digest"] != source.digests).sum())
+        added += len(new)
+        stayed += entries["row"].count()
+    return Followed(sources, former | names, edited, added, known["row"].count() - stayed)
 
-    today = pl.concat(source.named() for source in sources).join(known, on="record", how="left", suffix="_before")
-    edited = int((today["digest"] != today["digest_before"]).sum())
-    added = today["digest_before"].null_count()
-    return Followed(sources, former | names, edited, added, known["row"].count() - today["row"].count())
 
-
-def _earlier_ids(
-    source: SourceRecords, known: pl.DataFrame, frame: pl.DataFrame | None, own_id: str | None
-) -> pl.Series:
-    """Each record's id in the register, or null."""
-    ids = pl.repeat(None, len(source), dtype=pl.String, eager=True).alias("record")
+def _places(source: SourceRecords, known: pl.DataFrame, frame: pl.DataFrame | None, own_id: str | None) -> pl.Series:
+    """Each record's place among the `known` ones, or null."""
+    places = pl.repeat(None, len(source), dtype=pl.UInt32, eager=True)
+    known = known.with_row_index("place")
     digests = source.digests.to_frame().with_row_index("new")
     present = known.drop_nulls("row").with_row_index("old")
     pairs = present.join(digests, on="digest").select("old", "new")
@@ -68,18 +70,18 @@ def _earlier_ids(
         cells = source.cells()
         old = frame.rename(renamed(_by_column(frame), _by_column(cells)))[present["row"]]
         pairs = follow(old, cells, pairs, present["key"], own_id)
-    ids.scatter(pairs["new"], present["record"].gather(pairs["old"]))
+    places.scatter(pairs["new"], present["place"].gather(pairs["old"]))
 
     absent = known.filter(pl.col("row").is_null())
     for mark in ("digest", "identity"):
-        absent = absent.filter(~pl.col("record").is_in(ids.implode()))
-        open_ = digests.filter(ids.is_null())
+        absent = absent.filter(~among(absent["place"], places))
+        open_ = digests.filter(places.is_null())
         if absent[mark].count() and open_.height:
             if mark == "identity":
                 open_ = open_.with_columns(identities(source.table.frame, source.first_row[open_["new"]]))
             returned = absent.unique(mark, keep="none").join(open_.unique(mark, keep="none"), on=mark)
-            ids.scatter(returned["new"], returned["record"])
-    return ids
+            places.scatter(returned["new"], returned["place"])
+    return places
 
 
 def _by_column(frame: pl.DataFrame) -> dict[str, pl.DataFrame]:

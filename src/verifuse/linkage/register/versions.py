@@ -14,7 +14,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.arrays import Bools, Floats, run_starts
 from verifuse.linkage.register.parameters import FOLLOWING
 
 PAIRS = pl.Schema({"old": pl.UInt32, "new": pl.UInt32})
@@ -29,8 +29,7 @@ class Versions:
         folded = pl.all().str.strip_chars().str.to_lowercase()
         self.old = old.select(folded)
         self.new = new.select(folded)
-        self._information = cache(self._surprisals)
-        self._variety = cache(lambda name: self.old.get_column(name).n_unique())
+        self._counts = cache(lambda name: (_ValueCounts(self.old[name]), _ValueCounts(self.new[name])))
 
     def equal(self, old: pl.Series, new: pl.Series, columns: Sequence[str], entity: pl.Series) -> pl.DataFrame:
         """Pair those of these records that are equal in the columns. Several that are alike pair off in order, if
@@ -44,7 +43,9 @@ class Versions:
 
     def candidates(self, old: pl.Series, new: pl.Series, columns: Sequence[str], name: str | None) -> pl.DataFrame:
         """The pairs that share a rare value, a rare word of their name, or all their values but one."""
-        varied = sorted(columns, key=self._variety, reverse=True)[: FOLLOWING.blocking_columns]
+        varied = sorted(columns, key=lambda column: self._counts(column)[0].distinct, reverse=True)[
+            : FOLLOWING.blocking_columns
+        ]
         choices = [[column] for column in varied]
         if len(varied) > 2:
             choices += [[column for column in varied if column != changed] for changed in varied]
@@ -57,13 +58,15 @@ class Versions:
         """The pairs with the `information` that agrees, its `share`, a `score` to rank them by, and the similarity of
         their `name`. A cell that is blank on one side counts only in the score, and half. A variant adds no
         information, since strangers too have variants of each other's values."""
-        old, new = pairs["old"], pairs["new"]
+        old, new = pairs.select(PAIRS.names())
         information, kept, compared, blanked = np.zeros((4, pairs.height))
         names = np.full(pairs.height, np.nan)
         for column in columns:
-            alike, is_variant = similarity(self.old[column].gather(old), self.new[column].gather(new))
-            before, after = self._information(column)
-            surprisal = np.maximum(before[old], after[new])
+            old_cells = self.old[column].gather(old)
+            new_cells = self.new[column].gather(new)
+            alike, is_variant = similarity(old_cells, new_cells)
+            before, after = self._counts(column)
+            surprisal = np.maximum(before.surprisal(old_cells), after.surprisal(new_cells))
             weight = surprisal * (FOLLOWING.name_weight if column == name else 1)
             information += surprisal * np.nan_to_num(alike) * ~is_variant
             kept += weight * np.nan_to_num(alike)
@@ -78,9 +81,6 @@ class Versions:
 
     def differ(self, pairs: pl.DataFrame, column: str) -> pl.Series:
         return self.old[column].gather(pairs["old"]).ne_missing(self.new[column].gather(pairs["new"]))
-
-    def _surprisals(self, column: str) -> tuple[Floats, Floats]:
-        return _surprisal(self.old[column]), _surprisal(self.new[column])
 
 
 def similarity(one: pl.Series, other: pl.Series) -> tuple[Floats, Bools]:
@@ -110,14 +110,22 @@ def similarity(one: pl.Series, other: pl.Series) -> tuple[Floats, Bools]:
     return alike, is_variant
 
 
-def _surprisal(cells: pl.Series) -> Floats:
-    """Zero for a blank."""
-    size = len(cells) + 1
-    occurrences = cells.to_frame("value").select(pl.col("value").count().over("value")).to_series().to_numpy()
-    once = int(np.count_nonzero(occurrences == 1))
-    in_twos = np.count_nonzero(occurrences == 2)
-    unseen = np.clip(in_twos / max(once, 1), 1 / size, 1)
-    return np.where(occurrences > 0, np.log(size / np.maximum(occurrences - 1.0, unseen)), 0)
+class _ValueCounts:
+    """How often each value of a column occurs."""
+
+    def __init__(self, cells: pl.Series) -> None:
+        self._size = len(cells) + 1
+        self._hashes = np.sort(cells.drop_nulls().hash().to_numpy())
+        counts = np.diff(np.flatnonzero(run_starts(self._hashes)), append=len(self._hashes))
+        self.distinct = len(counts)
+        good_turing = 2 * np.count_nonzero(counts == 2) / max(np.count_nonzero(counts == 1), 1)
+        self._unseen = np.clip(good_turing, 1 / self._size, 1)
+
+    def surprisal(self, cells: pl.Series) -> Floats:
+        """Of some of the column's cells; zero for a blank."""
+        hashes = cells.hash().to_numpy()
+        occurrences = np.searchsorted(self._hashes, hashes, "right") - np.searchsorted(self._hashes, hashes, "left")
+        return np.where(occurrences > 0, np.log(self._size / np.maximum(occurrences - 1.0, self._unseen)), 0)
 
 
 def _blocks(frame: pl.DataFrame, records: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
