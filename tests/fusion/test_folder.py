@@ -64,7 +64,9 @@ def test_a_run_can_be_repeated_from_what_it_keeps(fuse):
 
 
 def test_with_another_file_the_checks_hold_and_the_changes_are_listed(write, checks, tmp_path):
-    files = [write(f"{name}.csv", f"id,v,w\n1,{v},{v}\n") for name, v in zip("abcdef", "xyzzzz", strict=True)]
+    files = [
+        write(f"{name}.csv", f"id,v,w\n1,{v}\n") for name, v in zip("abcd", ["x,", "y,y", "z,z", "z,z"], strict=True)
+    ]
     options = {"key": "id", "checked": checks(("1", "v", "x")), "out": tmp_path / "out"}
     verifuse.fuse(files[:2], **options)
     assert verifuse.fuse(files, **options).table.rows() == [("1", "x", "z")]
