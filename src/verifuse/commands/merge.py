@@ -152,9 +152,11 @@ def _beyond_cells(
         "links": linked and linked.links,
         "summary": [*summary, *fused["summary"]],
         "details": details,
+        "models": found.models(),
         "evidence": {
             **fused["evidence"],
             **registered.evidence,
+            **found.rows.evidence(found.records),
             "headers": headers,
             **({"records": linked.shown} if linked else {}),
         },

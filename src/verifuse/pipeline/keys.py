@@ -38,6 +38,11 @@ class KeyedRows:
     lapsed: pl.DataFrame | None = None
     summary: Sequence[str] = ()
 
+    def evidence(self, records: Records) -> dict[str, pl.DataFrame]:
+        """Each row's place in the register, and its confidence: the rest of `records.csv`, which users may edit."""
+        places = pl.Series("place", records.of_row, pl.UInt32)
+        return {"row_records": pl.DataFrame([places, self.rows["confidence"].cast(pl.Float32)])}
+
     def records(self, fused: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         """The rows with their keys. Where the user names the key, it is spelled as in the evidence of fusing."""
         rows = self.rows

@@ -8,6 +8,7 @@ from verifuse.linkage.records import Records
 from verifuse.linkage.register.sources import Followed
 from verifuse.pipeline import keys, linking, matching, register
 from verifuse.runs.register import EarlierMerge
+from verifuse.schema.mapping import SchemaMapping
 from verifuse.tables import Table
 
 
@@ -19,6 +20,12 @@ class Integrated:
     records: Records
     entities: linking.Entities
     rows: keys.KeyedRows
+    link_mapping: SchemaMapping
+    """The mapping under which the records were linked."""
+
+    def models(self) -> dict[str, dict[str, object]]:
+        """What `lookup` and `evaluate` need in order to treat new rows as these were."""
+        return {"mapping": self.schema.mapping.stored(), "link_mapping": self.link_mapping.stored()}
 
 
 def integrate(
@@ -35,13 +42,14 @@ def integrate(
     records = Records(followed.sources, schema.mapping)
     link_options = linking.LinkOptions(_key(schema, options.key), options.ask)
     entities = linking.link(records, feedback, link_options)
+    link_mapping = schema.mapping
     schema = matching.refine(schema, entities.group[records.of_row])
     records = records.remapped(schema.mapping)
     if entities.links is None:
         rows = keys.by_key(records, _key(schema, options.key), feedback)
     else:
         rows = keys.by_links(records, entities.group, entities.links.confidence, earlier, corrected, feedback)
-    return Integrated(schema, records, entities, rows)
+    return Integrated(schema, records, entities, rows, link_mapping)
 
 
 def _key(schema: matching.Schema, key: Sequence[str]) -> list[str]:

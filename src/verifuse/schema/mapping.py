@@ -4,7 +4,6 @@ It is learned from samples, holds no rows, and can be stored as JSON. So the sam
 partition of one, and a single new record.
 """
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -68,12 +67,12 @@ class SchemaMapping:
         best = max(shared, key=shared.__getitem__)
         return best if shared[best] > len(given.intersection(self.columns)) else None
 
-    def to_json(self) -> str:
-        return json.dumps({"version": VERSION, **asdict(self)}, ensure_ascii=False, indent=1)
+    def stored(self) -> dict[str, Any]:
+        """As plain JSON values."""
+        return {"version": VERSION, **asdict(self)}
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        stored = json.loads(text)
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         if stored["version"] != VERSION:
             raise VerifuseError("The stored columns are from a newer verifuse. Upgrade, or run the merge again.")
         return cls(stored["columns"], {name: _source(steps) for name, steps in stored["sources"].items()})
