@@ -1,4 +1,3 @@
-import json
 import re
 from dataclasses import replace
 from html import unescape
@@ -15,10 +14,14 @@ WIKI = pl.DataFrame({"Film Title": ["TRUE LIES", "True Grit", MARKUP], MARKUP: [
 SAID = pl.DataFrame({"task": MARKUP, "left": MARKUP, "right": "b", "worker": [MARKUP, "bo"], "label": ["yes", "no"]})
 
 
+def texts(html):
+    return [unescape(text).strip() for text in re.split(r"<[^>]*>", html) if text.strip()]
+
+
 def sections(page):
     """Each section's title, and the rows of its tables."""
     return {
-        unescape(title): [row for rows in re.findall(r'json">(.*?)</script>', body) for row in json.loads(rows)]
+        unescape(title): [texts(row) for row in re.findall(r"<tr>(.*?)</tr>", body, re.S) if "</td>" in row]
         for title, body in re.findall(r"<h2>(.*?)</h2>(.*?)</section>", page, re.S)
     }
 
@@ -51,7 +54,7 @@ def test_it_lists_what_was_set_aside_and_what_a_rule_changed(write):
     path = write("a.csv", f"Our shops\n\n{rows}a,9,1,Bonn\nb,,1,Ulm\n")
     found = sections(report.render(verifuse.fuse(path, key="id", source="shop", rule="zip -> city")))
     [change] = found["What the rules changed"]
-    assert {"9", "Berlin", "Bonn"} <= set(change.values())
+    assert {"9", "Berlin", "Bonn"} <= set(change)
     assert len(found["What was read"]) == 3  # the file, its title, and the row without a key
 
 

@@ -1,10 +1,8 @@
-import shutil
 import time
 
 import httpx
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import verifuse
 
@@ -79,30 +77,19 @@ def fused(claims):
     return fused
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path:
-        pytest.skip("the browser tests need chromium on PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
-        yield browser
-
-
-@pytest.fixture
-def tab(browser):
-    """Open a link in a fresh browser. A script error, a blocked resource or a request elsewhere fails the test."""
-    faults, contexts = [], []
-
-    def tab(link, **device):
-        contexts.append(browser.new_context(**device))
-        page, home = contexts[-1].new_page(), "/".join(link.split("/")[:3])
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
-        page.goto(link)
-        return page
-
-    yield tab
-    for context in contexts:
-        context.close()
-    assert not faults
+@pytest.fixture(scope="session")
+def customers():
+    """Two lists of the same people. Anna Berg is two persons who look alike; Robert Stone is one who does not."""
+    firsts = ["Carl", "Dora", "Emil", "Fay", "Gus", "Hanna", "Ivo", "Jana", "Kurt", "Lena", "Milo", "Nora"]
+    lasts = ["Abel", "Brandt", "Cole", "Dietz", "Ernst", "Falk", "Graf", "Horn", "Imhof", "Jung", "Kern", "Lutz"]
+    rows = [
+        (f"{first} {last}", f"{first}.{last}@example.org".lower(), f"{(number + 2) ** 3}", f"tier {last[::-1]}")
+        for number, (first, last) in enumerate(zip(firsts, lasts, strict=True))
+    ]
+    crm = [*rows, ("Anna Berg", "berg@example.org", "77", "gold"), ("Robert Stone", "rs@example.org", "5", "iron")]
+    shop = [(*row[:3], f"#{number * 37}") for number, row in enumerate(rows)]
+    shop += [("ANNA BERG", "berg@example.org", "77", "#901"), ("Bob Pierre", "bob@example.com", "4100", "#902")]
+    return {
+        "crm": pl.DataFrame(crm, schema=["name", "email", "orders", "level"], orient="row"),
+        "shop": pl.DataFrame(shop, schema=["Full name", "email", "orders", "voucher"], orient="row"),
+    }

@@ -86,7 +86,7 @@ def test_a_repair_check_follows_its_row(tmp_path, check):
 
     others = verifuse.repair(TOWNS.tail(2), rule="zip -> city", out=tmp_path)
     assert others.changes.is_empty()
-    assert "rows that have changed" in " ".join(others.summary)
+    assert others.lapsed["value"].to_list() == ["Potsdam"]
 
 
 @pytest.mark.parametrize("command", ["fuse", "aggregate"])

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import polars as pl
 
 import verifuse
 from verifuse.runs import answers
+from verifuse.runs.folder import holding
 from verifuse.web.people import People
 
 
@@ -90,12 +92,49 @@ def test_a_check_that_breaks_a_rule_can_be_withdrawn_after_a_restart(tmp_path, v
         for key, city in [("x", "Bonn"), ("y", "Ulm")]:
             for column, value in [("city", city), ("zip", "1")]:
                 subject = {"key": key, "column": column}
-                row = [f"{key} {column}", json.dumps({"subject": subject}), json.dumps(subject | {"value": value})]
-                store.execute("INSERT INTO turns VALUES (1, ?, ?, 1, 1, ?)", row)
+                row = [
+                    f"{key} {column}",
+                    json.dumps({"kind": "cell", "subject": subject}),
+                    json.dumps(subject | {"value": value}),
+                ]
+                store.execute("INSERT INTO turns VALUES (1, ?, ?, 1, 1, ?, 0)", row)
         store.commit()
     with verifuse.review(tmp_path, port=0) as app:
         owner = visit(app.owner_link)
         assert "zip -> city" in owner.settled()["problem"]
-        owner.post("/withdraw", question="y city")
+        assert owner.get("/files/table.csv").status_code == 409
+        owner.post("/withdraw", check="qy city")
         assert owner.settled()["problem"] is None
     assert pl.read_csv(tmp_path / "table.csv")["city"].to_list() == ["Bonn", "Bonn"]
+
+
+def test_a_download_waits_for_the_update_and_survives_a_moved_file(fused, tmp_path, visit):
+    table = fused(tmp_path) / "table.csv"
+    with verifuse.review(tmp_path, port=0) as app, ThreadPoolExecutor() as pool:
+        owner = visit(app.owner_link)
+        with holding(tmp_path):  # which keeps the round from ending
+            owner.post("/set_value", key="p1", column="<i>colour", value="mauve")
+            download = pool.submit(owner.get, "/files/table.csv")
+            assert not wait([download], timeout=0.5).done
+        assert "mauve" in download.result().text
+
+        table.write_text("my own notes")
+        owner.post("/set_value", key="p2", column="<i>colour", value="ochre")
+        assert "Move it" in owner.settled()["problem"]
+        table.rename(tmp_path / "mine.csv")
+        assert owner.get("/files/table.csv").text == table.read_text()
+        assert "ochre" in table.read_text()
+
+        visit(app.worker_link).join("Ana").answer(choice=0)
+        owner.post("/rule", worker="Ana", ruling="blocked")
+        assert owner.get("/files/answers.csv").raise_for_status().text.count("\n") == 1
+
+
+def test_an_update_that_a_kill_cut_short_is_redone_at_the_start(fused, tmp_path, visit):
+    with verifuse.review(fused(tmp_path), port=0) as app:
+        visit(app.owner_link).post("/set_value", key="p1", column="<i>colour", value="mauve")
+    assert "mauve" in (tmp_path / "table.csv").read_text()
+    with closing(answers.connect(tmp_path)) as store, store:
+        store.execute("DELETE FROM corrections")  # as after a withdrawal that no round has followed
+    with verifuse.review(tmp_path, port=0):
+        assert "mauve" not in (tmp_path / "table.csv").read_text()

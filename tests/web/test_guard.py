@@ -5,8 +5,9 @@ import pytest
 import verifuse
 from verifuse.web import guard
 
-OWNER_CALLS = ["/limits", "/invite", "/revoke", "/rule", "/withdraw"]
-OWNER_PAGES = ["", "/state", "/files/table.csv", "/files/answers.csv"]
+OWNER_CALLS = ["/limits", "/invite", "/revoke", "/rule", "/withdraw", "/audit", "/show_columns", "/retry", "/decide"]
+OWNER_CALLS += ["/set_value", "/take_out", "/join_rows", "/join_columns", "/part_column", "/rename_column"]
+OWNER_PAGES = ["", "/state", "/pulse", "/table", "/row?key=p1", "/checks", "/files/table.csv", "/files/answers.csv"]
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +18,7 @@ def app(fused, tmp_path_factory):
 
 @pytest.fixture
 def worker(app, visit):
-    return visit(app.worker_link).join("Ana")
+    return visit(app.worker_link).join("Ana", sure=True)
 
 
 def test_it_listens_on_loopback_and_nothing_opens_without_a_token(app, visit):
@@ -35,14 +36,16 @@ def test_neither_a_worker_nor_an_invitation_reaches_the_dashboard(app, visit, wo
 
 
 def test_a_worker_sees_no_guess_no_source_and_no_other_worker(app, visit, worker):
-    visit(app.worker_link).join("Somebody else").answer(value="their answer")
+    typed_for = visit(app.worker_link).join("Somebody else").answer(value="what they typed")["subject"]
     visit(app.owner_link).settled()
-    screen = worker.post("/next")
-    assert set(screen) == {"state", "question", "card", "name", "answers", "unsure", "quota"}
-    assert screen["name"] == "Ana"
-    assert set(screen["card"]) == {"kind", "subject", "choices", "open", "facts"}
-    assert screen["card"]["choices"][:-1] == sorted(screen["card"]["choices"][:-1])
-    assert not any(word in json.dumps(screen) for word in ("north", "Somebody", "their answer"))
+    seen = []
+    while (screen := worker.post("/next"))["card"]:
+        assert set(screen) == {"state", "question", "card", "answers", "unsure", "code", "html", "changing"}
+        assert set(screen["card"]) == {"kind", "subject", "choices", "open", "facts"}
+        assert screen["card"]["choices"][:-1] == sorted(screen["card"]["choices"][:-1])
+        assert not any(word in json.dumps(screen) for word in ("north", "Somebody", "they typed", "Expected"))
+        seen.append(worker.answer()["subject"])
+    assert typed_for in seen
 
 
 def test_only_the_results_can_be_downloaded(app, visit):
@@ -92,7 +95,9 @@ def test_revoking_shuts_the_link_and_its_workers_and_keeps_their_answers(app, vi
     intern = visit(invitation["link"]).join("Intern")
     intern.answer(choice=0)
     owner.post("/revoke", invitation=invitation["token"])
-    assert intern.send("/next").status_code == visit(invitation["link"]).send(name="Late").status_code == 403
+    assert intern.post("/next")["state"] == "done"
+    assert intern.send("/undo", question="any").status_code == 403
+    assert visit(invitation["link"]).send(name="Late").status_code == 403
     assert worker.post("/next")["state"] == "asking"
     assert "Intern," in owner.get("/files/answers.csv").text
 

@@ -1,24 +1,50 @@
-"""Names for the rows whose keys `merge` made up, since those keys tell a reader nothing."""
+"""Names by which a reader knows the rows, since a key that `merge` made up tells them nothing."""
 
 import polars as pl
 
 from verifuse.results import Result
 
-SAMPLE = 5000
+SAMPLE = 2000
+NAME_LETTERS = 120  # a longer text is a description
+VARIED = 0.3  # of the rows have a name of their own, at least
+NEARLY_BEST = 0.6  # among such columns, the first is taken: tables begin with what names their rows
 
 
 def naming_column(result: Result) -> str | None:
-    """The column with the most different words: a name or a title, as a rule. None where the keys are the user's."""
-    if result.run.command != "merge" or result.run.options["key"]:
+    """The column of short, varied texts that are mostly letters: a name or a title, as a rule."""
+    if "table" not in result.tables():
         return None
-    wordy = result.tables()["cells"].head(SAMPLE).filter(pl.col("value").str.contains(r"\p{L}"))
-    best = wordy.group_by("column").agg(pl.col("value").n_unique()).top_k(1, by=["value", "column"])
-    return next(iter(best["column"]), None)
+    table = result.tables()["table"].head(SAMPLE)
+    decided = [name for name in result.evidence["columns"]["column"] if name in table.columns]
+    scores = {name: _name_likeness(table.get_column(name)) for name in decided if name not in key_columns(result)}
+    bar = max(NEARLY_BEST * max(scores.values(), default=0), VARIED)
+    return next((name for name, score in scores.items() if score >= bar), None)
 
 
-def captioned(frame: pl.DataFrame, result: Result) -> pl.DataFrame:
-    """Add a `caption` for each `key`, which is null where there is no better name."""
-    if (column := naming_column(result)) is None:
-        return frame.with_columns(caption=pl.lit(None, pl.String))
-    captions = result.tables()["cells"].filter(pl.col("column") == column).select("key", caption="value")
-    return frame.join(captions, on="key", how="left", maintain_order="left")
+def _name_likeness(column: pl.Series) -> float:
+    """The share of the rows that have a distinct text which looks like a name."""
+    texts = column.cast(pl.String).drop_nulls().unique()
+    length = texts.str.len_chars()
+    wordy = texts.str.count_matches(r"\p{L}") * 2 > length
+    return (wordy & (length <= NAME_LETTERS) & ~texts.str.contains(r"^\d|@|://")).sum() / max(len(column), 1)
+
+
+def key_columns(result: Result) -> list[str]:
+    """The table's columns that hold a key of the user's own. None in a repair, or where `merge` made the keys up."""
+    if result.run.command == "repair":
+        return []
+    tables = result.tables()
+    leading = tables["table"].columns[: len(result.run.options.get("key") or [None])]
+    return [name for name in leading if "columns" not in tables or name in tables["columns"]["merged"]]
+
+
+def captions(result: Result, keys: pl.Series) -> dict[str, str]:
+    """For each key: the row's own key or number, if it has one, and its name. Rows are numbered as in their file."""
+    rows = result.evidence["keys"].with_row_index("row").filter(pl.col("key").is_in(keys.implode()))
+    parts = [rows["key"]] if key_columns(result) else []
+    if result.run.command == "repair":
+        parts.append("Row " + result.run.inputs["file"][0].places["row"].gather(rows["row"]).cast(pl.String))
+    if column := naming_column(result):
+        parts.append(result.tables()["table"].get_column(column).gather(rows["row"]).cast(pl.String))
+    named = zip(rows["key"], *parts, strict=True)
+    return {key: " · ".join(filter(None, texts)) or key for key, *texts in named}

@@ -2,20 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NotRequired, TypedDict
 
 import polars as pl
 
 from verifuse.feedback import NONE, PAIR, fingerprints
-from verifuse.report.captions import naming_column
+from verifuse.report.captions import key_columns, naming_column
+from verifuse.report.records import placements, record_views
 from verifuse.results import Result
 
 MOST_RIVALS = 9  # one digit key each
-MOST_LABELS = 30
 MOST_FACTS = 4  # of the row's other cells: enough to tell which thing is meant
-MOST_FIELDS = 15  # of two records
 NEIGHBOURS = 2  # on either side of a column
 
 Row = dict[str, Any]
@@ -41,13 +41,29 @@ class Card(TypedDict):
     facts: NotRequired[Facts]
     """Rows of a name and its value; for two records, of a name and both values."""
     sides: NotRequired[list[Side]]
+    images: NotRequired[dict[str, str | None]]
+    """The facts that are images, each with the folder that holds it if it is a file."""
 
 
-def deal(result: Result) -> dict[str, Card]:
-    """The cards by their ids, the most useful first. An id depends on the subject alone, so it outlives the run."""
-    if result.questions is None:
+@dataclass(frozen=True)
+class CardOptions:
+    typed: Collection[tuple[str, str, str]] = ()
+    """The key, column and value of what workers typed. No card shows it."""
+    labels: Sequence[str] | None = None
+    """The labels to offer, if not the result's own. Where there are none, people type."""
+    show: Sequence[str] | None = None
+    """The columns of a task to show, if not the result's own choice."""
+
+
+def deal(result: Result, questions: pl.DataFrame | None = None, options: CardOptions | None = None) -> dict[str, Card]:
+    """The cards of the result's questions, or of others, in their order. One about what the result lacks is left out.
+
+    A card's id depends on its subject alone, so it outlives the run.
+    """
+    questions = result.questions if questions is None else questions
+    if questions is None:
         return {}
-    makers: dict[str, Callable[[Result, pl.DataFrame], Iterator[Card]]] = {
+    makers: dict[str, Callable[[Result, pl.DataFrame, CardOptions], Iterator[Card | None]]] = {
         "cell": _cells,
         "columns": _columns,
         "records": _records,
@@ -55,9 +71,18 @@ def deal(result: Result) -> dict[str, Card]:
         "task": _tasks,
     }
     cards: dict[int, Card] = {}
-    for (kind,), questions in result.questions.with_row_index("place").group_by("kind"):
-        cards.update(zip(questions["place"], makers[str(kind)](result, questions), strict=True))
+    for (kind,), asked in questions.with_row_index("place").group_by("kind"):
+        made = makers[str(kind)](result, asked, options or CardOptions())
+        cards |= {place: card for place, card in zip(asked["place"], made, strict=True) if card}
     return {_id(cards[place]): cards[place] for place in sorted(cards)}
+
+
+def cell_subject(result: Result, key: str, column: str) -> dict[str, str | None]:
+    """A repair's rows may move, so a check on one also bears the row's fingerprint."""
+    if result.run.command != "repair":
+        return {"key": key, "column": column}
+    row = result.run.inputs["file"][0].frame.row(int(key) - 1, named=True)
+    return {"key": key, "column": column, fingerprints.COLUMN: fingerprints.fingerprint(row)}
 
 
 def _id(card: Card) -> str:
@@ -68,79 +93,110 @@ def _id(card: Card) -> str:
     return sha256(json.dumps([ends, row, subject.get("column"), subject.get("task")]).encode()).hexdigest()[:20]
 
 
-def _cells(result: Any, questions: pl.DataFrame) -> Iterator[Card]:
+def _cells(result: Any, questions: pl.DataFrame, options: CardOptions) -> Iterator[Card | None]:
     asked = questions.select("key", "column")
-    rivals = result.rivals(asked).drop_nulls("value").sort("probability", "value", descending=[True, False])
-    values = _grouped(rivals, "key", "column")
-    for subject, facts in (_in_repair if result.run.command == "repair" else _in_fused)(result, asked):
-        likeliest = values[subject["key"], subject["column"]][:MOST_RIVALS]
-        choices = [*sorted(rival["value"] for rival in likeliest), NONE]
-        yield Card(kind="cell", subject=subject, choices=choices, open=True, facts=facts)
+    rivals = _grouped(result.rivals(asked).sort("probability", "value", descending=[True, False]), "key", "column")
+    typed = {(key, column) for key, column, _ in options.typed}
+    facts = _repair_facts(result, asked) if result.run.command == "repair" else _fused_facts(result, asked, typed)
+    for (key, column), shown in zip(asked.iter_rows(), facts, strict=True):
+        # Besides people, only a rule gives a value that no source claimed.
+        offered = [
+            rival["value"]
+            for rival in rivals[key, column]
+            if rival["sources"] or (result.run.options["rule"] and (key, column, rival["value"]) not in options.typed)
+        ]
+        if shown is None:
+            yield None
+        else:
+            choices = [*sorted(offered[:MOST_RIVALS]), NONE]
+            yield Card(kind="cell", subject=cell_subject(result, key, column), choices=choices, open=True, facts=shown)
 
 
-def _in_fused(result: Any, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts]]:
-    """Each cell's subject, and the surest other cells of its row."""
-    rows = _grouped(result.cells.join(asked, on="key", how="semi", maintain_order="left").drop_nulls("value"), "key")
-    key_name, naming = ", ".join(result.run.options["key"]), naming_column(result)
+def _fused_facts(result: Any, asked: pl.DataFrame, typed: Collection[tuple[str, str]]) -> Iterator[Facts | None]:
+    """The key, and the surest other cells of each cell's row."""
+    rows = _grouped(result.cells.join(asked, on="key", how="semi", maintain_order="left"), "key")
+    key_name = ", ".join(key_columns(result))
+    naming = naming_column(result)
     for key, column in asked.iter_rows():
-        others = [cell for cell in rows[key,] if cell["column"] != column]
+        others = [cell for cell in rows[key,] if cell["column"] != column and (key, cell["column"]) not in typed]
         surest = sorted(others, key=lambda cell: (cell["column"] != naming, -round(cell["confidence"], 1)))
-        facts = [[cell["column"], cell["value"]] for cell in surest[:MOST_FACTS]]
-        yield {"key": key, "column": column}, [[key_name, key], *facts] if key_name else facts
+        facts = [[cell["column"], cell["value"]] for cell in surest if cell["value"]][:MOST_FACTS]
+        yield ([[key_name, key], *facts] if key_name else facts) if rows[key,] else None
 
 
-def _in_repair(result: Result, asked: pl.DataFrame) -> Iterator[tuple[Row, Facts]]:
+def _repair_facts(result: Result, asked: pl.DataFrame) -> Iterator[Facts | None]:
     """A repair has no key that tells what a row is about, so more of the row is shown, as it was given."""
-    [table], source = result.run.inputs["file"], result.run.options["source"]
+    [table] = result.run.inputs["file"]
+    source = result.run.options["source"]
     hidden = source and table.column(source)
     for key, column in asked.iter_rows():
-        row = table.frame.row(int(key) - 1, named=True)
+        if (index := int(key) - 1) >= table.frame.height:
+            yield None
+            continue
+        row = table.frame.row(index, named=True)
         facts = [[name, text] for name, text in row.items() if text and name not in (column, hidden)]
-        subject = {"key": key, "column": column, fingerprints.COLUMN: fingerprints.fingerprint(row)}
-        yield subject, [["Row", key], *facts[: 2 * MOST_FACTS]]
+        yield [["Row", str(table.places["row"][index])], *facts[: 2 * MOST_FACTS]]
 
 
-def _columns(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
-    tables = _grouped(result.evidence["headers"].sort("position"), "source")
+def _columns(result: Result, questions: pl.DataFrame, _options: CardOptions) -> Iterator[Card | None]:
+    tables = _grouped(result.evidence["headers"].unique(["source", "column"]).sort("position"), "source")
     sides = {}
     for (source,), columns in tables.items():
         for place, column in enumerate(columns):
             near = columns[max(place - NEIGHBOURS, 0) : place] + columns[place + 1 : place + 1 + NEIGHBOURS]
-            name, neighbours = column["column"], [other["column"] for other in near]
+            name = column["column"]
+            neighbours = [other["column"] for other in near]
             sides[source, name] = Side(source=source, name=name, samples=column["samples"], neighbours=neighbours)
     for row in questions.iter_rows(named=True):
-        yield _pair("columns", row, [sides[end] for end in _ends(row)])
+        ends = _ends(row)
+        yield _pair("columns", row, [sides[end] for end in ends]) if sides.keys() >= set(ends) else None
 
 
-def _records(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
+def _records(result: Result, questions: pl.DataFrame, _options: CardOptions) -> Iterator[Card | None]:
     wanted = pl.concat([questions["left"], questions["right"]]).implode()
-    records = _grouped(result.evidence["records"].filter(pl.col("record").is_in(wanted)), "source", "record")
+    placed = placements(result).filter(pl.col("record").is_in(wanted)).unique(["source", "record"])
+    records = {(view.source, view.record): view.texts for view in record_views(result, placed)}
     naming = naming_column(result)
     for row in questions.iter_rows(named=True):
-        left, right = ({cell["merged"]: cell["text"] for cell in records[end] if cell["text"]} for end in _ends(row))
-        names = sorted(left | right, key=lambda name: (name != naming, name not in left or name not in right))
+        left, right = (records.get(end) for end in _ends(row))
+        if left is None or right is None:
+            yield None
+            continue
+        names = sorted({**left, **right}, key=lambda name: (name != naming, name not in left or name not in right))
         card = _pair("records", row, [])
-        card["facts"] = [[name, left.get(name), right.get(name)] for name in names[:MOST_FIELDS]]
+        card["facts"] = [[name, left.get(name), right.get(name)] for name in names]
         yield card
 
 
-def _pairs(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
+def _pairs(_result: Result, questions: pl.DataFrame, _options: CardOptions) -> Iterator[Card]:
     for row in questions.iter_rows(named=True):
         texts = [[text] if (text := row.get(f"{side}_text")) else [] for side in ("left", "right")]
         ends = zip(_ends(row), texts, strict=True)
         yield _pair("pair", row, [Side(source=s, name=name, samples=text, neighbours=[]) for (s, name), text in ends])
 
 
-def _tasks(result: Result, questions: pl.DataFrame) -> Iterator[Card]:
-    labels = result.evidence["classes"]["label"]
-    for row in questions.iter_rows(named=True):
+def _tasks(result: Result, questions: pl.DataFrame, options: CardOptions) -> Iterator[Card]:
+    labels = list(offered_labels(result) if options.labels is None else options.labels)
+    is_shown = pl.col("shown") if options.show is None else pl.col("column").is_in(options.show)
+    asked = pl.col("task").is_in(questions["task"].implode())
+    contents = _grouped(result.evidence["content"].filter(asked, is_shown).drop_nulls("text"), "task")
+    for task in questions["task"]:
         yield Card(
             kind="task",
-            subject={"task": row["task"]},
-            choices=sorted(labels.head(MOST_LABELS)),
-            open=len(labels) > MOST_LABELS,
-            facts=[["Task", row["task"]], *_shown(row)],
+            subject={"task": task},
+            choices=labels,
+            open=not labels,
+            facts=[["Task", task], *([part["column"], part["text"]] for part in contents[task,])],
+            images={part["column"]: part["folder"] for part in contents[task,] if part["image"]},
         )
+
+
+def offered_labels(result: Result) -> list[str]:
+    """In the owner's order, or else in one that does not tell which is commonest: numbers by their value."""
+    labels = result.evidence["classes"].select("label")
+    if not result.run.options.get("label"):
+        labels = labels.sort(pl.col("label").cast(pl.Float64, strict=False), "label", nulls_last=True)
+    return labels["label"].to_list()
 
 
 def _pair(kind: str, row: Row, sides: list[Side]) -> Card:

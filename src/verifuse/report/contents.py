@@ -8,7 +8,6 @@ from markupsafe import Markup
 from verifuse.phrases import amount
 from verifuse.report import blocks, cells, charts, pairs, people
 from verifuse.report.blocks import Section
-from verifuse.report.captions import captioned
 from verifuse.results import Result
 from verifuse.tables import NOTE_SCHEMA
 
@@ -30,33 +29,33 @@ def sections(result: Result) -> Iterator[Section]:
     for name, text in result.files.items():
         if name.endswith(".svg"):
             yield Section(blocks.heading(name.removesuffix(".svg")), "", [blocks.titled("", Markup(text))])
-    yield from _decisions(unshown)
+    yield from _decisions(unshown, result)
     if "doubts" in unshown:
-        yield cells.doubts(captioned(unshown.pop("doubts"), result))
-    yield from _trust(unshown)
+        yield cells.doubts(unshown.pop("doubts"), result)
+    yield from _trust(unshown, result)
     yield from _matching(unshown, result)
     if (table := unshown.pop("table", None)) is not None:
-        yield Section(
-            "The table", "", [blocks.table(table.head(PREVIEW_ROWS), names=table.columns, total=table.height)]
-        )
+        preview = blocks.table(table.head(PREVIEW_ROWS), own_headers=True, total=table.height, rest="table.csv")
+        yield Section("The table", "", [preview])
     for name in (name for name in PLAIN | unshown if name in unshown):
         title, lead = PLAIN.get(name, (blocks.heading(name), ""))
-        yield Section(title, lead, [blocks.table(unshown[name])])
+        yield Section(title, lead, [blocks.table(unshown[name], rest=_file(name, result))])
     if any(result.run.inputs.values()):
         yield _inputs(result, set_aside)
 
 
-def _decisions(unshown: dict[str, pl.DataFrame]) -> Iterator[Section]:
+def _decisions(unshown: dict[str, pl.DataFrame], result: Result) -> Iterator[Section]:
     if "cells" in unshown:
         decided = unshown.pop("cells")
         yield _confidence(decided["confidence"], "Cells", cells.errors_by_column(decided))
     elif "changes" in unshown:
-        yield cells.repairs(unshown.pop("changes"))
+        yield cells.repairs(unshown.pop("changes"), result)
     elif "labels" in unshown:
         labels = unshown.pop("labels")
         yield _confidence(labels["confidence"], "Tasks", blocks.commonest(labels["label"], "Tasks by label"))
         least_sure = blocks.least(labels, "confidence", "task")
-        yield Section("Labels", "The most doubtful come first.", [blocks.table(least_sure, total=labels.height)])
+        listed = blocks.table(least_sure, total=labels.height, rest="labels.csv")
+        yield Section("Labels", "The most doubtful come first.", [listed])
     elif "matches" in unshown:
         yield _confidence(
             unshown["matches"].select(pairs.CONFIDENCE).to_series(), "Pairs", pairs.by_decision(unshown["matches"])
@@ -64,18 +63,18 @@ def _decisions(unshown: dict[str, pl.DataFrame]) -> Iterator[Section]:
 
 
 def _confidence(confidence: pl.Series, what: str, *others: Markup) -> Section:
-    spread = blocks.titled("Spread of confidence", charts.histogram(confidence, x_label="Confidence", y_label=what))
+    chart = blocks.titled(f"{what} by confidence", charts.histogram(confidence, x_label="Confidence", y_label=what))
     lead = "Confidence is the chance that a result is right: of those given 90%, nine in ten should be."
-    return Section("Confidence", lead, [blocks.beside(spread, *others)])
+    return Section("Confidence", lead, [blocks.beside(chart, *others)])
 
 
-def _trust(unshown: dict[str, pl.DataFrame]) -> Iterator[Section]:
+def _trust(unshown: dict[str, pl.DataFrame], result: Result) -> Iterator[Section]:
     nothing = pl.DataFrame()
     if (sources := unshown.pop("sources", None)) is not None:
         yield cells.sources(sources, unshown.pop("reliability", nothing))
         yield from people.copying(sources, "source", unshown.pop("copying", nothing))
     if (workers := unshown.pop("workers", None)) is not None:
-        yield people.workers(workers)
+        yield people.workers(workers, _file("workers", result))
         yield from people.copying(workers, "worker", unshown.pop("copying_workers", unshown.pop("copying", nothing)))
 
 
@@ -84,9 +83,15 @@ def _matching(unshown: dict[str, pl.DataFrame], result: Result) -> Iterator[Sect
         yield pairs.columns(unshown.pop("columns"))
     for name in ("matches", "column_matches"):
         if name in unshown:
-            yield pairs.matches(unshown.pop(name), blocks.heading(name))
+            yield pairs.matches(unshown.pop(name), blocks.heading(name), _file(name, result))
     if "records" in unshown:
-        yield pairs.records(unshown.pop("records"), unshown.pop("links", pl.DataFrame()), result)
+        unshown.pop("links", None)
+        yield pairs.records(unshown.pop("records"), result)
+
+
+def _file(name: str, result: Result) -> str:
+    """Where the whole of a table is, if it is written."""
+    return "since_last_run.csv" if name == "changed" else f"{name}.csv" if name in result.tables() else ""
 
 
 def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
@@ -96,12 +101,17 @@ def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
     notes = pl.DataFrame([note for _, table in tables for note in table.notes], schema=NOTE_SCHEMA, orient="row")
     aside = pl.concat([notes, set_aside], how="diagonal_relaxed").unique(maintain_order=True)
     lead = "" if aside.height else "Nothing was set aside."
-    return Section("What was read", lead, [blocks.table(read), blocks.table(aside, title="Set aside")])
+    return Section(
+        "What was read",
+        lead,
+        [blocks.table(read), blocks.table(aside, title="Set aside", rest=_file("set_aside", result))],
+    )
 
 
 def headline(result: Result) -> dict[str, str]:
     """The few figures at the top."""
-    tables, figures = result.tables(), {}
+    tables = result.tables()
+    figures = {}
     for name, label in [("sources", "Sources"), ("table", "Rows"), ("cells", "Cells"), ("labels", "Tasks")]:
         if name in tables:
             figures[label] = f"{tables[name].height:,}"

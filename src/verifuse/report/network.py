@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -11,17 +12,44 @@ from verifuse.feedback import PAIR
 from verifuse.feedback.reading import ends
 from verifuse.inference.arrays import components
 from verifuse.report import blocks
-from verifuse.report.charts import ALERT, COLOURS, INK, MUTED, picture
-from verifuse.report.page import tag
+from verifuse.report.rendering import macro
 
 Item = tuple[str, str]
 """A source and a name."""
-Link = tuple[Item, Item, bool, float]
-"""Two items, whether they match, and the probability of that."""
 
-MOST_GROUPS, MOST_ITEMS = 12, 10
+MOST_GROUPS = 12
+MOST_ITEMS = 10
 MOST_REFUSALS = 3  # one wrong match can cause dozens, which would hide it
-WIDTH, ARCS, STEP, LETTERS = 310, 62, 24, 38
+WIDTH = 310
+SPINE = 62  # the width that the arcs take
+STEP = 24  # from one item to the next
+LETTERS = 38
+
+
+@dataclass(frozen=True)
+class Arc:
+    path: str
+    match: bool
+    probability: float
+
+
+@dataclass(frozen=True)
+class DrawnItem:
+    title: str
+    source: str
+    name: str
+    y: float
+    twice: bool
+    """Whether its source has another item in the group."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    nodes: Sequence[DrawnItem]
+    arcs: Sequence[Arc]
+    height: float
+    conflict: bool
+    left_out: int
 
 
 def draw(matches: pl.DataFrame) -> Markup:
@@ -32,23 +60,12 @@ def draw(matches: pl.DataFrame) -> Markup:
     groups = _ranked(pairs)
     shown = groups.head(MOST_GROUPS)
     links = pairs.join(shown, on="group", how="semi").partition_by("group", as_dict=True)
-    return tag(
-        "div",
-        [
-            blocks.note(
-                f"Groups: {groups.height:,}. With a conflict: {groups['conflict'].sum():,}. A line is a match, fainter "
-                "where it is less sure. Red marks a conflict: two items of one source in a group, or (dashed) two "
-                "that were found to differ although matches connect them."
-            ),
-            tag("div", (_drawing(links[group,]) for group in shown["group"]), class_="network"),
-            blocks.first_of(shown.height, groups.height, "groups, conflicts first"),
-        ],
-    )
+    drawings = [_drawing(links[group,]) for group in shown["group"]]
+    return macro("charts.svg", "network")(drawings, groups.height, groups["conflict"].sum(), WIDTH, SPINE)
 
 
 def _within_groups(matches: pl.DataFrame) -> pl.DataFrame:
     """The pairs whose ends (`a`, `b`) are connected by matches, with the number of their group."""
-
     pairs = matches.with_columns(pl.col("left_source", "right_source").fill_null(""))
     codes = ends(pairs).select(pl.concat_str("source", "item", separator="\0").rank("dense") - 1).to_series().to_numpy()
     a, b = np.split(codes, 2)
@@ -69,42 +86,32 @@ def _ranked(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _drawing(pairs: pl.DataFrame) -> Markup:
+def _drawing(pairs: pl.DataFrame) -> Drawing:
     rows = pairs.sort("match", "probability", "a", "b").select(*PAIR, "match", "probability")
     rows = rows.filter(pl.col("match") | (pl.int_range(pl.len()) < MOST_REFUSALS))
-    links: list[Link] = [((ls, left), (rs, right), match, p) for ls, left, rs, right, match, p in rows.iter_rows()]
+    links = [((ls, left), (rs, right), match, p) for ls, left, rs, right, match, p in rows.iter_rows()]
     everything = list(dict.fromkeys(item for link in links for item in link[:2]))
     sources = Counter(source for source, _ in everything)
     twice = {item for item in everything if sources[item[0]] > 1 and len(sources) > 1}
     items = sorted(sorted(everything, key=lambda item: item not in twice)[:MOST_ITEMS])
     heights = {item: STEP * index + STEP / 2 for index, item in enumerate(items)}
-    parts = [
-        _arc(heights[a], heights[b], match, p) for a, b, match, p in reversed(links) if a in heights and b in heights
+    arcs = [
+        Arc(_path(heights[a], heights[b]), match, p) for a, b, match, p in reversed(links) if {a, b} <= heights.keys()
     ]
-    parts += [_label(item, y, item in twice) for item, y in heights.items()]
-    drawing = picture(parts, WIDTH, STEP * len(items), "Matched: " + ", ".join(map(" ".join, items)))
+    nodes = [_node(item, y, item in twice) for item, y in heights.items()]
     conflict = bool(twice) or not pairs["match"].all()
-    more = blocks.first_of(len(items), len(everything), "items")
-    return tag("figure", [drawing, more], class_="conflict" if conflict else "")
+    return Drawing(nodes, arcs, STEP * len(items), conflict, left_out=len(everything) - len(items))
 
 
-def _arc(start: float, end: float, match: bool, probability: float) -> Markup:
-    reach = (ARCS - 6) * (abs(end - start) / (STEP * (MOST_ITEMS - 1))) ** 0.6
-    path = f"M{ARCS},{start} A{reach:.1f},{abs(end - start) / 2} 0 0 {int(end < start)} {ARCS},{end}"
-    look = {"stroke": COLOURS[0], "opacity": probability**2} if match else {"stroke": ALERT, "stroke_dasharray": "4 3"}
-    return tag(
-        "path", tag("title", f"{probability:.0%} likely to match"), d=path, fill="none", stroke_width=1.3, **look
-    )
+def _path(start: float, end: float) -> str:
+    reach = (SPINE - 6) * (abs(end - start) / (STEP * (MOST_ITEMS - 1))) ** 0.6
+    return f"M{SPINE},{start} A{reach:.1f},{abs(end - start) / 2} 0 0 {int(end < start)} {SPINE},{end}"
 
 
-def _label(item: Item, y: float, twice: bool) -> Markup:
-    source = _cut(item[0], max(LETTERS // 3, LETTERS - len(item[1]) - 2))
-    words: Sequence[str] = [
-        tag("tspan", source and f"{source} ", fill=ALERT if twice else MUTED),
-        tag("tspan", _cut(item[1], LETTERS - len(source) - 2), fill=INK, font_weight=500),
-    ]
-    dot = tag("circle", cx=ARCS, cy=y, r=4, fill=ALERT if twice else COLOURS[0])
-    return tag("g", [tag("title", " ".join(item).strip()), dot, tag("text", words, x=ARCS + 11, y=y + 4)])
+def _node(item: Item, y: float, twice: bool) -> DrawnItem:
+    source, name = item
+    source = _cut(source, max(LETTERS // 3, LETTERS - len(name) - 2))
+    return DrawnItem(" ".join(item).strip(), source, _cut(name, LETTERS - len(source) - 2), y, twice)
 
 
 def _cut(name: str, letters: int) -> str:

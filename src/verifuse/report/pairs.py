@@ -5,33 +5,38 @@ from markupsafe import Markup
 
 from verifuse.feedback import PAIR
 from verifuse.phrases import count
-from verifuse.report import blocks, network
+from verifuse.report import blocks, network, text
 from verifuse.report.blocks import Section
-from verifuse.report.captions import captioned
+from verifuse.report.captions import naming_column
+from verifuse.report.records import link_views, links, placements
+from verifuse.report.rendering import macro
 from verifuse.results import Result
 
 SURE = 0.9
+MOST_LINKS = 60  # of the joins, and of the near misses
 CONFIDENCE = pl.when("match").then("probability").otherwise(1 - pl.col("probability")).alias("confidence")
 """The chance that the decision on a pair is right."""
+DECISION = pl.when("match").then(pl.lit("same")).otherwise(pl.lit("different")).alias("decision")
 
 
-def doubtful(pairs: pl.DataFrame) -> pl.DataFrame:
-    return blocks.least(pairs, CONFIDENCE, *PAIR).with_columns(pl.col(PAIR).replace("", None))
-
-
-def matches(pairs: pl.DataFrame, title: str) -> Section:
+def matches(pairs: pl.DataFrame, title: str, rest: str) -> Section:
+    doubtful = blocks.least(pairs, CONFIDENCE, *PAIR)
+    decided = doubtful.select(
+        pl.col(PAIR).replace("", None), DECISION, CONFIDENCE, pl.exclude(*PAIR, "match", "probability")
+    )
     return Section(
         title,
         f"Pairs weighed: {pairs.height:,}. Matches: {pairs['match'].sum():,}.",
         [
             blocks.titled("The network", network.draw(pairs)),
-            blocks.table(doubtful(pairs), title="Pairs, the most doubtful first", total=pairs.height),
+            blocks.table(decided, title="Pairs, the most doubtful first", total=pairs.height, rest=rest),
         ],
     )
 
 
 def by_decision(pairs: pl.DataFrame) -> Markup:
-    match, sure = pl.col("match"), CONFIDENCE >= SURE
+    match = pl.col("match")
+    sure = CONFIDENCE >= SURE
     kinds = {"Surely match": match & sure, "Probably match": match & ~sure}
     kinds |= {"Probably differ": ~match & ~sure, "Surely differ": ~match & sure}
     counts = pairs.select(kind.sum().alias(name) for name, kind in kinds.items()).row(0, named=True)
@@ -39,41 +44,49 @@ def by_decision(pairs: pl.DataFrame) -> Markup:
 
 
 def columns(frame: pl.DataFrame) -> Section:
-    """Each merged column beside the names that it has in the sources, those that most sources have first."""
+    """Each merged column beside the names that it has in the sources, the most doubtful first."""
     sources = frame["source"].unique().sort().to_list()
-    name = pl.struct(text="column", doubt=pl.when(pl.col("confidence") < SURE).then("confidence"))
-    each = [name.filter(pl.col("source") == source).first().alias(str(n)) for n, source in enumerate(sources)]
-    groups = frame.group_by("merged", maintain_order=True).agg(*each[: blocks.MOST_COLUMNS - 1], size=pl.len())
-    widest = groups.sort("size", descending=True, maintain_order=True).drop("size")
+    doubts = [None if sure is None or sure >= SURE else f"({text.percent(sure)} sure)" for sure in frame["confidence"]]
+    named = pl.concat_str("column", pl.lit(pl.Series(doubts, dtype=pl.String)), separator=" ", ignore_nulls=True)
+    each = [
+        pl.col("named").filter(pl.col("source") == source).str.join(" + ").alias(f"in {source}")
+        for source in sources[: blocks.MOST_COLUMNS - 1]
+    ]
+    groups = frame.with_columns(named=named).group_by("merged", maintain_order=True)
+    table = groups.agg(*each, doubt=pl.col("confidence").min().clip(upper_bound=SURE))
+    table = table.sort("doubt", maintain_order=True).drop("doubt").rename({"merged": "Merged"})
     return Section(
         "Columns",
         "What each source calls each column. To overrule a match, correct columns.csv and give it back to merge.",
         [
-            blocks.table(widest, names=["Merged", *sources]),
-            blocks.first_of(widest.width - 1, len(sources), "sources"),
+            blocks.table(table, own_headers=True, rest="columns.csv"),
+            blocks.first_of(len(each), len(sources), "sources", "columns.csv"),
         ],
     )
 
 
-def records(frame: pl.DataFrame, links: pl.DataFrame, result: Result) -> Section:
+def records(frame: pl.DataFrame, result: Result) -> Section:
     sizes = frame.group_by("key").agg(size=pl.len()).group_by("size").len().sort("size")
-    rows = [(count(size, "record"), keys) for size, keys in sizes.head(blocks.MOST_BARS).iter_rows()]
+    rows = [(count(size, "record"), keys) for size, keys in sizes.iter_rows()]
+    if len(rows) > blocks.MOST_BARS:
+        larger = sizes[blocks.MOST_BARS - 1 :]
+        rows[blocks.MOST_BARS - 1 :] = [(f"{larger['size'][0]:,} to {larger['size'][-1]:,}", int(larger["len"].sum()))]
     parts = [blocks.titled("Rows by the number of records behind them", blocks.bars(rows))]
-    if not links.is_empty():
-        parts.append(
-            blocks.table(
-                _placed(doubtful(links), frame, result), title="Links, the most doubtful first", total=len(links)
-            )
-        )
+    if (pairs := links(result)).height:
+        parts += [
+            _links(result, pairs.filter("match"), "Joins, the most doubtful first", "joins"),
+            _links(result, pairs.filter(~pl.col("match")), "Near misses that stay apart", "near misses"),
+            macro("evidence.html", "link_terms")(),
+        ]
     return Section("Records", f"{frame.height:,} records became {sizes['len'].sum():,} rows.", parts)
 
 
-def _placed(links: pl.DataFrame, records: pl.DataFrame, result: Result) -> pl.DataFrame:
-    """People know a record by its row and its name, not by its id."""
-    wanted = records.filter(pl.col("record").is_in(pl.concat([links["left"], links["right"]]).implode()))
-    known = captioned(wanted.unique(["source", "record"], keep="first"), result)
-    place = pl.concat_str("caption", pl.format("{}, row {}", "source", "row"), separator=" · ", ignore_nulls=True)
-    for side in ("left", "right"):
-        named = known.select(pl.col("source").alias(f"{side}_source"), pl.col("record").alias(side), place=place)
-        links = links.join(named, on=[f"{side}_source", side], maintain_order="left").drop(side).rename({"place": side})
-    return links.select("left", "right", "match", "probability")
+def _links(result: Result, pairs: pl.DataFrame, title: str, what: str) -> Markup:
+    if pairs.is_empty():
+        return Markup()
+    shown = link_views(result, placements(result), blocks.least(pairs, CONFIDENCE, *PAIR).head(MOST_LINKS))
+    return blocks.titled(
+        title,
+        macro("evidence.html", "links")(shown, naming_column(result)),
+        blocks.first_of(len(shown), pairs.height, what, "verifuse review DIR"),
+    )

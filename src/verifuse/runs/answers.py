@@ -1,8 +1,10 @@
 """The SQLite file in which the review app keeps people's answers. It outlives every run into its folder."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -10,50 +12,28 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, fingerprints
 
 FILE = "answers.sqlite"
-VERSION = 1
-FIELDS = ("key", "column", "value", *PAIR, "task", "label", fingerprints.COLUMN)
+VERSION = 2
+FIELDS = ("key", "column", "value", *PAIR, "task", "label", "source", "merged", fingerprints.COLUMN)
+APPLIED = "files hold answers"
+"""The setting that says whether the folder's results may have been made with stored answers."""
 
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS limits (target REAL, budget INTEGER);
-CREATE TABLE IF NOT EXISTS progress (answers INTEGER PRIMARY KEY, expected_errors REAL NOT NULL);
-CREATE TABLE IF NOT EXISTS invitations (
-    token TEXT PRIMARY KEY,
-    name TEXT NOT NULL,
-    quota INTEGER,           -- answers asked of each worker
-    code TEXT,               -- the completion code of a Prolific study
-    revoked INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE IF NOT EXISTS people (
-    id INTEGER PRIMARY KEY,
-    token TEXT NOT NULL UNIQUE,
-    worker TEXT UNIQUE,      -- the name in the results; null for the owner
-    name TEXT NOT NULL,      -- as typed
-    invitation TEXT REFERENCES invitations,
-    session TEXT,            -- a Prolific submission
-    ruling TEXT CHECK (ruling IN ('allowed', 'blocked')),
-    answers INTEGER NOT NULL DEFAULT 0 -- kept by the triggers, so that a budget needs no count of all turns
-);
-CREATE TABLE IF NOT EXISTS turns (
-    person INTEGER NOT NULL REFERENCES people,
-    question TEXT NOT NULL,
-    card TEXT NOT NULL,      -- JSON: the question as it was shown
-    shown REAL NOT NULL,
-    answered REAL,           -- null while the question is on the person's screen
-    answer TEXT,             -- JSON: a row of an answers file; null for "not sure"
-    UNIQUE (person, question)
-);
-CREATE INDEX IF NOT EXISTS turns_by_time ON turns (answered);
-CREATE INDEX IF NOT EXISTS turns_by_person ON turns (person, answered);
-CREATE INDEX IF NOT EXISTS blanks ON turns (question, answered) WHERE answer IS NULL;
-CREATE TRIGGER IF NOT EXISTS answered AFTER UPDATE OF answer ON turns BEGIN
-    UPDATE people SET answers = answers + (new.answer IS NOT NULL) - (old.answer IS NOT NULL) WHERE id = new.person;
-END;
-CREATE TRIGGER IF NOT EXISTS withdrawn AFTER DELETE ON turns WHEN old.answer IS NOT NULL BEGIN
-    UPDATE people SET answers = answers - 1 WHERE id = old.person;
-END;
-PRAGMA user_version = {VERSION};
-COMMIT;
+SCHEMA = Path(__file__).with_name("answers.sql")
+# SQLite cannot drop a constraint, so `people` is made anew: in version 1, no two of them could be one worker.
+BEFORE_SCHEMA = {
+    1: [
+        "ALTER TABLE turns ADD COLUMN reopened INTEGER NOT NULL DEFAULT 0",
+        "CREATE TEMP TABLE earlier_people AS SELECT *, 0 AS earned, 0 AS finished FROM people",
+        "DROP TABLE people",
+    ]
+}
+AFTER_SCHEMA = {
+    1: ["INSERT INTO people SELECT * FROM earlier_people", f"INSERT INTO settings VALUES ('{APPLIED}', 'true')"]
+}
+SAID = """
+    SELECT worker, answer, answered AS time FROM turns JOIN people ON person = id
+    WHERE answer IS NOT NULL AND ruling IS NOT 'blocked'
+    UNION ALL SELECT NULL, value, made FROM corrections, json_each(checks)
+    ORDER BY time
 """
 
 
@@ -66,10 +46,9 @@ def connect(out: str | Path) -> sqlite3.Connection:
         store = sqlite3.connect(path, timeout=30, check_same_thread=False)
         store.row_factory = sqlite3.Row
         (version,) = store.execute("PRAGMA user_version").fetchone()
-        if version == 0:
-            store.execute("PRAGMA journal_mode = WAL")
-            store.executescript(SCHEMA)
         store.execute("PRAGMA synchronous = FULL")
+        if version < VERSION:
+            _upgrade(store)
     except (OSError, sqlite3.Error) as error:
         raise VerifuseError(f"{path}: cannot open the stored answers ({error}). Restore or move the file.") from error
     if version > VERSION:
@@ -78,21 +57,50 @@ def connect(out: str | Path) -> sqlite3.Connection:
     return store
 
 
+def _upgrade(store: sqlite3.Connection) -> None:
+    """Make the tables, or bring those of an earlier version up to date: all in one transaction."""
+    store.execute("PRAGMA journal_mode = WAL")
+    with store:
+        store.execute("BEGIN IMMEDIATE")
+        (version,) = store.execute("PRAGMA user_version").fetchone()  # another process may have been quicker
+        schema = SCHEMA.read_text(encoding="utf-8").split("\n\n")
+        for statement in [*BEFORE_SCHEMA.get(version, []), *schema, *AFTER_SCHEMA.get(version, [])]:
+            store.execute(statement)
+        store.execute(f"PRAGMA user_version = {VERSION}")
+
+
 def stored(out: str | Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The workers' answers and the owner's checks, laid out as `--answers` and `--checked` files.
 
-    Answers of workers whom the owner blocked are left out. The frames have the columns of every kind of question, so
-    that a command which is run into the folder can pass over the kinds that it does not use.
+    Answers of workers whom the owner blocked are left out, and so is a check that a later one replaces. The frames
+    have the columns of every kind of question, so that a command which is run into the folder can pass over the kinds
+    that it does not use.
     """
     rows = []
     if (Path(out) / FILE).exists():
         with closing(connect(out)) as store:
             store.row_factory = None
-            rows = store.execute(
-                "SELECT worker, answer FROM turns JOIN people ON person = id "
-                "WHERE answer IS NOT NULL AND ruling IS NOT 'blocked' ORDER BY answered"
-            ).fetchall()
+            rows = [row[:2] for row in store.execute(SAID)]
     frame = pl.DataFrame(rows, schema={"worker": pl.String, "answer": pl.String}, orient="row")
-    frame = frame.with_columns(pl.col("answer").str.json_decode(pl.Struct(dict.fromkeys(FIELDS, pl.String))))
-    frame, by_owner = frame.unnest("answer"), pl.col("worker").is_null()
-    return frame.filter(~by_owner), frame.filter(by_owner).drop("worker")
+    fields = pl.col("answer").str.json_decode(pl.Struct(dict.fromkeys(FIELDS, pl.String)))
+    frame = frame.with_columns(fields).unnest("answer")
+    by_owner = pl.col("worker").is_null()
+    return frame.filter(~by_owner), frame.filter(by_owner).drop("worker").filter(_subject().is_last_distinct())
+
+
+def _subject() -> pl.Expr:
+    """What a check is about. The ends of a pair may come in either order."""
+    left, right = (pl.concat_str(end, separator="\0", ignore_nulls=True) for end in (PAIR[:2], PAIR[2:]))
+    ends = {"first": pl.min_horizontal(left, right), "second": pl.max_horizontal(left, right)}
+    return pl.struct("key", "column", "task", "source", fingerprints.COLUMN, **ends)
+
+
+def setting(store: sqlite3.Connection, name: str) -> Any:
+    """A JSON value, or None if it was never set."""
+    row = store.execute("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
+    return row and json.loads(row[0])
+
+
+def set_setting(store: sqlite3.Connection, name: str, value: object) -> None:
+    with store:
+        store.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])

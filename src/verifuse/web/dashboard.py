@@ -1,128 +1,165 @@
-"""The owner's page and calls."""
+"""The dashboard: how good the result is, and who is working on it."""
 
-import json
-import sqlite3
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
+import polars as pl
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
-from verifuse.report.cards import Card
+from verifuse.report import blocks
 from verifuse.report.charts import line_chart
-from verifuse.web import export, pages
-from verifuse.web.answering import NAME_LETTERS
-from verifuse.web.desk import Desk
-from verifuse.web.guard import Form, Guard
-from verifuse.web.inference import Inference
-from verifuse.web.people import People, Person
+from verifuse.runs import answers
+from verifuse.web import export
+from verifuse.web.assignment import Assignment
+from verifuse.web.auditing import Auditing
+from verifuse.web.checks import Checks
+from verifuse.web.guard import Form
+from verifuse.web.joining import NAME_LETTERS
+from verifuse.web.owner import OwnerPages
+from verifuse.web.quality import Quality
+from verifuse.web.snapshot import SHOWN_COLUMNS, file_names
 
 MOST_POINTS = 200  # of the curve
-MOST_CHECKS = 200
+STUDY_PARAMETERS = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+LARGEST_AUDIT = 5000
+
+
+@dataclass(frozen=True)
+class DashboardState:
+    expected_errors: float
+    errors_before: float
+    quality: Quality
+    effect: str
+    behind: bool
+    problem: str | None
+    target: float | None
+    budget: int | None
+    stopped: str | None
+    spent: int
+    checked: int
+    workers: Sequence[dict[str, Any]]
+    invitations: Sequence[dict[str, Any]]
+    files: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Dashboard:
-    out: Path
+    owner: OwnerPages
     address: str
-    store: sqlite3.Connection
-    people: People
-    desk: Desk
-    inference: Inference
+    assignment: Assignment
+    checks: Checks
+    auditing: Auditing
 
-    def routes(self, guard: Guard) -> list[Route]:
-        actions = [self.limits, self.invite, self.revoke, self.rule, self.withdraw]
+    def routes(self) -> list[Route]:
+        calls = [self.limits, self.invite, self.revoke, self.rule, self.audit, self.show_columns, self.retry]
         return [
-            guard.route("GET", "/owner/{token}", self._owner, self.page),
-            guard.route("GET", "/owner/{token}/state", self._owner, self.state),
-            guard.route("GET", "/owner/{token}/files/{name}", self._owner, self.download),
-            *(guard.route("POST", f"/owner/{{token}}/{act.__name__}", self._owner, act) for act in actions),
+            self.owner.get("", self.page),
+            self.owner.get("/pulse", lambda _: self.owner.pulse()),
+            self.owner.get("/state", lambda _: asdict(self._state())),
+            *map(self.owner.post, calls),
         ]
 
-    def page(self, _owner: Person, _form: Form) -> Response:
-        return pages.show("owner", "Dashboard")
+    async def page(self, _form: Form) -> Response:
+        pulse = self.owner.pulse()
+        audit = await self.auditing.current()
+        state = self._state()
+        tables = self.owner.inference.snapshot.result.tables()
+        return self.owner.show(
+            "dashboard",
+            pulse,
+            state=state,
+            audit=audit,
+            address=self.address,
+            study_parameters=STUDY_PARAMETERS,
+            chart=self._chart(state.target),
+            card_columns=self._card_columns(),
+            key_changes=blocks.table(tables.get("key_changes", pl.DataFrame()), rest="key_changes.csv"),
+            lapsed=tables.get("lapsed", pl.DataFrame()).height,
+        )
 
-    def state(self, owner: Person, _form: Form) -> dict[str, Any]:
-        snapshot, (target, budget) = self.inference.snapshot, self.desk.limits()
-        spent, checked = self.desk.spent(), self.desk.tally(owner)[0]
-        return pages.effect(self.inference) | {
-            "title": f"Review of {self.out.name} ({snapshot.command})",
-            "target": target,
-            "budget": budget,
-            "stopped": self.desk.stopped(),
-            "spent": spent,
-            "checked": checked,
-            "checks": self._checks(owner),
-            "chart": self._chart(target),
-            "network": snapshot.network,
-            "changes": snapshot.changes,
-            "workers": self._workers(),
-            "invitations": [
-                vars(invitation) | {"link": f"{self.address}/join/{invitation.token}"}
-                for invitation in self.people.invitations()
-            ],
-            "files": [*snapshot.files, *compress(export.NAMES, [spent, checked])],
-        }
+    def limits(self, form: Form) -> None:
+        self.assignment.limit(form.number("target"), form.whole("budget"))
 
-    def download(self, _owner: Person, form: Form) -> Response:
-        name = form.required("name")
-        if name in export.NAMES and (content := export.contents(self.out).get(name)):
-            headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-            return Response(content, media_type="text/csv", headers=headers)
-        if name not in self.inference.snapshot.files or not (self.out / name).exists():
-            raise HTTPException(404)
-        return FileResponse(self.out / name, filename=None if name.endswith(".html") else name)
-
-    def limits(self, _owner: Person, form: Form) -> None:
-        self.desk.limit(form.number("target"), form.whole("budget"))
-
-    def invite(self, _owner: Person, form: Form) -> None:
-        quota, code = form.whole("quota"), form.text("code", NAME_LETTERS)
+    def invite(self, form: Form) -> None:
+        name = form.required("name", NAME_LETTERS)
+        quota = form.whole("quota")
+        code = form.text("code", NAME_LETTERS)
         if code and not quota:
             raise HTTPException(400, "Say how many answers earn the completion code.")
-        self.people.invite(form.required("name", NAME_LETTERS), quota, code)
+        if any(each.name == name and not each.revoked for each in self.owner.people.invitations()):
+            raise HTTPException(400, f"There is a link for {name} already. Use it, or choose another name.")
+        self.owner.people.invite(name, quota, code)
 
-    def revoke(self, _owner: Person, form: Form) -> None:
-        self.people.revoke(form.required("invitation"))
+    def revoke(self, form: Form) -> None:
+        self.owner.people.revoke(form.required("invitation"))
 
-    def rule(self, _owner: Person, form: Form) -> None:
+    def rule(self, form: Form) -> None:
         ruling = form.text("ruling")
         if ruling not in ("allowed", "blocked", None):
             raise HTTPException(400, "The ruling must be 'allowed', 'blocked' or left out.")
-        self.people.rule(form.required("worker"), ruling)
-        self.inference.wake()
+        self.owner.people.rule(form.required("worker"), ruling)
+        self.owner.inference.wake()
 
-    def withdraw(self, owner: Person, form: Form) -> None:
-        self.desk.withdraw(owner, form.required("question"))
+    async def audit(self, form: Form) -> None:
+        if not 0 < (size := form.whole("size") or 0) <= LARGEST_AUDIT:
+            raise HTTPException(400, f"An audit has from 1 to {LARGEST_AUDIT:,} questions.")
+        await self.auditing.draw(size, after=form.whole("after") or 0)
 
-    def _owner(self, token: str) -> Person | None:
-        person = self.people.person(token)
-        return person if person and person.is_owner else None
+    def show_columns(self, form: Form) -> None:
+        chosen = [name for place, name in enumerate(self._card_columns()) if form.flag(f"column{place}")]
+        answers.set_setting(self.owner.store, SHOWN_COLUMNS, chosen)
+        self.owner.inference.wake()
+
+    def retry(self, _form: Form) -> None:
+        self.owner.inference.wake()
+
+    def _state(self) -> DashboardState:
+        inference = self.owner.inference
+        behind = inference.behind  # read first: if it is false, the snapshot has every answer
+        snapshot = inference.snapshot
+        target, budget = self.assignment.limits()
+        spent = self.assignment.spent()
+        checked = self.checks.count()
+        return DashboardState(
+            expected_errors=snapshot.expected_errors,
+            errors_before=snapshot.errors_before,
+            quality=snapshot.quality,
+            effect=str(snapshot.effect),
+            behind=behind,
+            problem=inference.problem,
+            target=target,
+            budget=budget,
+            stopped=self.assignment.stopped(),
+            spent=spent,
+            checked=checked,
+            workers=self._workers(),
+            invitations=[
+                vars(invitation) | {"link": f"{self.address}/join/{invitation.token}"}
+                for invitation in self.owner.people.invitations()
+            ],
+            files=[*file_names(snapshot.result), *compress(export.NAMES, [spent, checked])],
+        )
 
     def _chart(self, target: float | None) -> str:
-        points = [(x, y) for x, y in self.store.execute("SELECT * FROM progress ORDER BY answers")]
+        points = [(x, y) for x, y in self.owner.store.execute("SELECT * FROM progress ORDER BY answers")]
         thinned = points[: -1 : len(points) // MOST_POINTS + 1] + points[-1:]
         return line_chart({"": thinned}, x_label="Answers and checks", y_label="Expected errors left", target=target)
 
-    def _checks(self, owner: Person) -> list[dict[str, Any]]:
-        query = "SELECT * FROM turns WHERE person = ? AND answer IS NOT NULL ORDER BY answered DESC LIMIT ?"
-        return [
-            {"question": row["question"], "about": _about(json.loads(row["card"])), **json.loads(row["answer"])}
-            for row in self.store.execute(query, [owner.id, MOST_CHECKS])
-        ]
+    def _card_columns(self) -> dict[str, bool]:
+        """The columns that describe the tasks, and whether cards show each."""
+        content = self.owner.inference.snapshot.result.evidence.get("content")
+        if content is None:
+            return {}
+        chosen = answers.setting(self.owner.store, SHOWN_COLUMNS)
+        columns = content.group_by("column", maintain_order=True).agg(pl.col("shown").first())
+        return {name: shown if chosen is None else name in chosen for name, shown in columns.iter_rows()}
 
     def _workers(self) -> list[dict[str, Any]]:
         """The app's workers, with the model's view of them. Those who need a decision come first."""
-        known = self.inference.snapshot.workers
-        rows = [known.get(row["worker"], {}) | dict(row) for row in self.people.workers()]
+        known = self.owner.inference.snapshot.workers
+        rows = [known.get(row["worker"], {}) | dict(row) for row in self.owner.people.workers()]
         return sorted(rows, key=lambda row: (not row.get("flag"), -row["answers"], row["worker"]))
-
-
-def _about(card: Card) -> str:
-    """A question in a few words. A card's first fact says which row, records or task it is about."""
-    ends: list[str | None] = [f"{side['source']} {side['name']}".strip() for side in card.get("sides", [])]
-    named = ends or [text for fact in card.get("facts", [])[:1] for text in fact[1:]]
-    return " · ".join(filter(None, [*named, card["subject"].get("column")]))

@@ -1,17 +1,19 @@
-"""The door. Every route is made here, so none can lack the checks of token, origin and rate."""
+"""Access control. Every route is made here, so none can lack the checks of token, origin and rate."""
 
 import time
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import isawaitable
 from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from verifuse.report.page import page, tag
+from verifuse.errors import VerifuseError
+from verifuse.web import pages
 from verifuse.web.people import Invitation, Person
 
 MAX_BYTES = 16_384  # of a request's body
@@ -23,11 +25,18 @@ HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",  # the address holds the token
+    "Referrer-Policy": "same-origin",  # the address holds the token, and cards may show images of other sites
     "X-Content-Type-Options": "nosniff",
 }
 
 Holder = TypeVar("Holder", Person, Invitation)
+
+
+class Unconfirmed(HTTPException):
+    """The request may not be what was meant. The page asks the person, and sends it again with `sure`."""
+
+    def __init__(self, question: str) -> None:
+        super().__init__(409, question)
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,25 @@ class Form:
         if value := self.text(name, letters):
             return value
         raise HTTPException(400, f"Please give a {name}.")
+
+    def exact(self, name: str) -> str:
+        """A name from the data, such as a key, with whatever spaces and line breaks it has."""
+        value = self.values.get(name)
+        if not isinstance(value, str) or any(unicodedata.category(letter) == "Cs" for letter in value):
+            raise HTTPException(400, f"Please give a {name}.")
+        return value
+
+    def flag(self, name: str) -> bool:
+        return bool(self.values.get(name))
+
+    def page(self) -> int:
+        """The page of a list that the address asks for, from 1."""
+        text = self.text("page", 9) or ""
+        return max(int(text), 1) if text.isdecimal() else 1
+
+    def confirm(self, question: str | None) -> None:
+        if question and not self.flag("sure"):
+            raise Unconfirmed(question)
 
     def number(self, name: str) -> float | None:
         value = self.values.get(name)
@@ -77,9 +105,12 @@ class Guard:
                 self._admit(request, holder)
                 assert holder is not None
                 reply = act(holder, await _form(request))
+                reply = await reply if isawaitable(reply) else reply
                 response = reply if isinstance(reply, Response) else JSONResponse(reply)
             except HTTPException as error:
                 response = refusal(request, error)
+            except VerifuseError as error:
+                response = refusal(request, HTTPException(400, str(error)))
             response.headers.update(HEADERS)
             return response
 
@@ -89,7 +120,8 @@ class Guard:
         if _from_another_site(request):
             raise HTTPException(403, "Requests from other sites are refused.")
         # Strangers share one allowance: they can neither fill the memory nor use up anybody else's.
-        token, now = holder.token if holder else None, time.monotonic()
+        token = holder.token if holder else None
+        now = time.monotonic()
         left, then = self._allowances.get(token, (BURST, now))
         left = min(left + (now - then) * RATE, BURST)
         if left < 1:
@@ -97,18 +129,15 @@ class Guard:
         self._allowances[token] = (left - 1, now)
         if holder is None:
             raise HTTPException(404)
-        if holder.revoked:
-            raise HTTPException(403, "This invitation was withdrawn. The answers that you gave are saved.")
 
 
 def refusal(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     unknown = "This link is not valid. Check that it is complete, or ask for a new one."
-    message = unknown if error.status_code == 404 else error.detail
+    message = unknown if error.detail == "Not Found" else error.detail
     if request.method != "GET" or "html" not in request.headers.get("accept", ""):
-        return JSONResponse({"error": message}, error.status_code)
-    body = tag("main", tag("section", [tag("h1", "No entry"), tag("p", message, class_="lead")]), class_="desk narrow")
-    return HTMLResponse(page("verifuse", body, []), error.status_code)
+        return JSONResponse({"error": message, "confirm": isinstance(error, Unconfirmed)}, error.status_code)
+    return pages.show("refusal", status=error.status_code, message=message)
 
 
 def _from_another_site(request: Request) -> bool:
@@ -123,7 +152,7 @@ def _from_another_site(request: Request) -> bool:
 
 async def _form(request: Request) -> Form:
     try:
-        values = await request.json() if request.method == "POST" else {}
+        values = await request.json() if request.method == "POST" else dict(request.query_params)
     except (ValueError, RecursionError, ClientDisconnect):
         values = None
     if not isinstance(values, dict):

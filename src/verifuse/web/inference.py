@@ -1,5 +1,6 @@
-"""The server's end of the background process. Requests read the latest snapshot and never wait for a new one."""
+"""The server's end of the background process. Requests read the latest snapshot; only downloads wait for one."""
 
+import asyncio
 import pickle
 import subprocess
 import threading
@@ -9,24 +10,29 @@ from pathlib import Path
 
 from verifuse import runs
 from verifuse.errors import VerifuseError
-from verifuse.web.rounds import Outcome
+from verifuse.web.rounds import RoundOutcome
 
 WATCH = 1.0  # seconds between looks for a new run in the folder
+LOOK = 0.05  # seconds between looks while a download waits
 
 
 class Inference:
     """Runs `command`, which must call `rounds.work`, and does the first round at once."""
 
     def __init__(self, out: Path, command: Sequence[str]) -> None:
-        self._out, self._command = out, command
+        self._out = out
+        self._command = command
         self._process: subprocess.Popen[bytes] | None = None
         self._wanted = self._served = 0
-        self._alarm, self._closing = threading.Event(), False
+        self._alarm = threading.Event()
+        self._closing = False
         first = self._round()
         if first.snapshot is None:
             self._stop()
             raise VerifuseError(first.problem)
-        self.snapshot, self.problem, self._stamp = first.snapshot, first.problem, first.stamp
+        self.snapshot = first.snapshot
+        self.problem = first.problem
+        self._stamp = first.stamp
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
 
@@ -38,6 +44,12 @@ class Inference:
         """Say that the stored answers changed. All changes during one round make one more round."""
         self._wanted += 1
         self._alarm.set()
+
+    async def catch_up(self) -> None:
+        """Wait until the files reflect every answer given so far. Later answers do not prolong the wait."""
+        wanted = self._wanted
+        while self._served < wanted:
+            await asyncio.sleep(LOOK)
 
     def close(self) -> None:
         """Let the results catch up with the last answers, then end the process."""
@@ -53,11 +65,13 @@ class Inference:
             if self.behind or self._stamp != runs.stamp(self._out):
                 outcome = self._round()
                 self.snapshot = outcome.snapshot or self.snapshot
-                self.problem, self._stamp, self._served = outcome.problem, outcome.stamp, wanted
+                self.problem = outcome.problem
+                self._stamp = outcome.stamp
+                self._served = wanted
             elif not self._closing:
                 self._alarm.wait(WATCH)
 
-    def _round(self) -> Outcome:
+    def _round(self) -> RoundOutcome:
         # In a session of its own, so that Ctrl-C reaches only the server, which then asks for a last round.
         pipe = subprocess.PIPE
         self._process = self._process or subprocess.Popen(
@@ -73,7 +87,7 @@ class Inference:
             problem = (
                 "Inference stopped unexpectedly; see the terminal. The answers are safe, and the next one restarts it."
             )
-            return Outcome(None, problem, runs.stamp(self._out))
+            return RoundOutcome(None, problem, runs.stamp(self._out))
 
     def _stop(self) -> None:
         process, self._process = self._process, None

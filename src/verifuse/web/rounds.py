@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sqlite3
 import sys
 import time
 from collections.abc import Callable
@@ -23,7 +24,7 @@ Repeat = Callable[[Run, Path | None, int], Result]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RoundOutcome:
     snapshot: Snapshot | None
     problem: str | None
     stamp: object
@@ -36,28 +37,42 @@ class Rounds:
     """The run's result without the stored answers. Both are read anew when another run is saved in the folder."""
 
     def __init__(self, out: Path, repeat: Repeat) -> None:
-        self.out, self.repeat = out, repeat
+        self.out = out
+        self.repeat = repeat
         self.stamp: tuple[int, int] | None = None
 
-    def next(self) -> Outcome:
+    def next(self) -> RoundOutcome:
         """Where the answers are refused, as when a check breaks a rule, the app must still open to withdraw them."""
-        taken, first = time.time(), self.stamp != runs.stamp(self.out)
-        if first:
-            stamp, self.run = runs.stamp(self.out), runs.load(self.out)
-            self.before, self.stamp = self.repeat(self.run, None, QUESTIONS), stamp
+        taken = time.time()
+        is_new_run = self.stamp != runs.stamp(self.out)
+        if is_new_run:
+            stamp = runs.stamp(self.out)
+            self.run = runs.load(self.out)
+            self.before = self.repeat(self.run, None, QUESTIONS)
+            self.stamp = stamp
         given, checked = answers.stored(self.out)
         count = given.height + checked.height
-        result, problem = self.before, None
-        try:
-            if count:
-                result = self.repeat(self.run, self.out, QUESTIONS)
-            if count or not first:
-                self._publish(result)
-            self._record(count, result)
-        except VerifuseError as error:
-            problem = str(error)
-        found = snapshot.take(result, self.before, checked, taken) if first or not problem else None
-        return Outcome(found, problem, self.stamp)
+        result = self.before if is_new_run or not count else None
+        problem = None
+        with closing(answers.connect(self.out)) as store:
+            try:
+                result = self.repeat(self.run, self.out, QUESTIONS) if count else self.before
+                self._record(store, count, result)
+                self._update_files(store, count, result)
+            except VerifuseError as error:
+                problem = str(error)
+            found = None if result is None else snapshot.take(result, self.before, checked, taken, store)
+        return RoundOutcome(found, problem, self.stamp)
+
+    def _update_files(self, store: sqlite3.Connection, count: int, result: Result) -> None:
+        """The store notes whether the files may hold answers, so that a kill cannot leave a withdrawn one in them."""
+        if count:
+            answers.set_setting(store, answers.APPLIED, True)
+        is_missing = not all((self.out / name).exists() for name in snapshot.file_names(result))
+        if is_missing or answers.setting(store, answers.APPLIED):
+            self._publish(result)
+        if not count:
+            answers.set_setting(store, answers.APPLIED, False)
 
     def _publish(self, result: Result) -> None:
         """Save the result as the owner's own run would have, unless they have run the job anew in the meantime."""
@@ -67,8 +82,8 @@ class Rounds:
         runs.save(replace(result, run=self.run, questions=questions, summary=summary), self.out, replacing=self.stamp)
         self.stamp = runs.stamp(self.out)
 
-    def _record(self, count: int, result: Result) -> None:
-        with closing(answers.connect(self.out)) as store, store:
+    def _record(self, store: sqlite3.Connection, count: int, result: Result) -> None:
+        with store:
             store.execute("DELETE FROM progress WHERE answers >= ?", [count])
             points = [(0, float(self.before.expected_errors)), (count, float(result.expected_errors))]
             store.executemany("INSERT OR IGNORE INTO progress VALUES (?, ?)", points)
@@ -84,6 +99,6 @@ def work(out: Path, repeat: Repeat) -> None:
             try:
                 outcome = rounds.next()
             except VerifuseError as error:
-                outcome = Outcome(None, str(error), runs.stamp(out))
+                outcome = RoundOutcome(None, str(error), runs.stamp(out))
             pickle.dump(outcome, server)
             server.flush()

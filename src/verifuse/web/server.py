@@ -1,6 +1,7 @@
 """Puts the app together and serves it on a thread of its own."""
 
 import socket
+import sqlite3
 import threading
 import time
 from collections.abc import Sequence
@@ -14,11 +15,18 @@ from starlette.applications import Starlette
 from verifuse.errors import VerifuseError
 from verifuse.runs import answers
 from verifuse.web.answering import Answering
+from verifuse.web.assignment import Assignment
+from verifuse.web.auditing import Auditing
+from verifuse.web.checks import Checks
 from verifuse.web.dashboard import Dashboard
-from verifuse.web.desk import Desk
+from verifuse.web.downloads import Downloads
+from verifuse.web.editing import Editing
 from verifuse.web.guard import MAX_BYTES, Guard, refusal
 from verifuse.web.inference import Inference
+from verifuse.web.joining import Joining
+from verifuse.web.owner import OwnerPages
 from verifuse.web.people import People
+from verifuse.web.workbench import Workbench
 
 KEEP_ALIVE = 60  # seconds: longer than a person thinks about one question
 PATIENCE = 3  # seconds that open requests get when the server stops
@@ -46,18 +54,16 @@ class Review:
             listener = stack.enter_context(_listen(host, port))
             store = stack.enter_context(closing(answers.connect(out)))
             inference = stack.enter_context(closing(Inference(out, command)))
-            people, desk = People(store), Desk(store, inference)
-            old_target, old_budget = desk.limits()
-            desk.limit(old_target if target is None else target, old_budget if budget is None else budget)
+            people = People(store)
+            assignment = Assignment(store, inference)
+            old_target, old_budget = assignment.limits()
+            assignment.limit(old_target if target is None else target, old_budget if budget is None else budget)
 
             address = url.rstrip("/") if url else _address(host, listener)
             self.owner_link = f"{address}/owner/{people.owner_token}"
             self.worker_link = next((f"{address}/join/{i.token}" for i in people.invitations() if not i.revoked), None)
 
-            guard = Guard()
-            routes = Answering(people, desk, inference).routes(guard)
-            routes += Dashboard(out, address, store, people, desk, inference).routes(guard)
-            app = Starlette(routes=routes, exception_handlers={404: refusal}, max_body_size=MAX_BYTES)
+            app = _application(out, address, store, people, assignment, inference)
             # No access log: the addresses hold the tokens.
             config = uvicorn.Config(
                 app,
@@ -91,6 +97,24 @@ class Review:
     def __repr__(self) -> str:
         workers = self.worker_link or "every invitation is revoked; make a new one on the dashboard"
         return f"Your dashboard (keep this link to yourself):\n  {self.owner_link}\nFor workers:\n  {workers}"
+
+
+def _application(
+    out: Path, address: str, store: sqlite3.Connection, people: People, assignment: Assignment, inference: Inference
+) -> Starlette:
+    guard = Guard()
+    owner = OwnerPages(out, store, guard, people, inference)
+    checks = Checks(store, inference)
+    auditing = Auditing(out, inference)
+    routes = [
+        *Joining(people, inference).routes(guard),
+        *Answering(people, assignment, inference, auditing).routes(guard),
+        *Dashboard(owner, address, assignment, checks, auditing).routes(),
+        *Downloads(owner).routes(),
+        *Workbench(owner, checks).routes(),
+        *Editing(owner, checks).routes(),
+    ]
+    return Starlette(routes=routes, exception_handlers={404: refusal}, max_body_size=MAX_BYTES)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,72 +1,75 @@
-"""What the server knows of one round of inference: small enough to hand from one process to another."""
+"""What the background process hands to the server after a round of inference."""
 
+import sqlite3
 from dataclasses import dataclass
 
 import polars as pl
+from markupsafe import Markup
 
-from verifuse.report import cards, network
-from verifuse.report.captions import captioned
-from verifuse.report.cards import Card, Row
+from verifuse.report import network
+from verifuse.report.cards import Card, CardOptions, Row, deal, offered_labels
 from verifuse.results import Result
-from verifuse.runs.changes import DECISIONS, decisions
+from verifuse.runs import answers
+from verifuse.web import effect
+from verifuse.web.effect import AnswerEffect
+from verifuse.web.grid import Grid, build_grid
+from verifuse.web.quality import Quality, assess
 
-MOST_CHANGES = 50
-UNITS = {"cells": "cell", "labels": "label", "matches": "pair"}
+REPORT = "report.html"
+SHOWN_COLUMNS = "columns on cards"
+TYPED = """
+    SELECT json_extract(answer, '$.key'), json_extract(answer, '$.column'), json_extract(answer, '$.value') AS typed
+    FROM turns JOIN people ON person = people.id
+    WHERE worker IS NOT NULL AND typed IS NOT NULL AND typed NOT IN (SELECT value FROM json_each(card, '$.choices'))
+"""
 
 
 @dataclass(frozen=True)
 class Snapshot:
     taken: float
     """Answers given after this time may be missing from it."""
-    command: str
+    result: Result
+    grid: Grid
+    quality: Quality
     cards: dict[str, Card]
-    expected_errors: float
+    card_options: CardOptions
     errors_before: float
     """Those expected without the stored answers."""
+    effect: AnswerEffect
     workers: dict[str, Row]
     """Each has a `flag`: why it should get no more work, or None."""
-    unit: str
-    changed: int
-    """Decisions that the stored answers changed, apart from those that the owner checked."""
-    changes: list[tuple[str, str | None, str | None]]
-    network: str
-    files: list[str]
+    network: Markup
+
+    @property
+    def expected_errors(self) -> float:
+        return float(self.result.expected_errors)
 
 
-def take(result: Result, before: Result, checked: pl.DataFrame, taken: float) -> Snapshot:
+def take(result: Result, before: Result, checked: pl.DataFrame, taken: float, store: sqlite3.Connection) -> Snapshot:
     tables = {**result.details, **result.tables()}
-    name = decisions(tables) or "cells"
-    matches = tables.get("matches", tables.get("column_matches"))
-    changes = _changes(name, before, result, checked)
+    options = CardOptions(
+        typed={tuple(row) for row in store.execute(TYPED)},
+        labels=offered_labels(before) if "labels" in tables else None,
+        show=answers.setting(store, SHOWN_COLUMNS),
+    )
+    grid = build_grid(result)
     return Snapshot(
         taken=taken,
-        command=result.run.command,
-        cards=cards.deal(result),
-        expected_errors=float(result.expected_errors),
+        result=result,
+        grid=grid,
+        quality=assess(result, grid),
+        cards=deal(result, options=options),
+        card_options=options,
         errors_before=float(before.expected_errors),
+        effect=effect.measure(before, result, checked),
         workers=_flagged(tables["workers"]) if "workers" in tables else {},
-        unit=UNITS[name],
-        changed=changes.height,
-        changes=changes.head(MOST_CHANGES).rows(),
-        network="" if matches is None else str(network.draw(matches)),
-        files=[f"{table}.csv" for table in result.tables() if table != "questions"] + ["report.html"],
+        network=network.draw(tables["matches"]) if "matches" in tables else Markup(),
     )
 
 
-def _changes(name: str, before: Result, result: Result, checked: pl.DataFrame) -> pl.DataFrame:
-    *on, decision = DECISIONS[name]
-    old: pl.DataFrame = getattr(before, name)
-    new: pl.DataFrame = getattr(result, name)
-    both = new.select(*on, now=decision).join(old.select(*on, before=decision), on=on, nulls_equal=True)
-    differing = both.filter(pl.col("now").ne_missing(pl.col("before"))).with_columns(pl.col(on).replace("", None))
-    if known := [part for part in on if part in checked.columns]:
-        differing = differing.join(checked, on=known, how="anti", nulls_equal=True)
-    if "key" in on:
-        differing = captioned(differing, result).with_columns(key=pl.coalesce("caption", "key"))
-    if decision == "match":
-        differing = differing.with_columns(pl.col("before", "now").replace_strict({True: "same", False: "different"}))
-    subject = pl.concat_str(on, separator=" · ", ignore_nulls=True)
-    return differing.select(subject, "before", "now").sort(pl.nth(0))
+def file_names(result: Result) -> list[str]:
+    """The results that the owner can download."""
+    return [f"{name}.csv" for name in result.tables() if name != "questions"] + [REPORT]
 
 
 def _flagged(workers: pl.DataFrame) -> dict[str, Row]:

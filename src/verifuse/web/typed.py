@@ -1,0 +1,28 @@
+"""What the workbench needs to know of a column's values: their order, and whether a typed one suits them."""
+
+import polars as pl
+
+from verifuse import values
+
+ORDERED = {"number": "a number", "date": "a date", "time": "a time"}
+
+
+def sort_key(texts: pl.Series, kind: str | None) -> pl.Series:
+    """Numbers, dates and times sort by their value, and other texts regardless of case. Blanks are null."""
+    return _numbers(values.parse(texts, kind).meanings()) if kind in ORDERED else texts.str.to_lowercase()
+
+
+def objection(text: str, column: pl.Series, kind: str | None) -> str | None:
+    """A question for someone who typed a text that does not suit the column."""
+    examples = column.drop_nulls().head(values.SAMPLE)
+    meanings = values.parse(pl.concat([examples, pl.Series([text])]), kind).meanings()
+    if meanings.codes[-1] < 0:
+        return f"“{text}” is read as “no value”, so the cell will be empty. Go on?"
+    if kind in ORDERED and _numbers(meanings)[-1] is None:
+        example = f", like “{examples[0]}”" if len(examples) else ""
+        return f"“{text}” is not {ORDERED[kind]}{example}. Store it all the same?"
+    return None
+
+
+def _numbers(meanings: values.Meanings) -> pl.Series:
+    return meanings.values["number"].extend_constant(None, 1).gather(meanings.codes)
