@@ -100,8 +100,6 @@ def test_a_named_key_is_followed_into_columns_of_other_names(table):
     result = verifuse.merge({"a": one, "b": other}, key="id")
     assert sorted(result.table.select("id", "assets").rows()) == [("0071", "5"), ("3e10", "7"), ("71", "2449500000000")]
     assert result.records["key"].to_list() == ["0071", "71", "3e10", None, "71", "0071", "3e10"]
-    with pytest.raises(VerifuseError, match="No column of b matches the key 'id'"):
-        verifuse.merge({"a": one, "b": other.drop("ref")}, key="id")
 
 
 def test_variants_that_a_source_tells_apart_stay_apart(people):

@@ -20,6 +20,16 @@ Embeddings = Annotated[
 def merge(
     files: options.Files,
     key: options.Key = None,
+    identifier: Annotated[
+        list[str] | None, Option(metavar="COL", help="Equal values here always link, and unequal ones never do.")
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="COL", help="A column that is no evidence for links.")] = None,
+    no_duplicates: Annotated[
+        list[str] | None, Option(metavar="SOURCE", help="A source whose records are all different things.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="Link only what is likelier than this.", show_default="0.5")
+    ] = None,
     own_id: Annotated[
         list[str] | None,
         Option(metavar="[SOURCE=]COL", help="A source's own id, by which its records are followed from run to run."),
@@ -43,11 +53,18 @@ def merge(
     out: options.Out = options.DEFAULT_OUT,
     formats: options.Formats = None,
 ) -> None:
-    """Make one table of files with different headers: match columns, link records, fuse values."""
+    """Make one table of files with different headers: match columns, link records, fuse values.
+
+    Given one file, it removes its duplicates.
+    """
     terminal.run(
         verifuse.merge,
         files,
         key=key,
+        identifier=identifier,
+        ignore=ignore,
+        no_duplicates=no_duplicates,
+        threshold=threshold,
         own_id=own_id,
         columns=columns,
         values=values,

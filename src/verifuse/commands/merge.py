@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import polars as pl
@@ -17,13 +17,12 @@ from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.fusion.options import FusionOptions
 from verifuse.fusion.rows import arrange
 from verifuse.inference.partitions import Local, only
-from verifuse.linkage.record_links import RecordLinks
+from verifuse.linkage.controls import LinkControls
 from verifuse.pipeline import fusing, register
 from verifuse.pipeline.matching import MatchOptions
 from verifuse.pipeline.merge import Integrated, integrate
 from verifuse.results import Run
 from verifuse.runs.register import earlier_merge
-from verifuse.schema.column_matches import ColumnMatches
 from verifuse.schema.naming import resolver
 from verifuse.tables import SOURCE, Inputs, Sources, read_all, read_sources
 
@@ -55,6 +54,10 @@ def merge(
     files: Sources,
     *,
     key: str | Sequence[str] | None = None,
+    identifier: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    no_duplicates: str | Sequence[str] | None = None,
+    threshold: float | None = None,
     own_id: str | Sequence[str] | None = None,
     columns: Inputs = None,
     values: Inputs = None,
@@ -75,7 +78,10 @@ def merge(
     out: runs.Out | None = None,
     formats: runs.Formats = None,
 ) -> Merged:
-    """Make one table of files that have different headers and need not share a key.
+    """Make one table of files that have different headers and need not share a key, or free one file of duplicates.
+
+    Equal values in an `identifier` column always link and unequal ones never do; an `ignore` column is no evidence;
+    `no_duplicates` names sources whose records are all different things; a link must be likelier than `threshold`.
 
     `columns`, `values` and `records` are an earlier run's tables, corrected. Wherever an option names a column, any
     source's header will do. The options about values are those of `fuse`. Run after run into one `out`, entities keep
@@ -92,12 +98,13 @@ def merge(
     given = {name: read_all(inputs, name) for name, inputs in corrected.items()}
     if keys and given["records"]:
         raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
+    controls = LinkControls(keys, as_texts(identifier), as_texts(ignore), as_texts(no_duplicates), threshold)
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["cells", "pairs"], may_lapse=runs.is_rerun(out))
     earlier = earlier_merge(out)
     match_options = MatchOptions(keys, given["columns"], given["values"], earlier.columns, embeddings, ask)
     followed = register.follow(tables, earlier, as_texts(own_id))
-    found = integrate(followed, earlier, feedback, match_options, given["records"])
+    found = integrate(followed, earlier, feedback, match_options, controls, given["records"])
     schema, rows = found.schema, found.rows
     options = FusionOptions.read(
         schema.resolve,
@@ -122,7 +129,7 @@ def merge(
         "sources": fused.sources,
         **shared_fields(fused),
     }
-    stored = {"key": keys, "own_id": as_texts(own_id), "embeddings": embeddings, **options.stored("iterations")}
+    stored = {**asdict(controls), "own_id": as_texts(own_id), "embeddings": embeddings, **options.stored("iterations")}
     run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
     keyed = rows.records(part.evidence)
     fields |= _beyond_cells(fields, found, feedback, register.register(followed, earlier, keyed["key"]))
@@ -137,12 +144,16 @@ def _beyond_cells(
     """The fields that matching and linking add to those of fusing, or extend."""
     matched, linked, headers = found.schema.matches, found.entities.links, found.schema.headers
     details = {**fused["details"], "column_matches": matched.matches}
-    stages: list[ColumnMatches | RecordLinks] = [matched, linked] if linked else [matched]
-    judged = [details.get("workers", pl.DataFrame()), *(stage.settled.workers for stage in stages)]
+    judged = [details.get("workers", pl.DataFrame()), matched.settled.workers]
+    used = [matched.feedback]
+    if linked:
+        details["agreement"] = linked.agreement
+        judged.append(linked.workers)
+        used.append(linked.feedback)
     if any(workers.height for workers in judged):
         details["workers"] = _best_known(judged)
     summary = [*found.schema.summary(), *found.entities.summary(), *found.rows.summary, *registered.summary]
-    unused = lapses.unused_pairs(feedback, *(stage.feedback for stage in stages))
+    unused = lapses.unused_pairs(feedback, *used)
     return {
         "columns": found.schema.columns(),
         "values": found.schema.values(),
@@ -158,7 +169,7 @@ def _beyond_cells(
             **registered.evidence,
             **found.rows.evidence(found.records),
             "headers": headers,
-            **({"records": linked.shown} if linked else {}),
+            **({"pairs": linked.pairs} if linked else {}),
         },
     }
 

@@ -1,95 +1,183 @@
-"""Finding the pairs of records worth comparing, in time near linear in the records."""
+"""Candidate pairs: token blocking, then meta-blocking (Papadakis and others, 2014).
 
-from collections.abc import Sequence
+Records that share a key form a block. Each record visits its smallest blocks until its budget is spent, scores the
+records that it meets by the keys that they share, and keeps the best few of each source.
+"""
+
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse
 
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, run_starts
+from verifuse.inference.partitions import map_in_threads
 from verifuse.inference.tfidf import Sparse
-from verifuse.linkage.fields import Field
-
-RAREST = 5
-"""A record's rarest tokens are also taken two at a time, since `Smith` and `1980` may be rare only together."""
-LEAST_WORK, WORK = 2_000_000, 4.0
-"""The largest blocks are dropped until they hold this many pairs: the first, or the second per record and source."""
-LEAST_KEPT, KEPT = 250_000, 0.4
-"""The same for the pairs that are kept."""
+from verifuse.linkage.text import Hashes, hash_text, mix
+from verifuse.linkage.tokens import TokenCounts, TokenizedRecords
 
 
-def candidates(fields: Sequence[Field], source: Ints) -> tuple[Ints, Ints]:
-    """Pairs of records that share rare tokens, each once and in order."""
-    size, sources = len(source), int(source.max()) + 1
-    parts = [_tokens(field) for field in fields]
-    words = _beside([words for words, _ in parts])
-    kinds = [words, _combinations(words), *(whole for _, whole in parts)]
-    sizes = [np.bincount(kind.indices, minlength=kind.shape[1]) for kind in kinds]
-    largest = _largest_affordable(np.concatenate(sizes), max(LEAST_WORK, WORK * size * sources))
-    limits = [largest, max(largest, sources), *[largest] * len(parts)]  # a thing may be in every source
-    blocks = _beside([kind[:, (n > 1) & (n <= limit)] for kind, n, limit in zip(kinds, sizes, limits, strict=True)])
-    members = blocks.T.tocsr()
-    held = np.diff(members.indptr)
-    members.data /= np.repeat(held - 1, held)
-    shared = (blocks @ members).tocoo()
-    upper = np.flatnonzero(shared.row < shared.col)
-    left, right, weight = shared.row[upper].astype(np.int64), shared.col[upper].astype(np.int64), shared.data[upper]
-    if len(weight) > (count := max(LEAST_KEPT, int(KEPT * size * sources))):
-        # One common value in both says little; the square lets several count.
-        weight = weight + sum(_equal(field, left, right) for field in fields) ** 2
-        best = _strongest(left, right, weight, source, count)
-        left, right = left[best], right[best]
-    return np.divmod(np.sort(left * size + right), size)
+@dataclass(frozen=True)
+class BlockingParameters:
+    """Chosen for the recall of the candidates on the benchmark's sets, and for speed."""
+
+    visits: int = 12_000_000
+    """All records together meet this many others, unless that leaves each too few or too many."""
+    fewest_visits: int = 24
+    most_visits: int = 1500
+    pairs: int = 400_000
+    """All records together keep about this many candidates, within the same kind of bounds."""
+    fewest_kept: int = 3
+    most_kept: int = 25
+    most_kept_across: int = 8
+    """In each other source."""
+    trigram_records: int = 60_000
+    """Trigrams are keys up to this many records. Beyond, their blocks are too large to visit."""
+    paired_words: int = 5
+    """Every two of a record's rarest words are a key, since common words are rare together."""
+    number_ranges: int = 48
+    """A number's range among this many is paired with the rarest words too, so that close numbers meet."""
+
+    def least_share(self, records: int) -> float:
+        """The share of a record's best score that its other candidates need."""
+        return float(np.clip(1 / self.kept(records), 0.07, 0.3))
+
+    def budget(self, records: int) -> int:
+        return int(np.clip(self.visits // max(records, 1), self.fewest_visits, self.most_visits))
+
+    def kept(self, records: int) -> int:
+        return int(np.clip(self.pairs // max(records, 1), self.fewest_kept, self.most_kept))
 
 
-def _equal(field: Field, left: Ints, right: Ints) -> Floats:
-    """From 0 to 1, how rare the value is that each pair has in common. Values too common to be blocks count here."""
-    rarity = np.r_[1 - np.log(np.maximum(field.counts, 1)) / np.log(len(field.codes)), 0].astype(np.float32)
-    codes = field.codes[left]
-    return np.where(codes == field.codes[right], rarity[codes], np.float32(0))
+BLOCKING = BlockingParameters()
+VISITS_AT_ONCE = 1_000_000
 
 
-def _beside(parts: Sequence[Sparse]) -> Sparse:
-    return Sparse(sparse.hstack(parts, format="csr"))
+@dataclass(frozen=True)
+class BlockingKeys:
+    """A row for each key of each record."""
+
+    record: Ints
+    key: Hashes
 
 
-def _tokens(field: Field) -> tuple[Sparse, Sparse]:
-    """Records by the field's words, and by its whole values of several words. A number or a date is one word."""
-    said = field.codes >= 0
-    entries = np.ones(said.sum(), dtype=np.float32), field.codes[said], np.r_[0, said.cumsum()].astype(np.int32)
-    whole = Sparse(entries, shape=(len(said), len(field.texts)))
-    if field.wording is None:
-        return whole, whole[:, :0]
-    return whole @ field.wording.words, whole[:, np.diff(field.wording.words.indptr) > 1]
+def blocking_keys(records: TokenizedRecords, counts: TokenCounts) -> BlockingKeys:
+    """Words, whole texts, pairs of rare words and trigrams. Words and trigrams count in whichever column they are."""
+    holder, word = records.words.nonzero()
+    parts = [(holder, records.word_hashes[word]), *_word_pairs(records, counts)]
+    for column in records.columns:
+        is_phrase = np.diff(column.words.indptr) > 1
+        filled = np.flatnonzero((is_phrase | (column.field.role == "serial"))[column.codes] & (column.codes >= 0))
+        parts.append((filled, column.tokens[column.codes[filled]]))
+    if counts.records <= BLOCKING.trigram_records:
+        holder, trigram = records.trigrams.nonzero()
+        parts.append((holder, mix(trigram.astype(np.uint64) + np.uint64(1))))
+    holders, keys = zip(*parts, strict=True)
+    return BlockingKeys(np.concatenate(holders, dtype=np.int32), np.concatenate(keys))
 
 
-def _combinations(tokens: Sparse) -> Sparse:
-    """Records by pairs of their rarest tokens. A token of one record alone links nothing, and is passed over."""
-    counts = np.bincount(tokens.indices, minlength=tokens.shape[1])
-    order = np.argsort(counts, kind="stable")
-    ranked = tokens[:, order[counts[order] > 1]]
-    ranked.sort_indices()
-    lengths, starts = np.diff(ranked.indptr), ranked.indptr[:-1]
-    records, keys = [], []
-    for first, second in combinations(range(RAREST), 2):
-        records.append(rows := np.flatnonzero(lengths > second))
-        one, other = (ranked.indices[starts[rows] + place].astype(np.int64) for place in (first, second))
-        keys.append(one * ranked.shape[1] + other)
-    distinct, key = np.unique(np.concatenate(keys), return_inverse=True)
-    return Sparse((np.ones(len(key)), (np.concatenate(records), key)), shape=(tokens.shape[0], len(distinct)))
+def rarest_words(words: Sparse, counts: Ints, wanted: int) -> Ints:
+    """Each row's words with the lowest counts, as `wanted` rows of word numbers; -1 where it has no more."""
+    by_count = np.argsort(counts, kind="stable").astype(np.int32)
+    rank = np.empty_like(by_count)
+    rank[by_count] = np.arange(len(counts))
+    ranked = Sparse((words.data, rank[words.indices], words.indptr), words.shape).sorted_indices()
+    places = ranked.indptr[:-1] + np.arange(wanted)[:, None]
+    return np.append(by_count[ranked.indices], -1)[np.where(places < ranked.indptr[1:], places, -1)]
 
 
-def _largest_affordable(sizes: Ints, work: float) -> int:
-    blocks = np.bincount(sizes, minlength=2)
-    size = np.arange(len(blocks))
-    return int(np.searchsorted((blocks * size * (size - 1) // 2).cumsum(), work, side="right")) - 1
+def _word_pairs(records: TokenizedRecords, counts: TokenCounts) -> list[tuple[Ints, Hashes]]:
+    word_counts = counts.of(records.word_hashes)
+    repeated = np.flatnonzero(word_counts > 1)
+    rarest = rarest_words(records.words[:, repeated], word_counts[repeated], BLOCKING.paired_words)
+    hashes = np.append(records.word_hashes[repeated], np.uint64(0))
+    words = [(word >= 0, hashes[word]) for word in rarest]
+    pairs = list(combinations(words, 2))
+    for column in records.columns:
+        if column.field.quantiles:
+            ranges = np.nan_to_num(column.field.rank(column.numbers) * BLOCKING.number_ranges).astype(np.uint64)
+            tokens = mix(ranges + hash_text(column.field.name))[column.codes]
+            pairs += [((column.codes >= 0, tokens), word) for word in words[:2]]
+    holders = [np.flatnonzero(has_one & has_other) for (has_one, _), (has_other, _) in pairs]
+    return [(rows, mix(one[rows] + other[rows])) for rows, ((_, one), (_, other)) in zip(holders, pairs, strict=True)]
 
 
-def _strongest(left: Ints, right: Ints, weight: Floats, source: Ints, count: int) -> Ints:
-    """The pairs that share the most, compared with the best pair of each end in the other's source."""
-    sources = int(source.max()) + 1
-    slots = left * sources + source[right], right * sources + source[left]
-    best = np.zeros(len(source) * sources, dtype=weight.dtype)
-    for slot in slots:
-        np.maximum.at(best, slot, weight)
-    return np.argpartition(-(weight**2) / (best[slots[0]] + 1) / (best[slots[1]] + 1), count)[:count]
+def candidate_pairs(keys: BlockingKeys, source: Ints) -> tuple[Ints, Ints]:
+    """The pairs worth comparing, in order, with `left < right`."""
+    size = len(source)
+    budget = BLOCKING.budget(size)
+    members, holders = _blocks(keys, size, budget)
+    weights = np.log1p(size / holders, dtype=np.float32) ** 2
+    visited = _visited(members, budget)
+    visited.data = weights[visited.indices]
+    key_weights = np.bincount(members.indices, weights.repeat(np.diff(members.indptr)), size)
+    members.data = (key_weights[members.indices] ** -0.5).astype(np.float32)
+
+    step = max(VISITS_AT_ONCE // budget, 1)
+    starts = range(0, size, step)
+
+    def best(number: int) -> Ints:
+        start = starts[number]
+        return _best_candidates(visited[start : start + step] @ members, start, source)
+
+    pairs = np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), size)])
+    pairs.sort()
+    pairs = pairs[run_starts(pairs)]
+    return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+
+
+def _blocks(keys: BlockingKeys, size: int, budget: int) -> tuple[Sparse, Ints]:
+    """Blocks by records, and how many records have each block's key, rarest first.
+
+    A block beyond the budget is cut into parts, at places that differ from key to key. So the records of one huge
+    group each meet a few of the others, and stay connected.
+    """
+    shuffled = np.random.default_rng(0).permutation(size).astype(np.int32)
+    bits = np.uint64(size.bit_length())
+    entries = (keys.key >> bits << bits) | np.argsort(shuffled).astype(np.uint64)[keys.record]
+    entries.sort()
+    entries = entries[run_starts(entries)]
+    key = entries >> bits
+    records = shuffled[(entries - (key << bits)).astype(np.int32)]
+    begins = run_starts(key)
+    key_starts = np.flatnonzero(begins)
+    holders = np.diff(key_starts, append=len(entries))
+    large = np.flatnonzero((holders > budget).repeat(holders))
+    begins[large] |= mix(entries[large]) % np.uint64(budget // 2) == 0
+
+    starts = np.flatnonzero(begins)
+    blocks = Sparse((np.ones(len(records), bool), records, np.append(starts, len(records))), (len(starts), size))
+    shared = np.flatnonzero(np.diff(blocks.indptr) > 1)
+    holders = holders[np.searchsorted(key_starts, starts[shared], "right") - 1]
+    order = np.argsort(holders, kind="stable")
+    return blocks[shared[order]], holders[order]
+
+
+def _visited(members: Sparse, budget: int) -> Sparse:
+    """Records by the blocks that they visit: their smallest, until the budget is spent."""
+    blocks = members.T.tocsr()
+    spent = np.append(0, (np.diff(members.indptr)[blocks.indices] - 1).cumsum())
+    blocks.data = spent[:-1] - spent[blocks.indptr[:-1]].repeat(np.diff(blocks.indptr)) < budget
+    blocks.eliminate_zeros()
+    return blocks
+
+
+def _best_candidates(scores: Sparse, first: int, source: Ints) -> Ints:
+    """From the scores of the records from `first` on, each one's best of each source, as `left << 32 | right`."""
+    sizes = np.diff(scores.indptr)
+    record = np.arange(first, first + len(sizes), dtype=np.int32).repeat(sizes)
+    score: Floats = np.where(scores.indices == record, 0, scores.data)
+    best = np.maximum.reduceat(score, scores.indptr[:-1][sizes > 0]).repeat(sizes[sizes > 0])
+    good = np.flatnonzero(score > BLOCKING.least_share(len(source)) * best)
+    record, other = record[good].astype(np.int64), scores.indices[good]
+    slot = record * (int(source.max()) + 1) + source[other]
+    order = np.argsort(slot << 16 | (65535 * (1 - score[good] / best[good])).astype(np.int64), kind="stable")
+    record, other = record[order], other[order]
+    starts = np.flatnonzero(run_starts(slot[order]))
+    place = np.arange(len(order)) - starts.repeat(np.diff(starts, append=len(order)))
+    kept = BLOCKING.kept(len(source))
+    if source.any():
+        kept = min(kept, BLOCKING.most_kept_across)
+    # Places 32, 64 and so on are kept too, so that a crowd of equal records does not hide all the others.
+    chosen = (place < kept) | (place & (place - 1) == 0)
+    record, other = record[chosen], other[chosen]
+    return np.minimum(record, other) << 32 | np.maximum(record, other)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verifuse.feedback import Feedback
+from verifuse.linkage.controls import LinkControls
 from verifuse.linkage.records import Records
 from verifuse.linkage.register.sources import Followed
 from verifuse.pipeline import keys, linking, matching, register
@@ -25,7 +26,8 @@ class Integrated:
 
     def models(self) -> dict[str, dict[str, object]]:
         """What `lookup` and `evaluate` need in order to treat new rows as these were."""
-        return {"mapping": self.schema.mapping.stored(), "link_mapping": self.link_mapping.stored()}
+        models = {"mapping": self.schema.mapping.stored(), "link_mapping": self.link_mapping.stored()}
+        return models | ({"links": self.entities.links.model.stored()} if self.entities.links else {})
 
 
 def integrate(
@@ -33,6 +35,7 @@ def integrate(
     earlier: EarlierMerge,
     feedback: Feedback,
     options: matching.MatchOptions,
+    controls: LinkControls,
     corrected: Sequence[Table],
 ) -> Integrated:
     """Records are linked once, since columns that are then parted, such as a name and a last name, stay evidence."""
@@ -40,15 +43,16 @@ def integrate(
     feedback = register.follow_answers(feedback, followed)
     schema = matching.match(tables, feedback, options)
     records = Records(followed.sources, schema.mapping)
-    link_options = linking.LinkOptions(_key(schema, options.key), options.ask)
-    entities = linking.link(records, feedback, link_options)
+    controls = controls.resolved(schema.resolve, [table.name for table in tables])
+    entities = linking.link(records, feedback, controls, options.ask)
     link_mapping = schema.mapping
     schema = matching.refine(schema, entities.group[records.of_row])
     records = records.remapped(schema.mapping)
+    key = _key(schema, options.key)
     if entities.links is None:
-        rows = keys.by_key(records, _key(schema, options.key), feedback)
+        rows = keys.by_key(records, key, feedback)
     else:
-        rows = keys.by_links(records, entities.group, entities.links.confidence, earlier, corrected, feedback)
+        rows = keys.by_links(records, entities.group, entities.links.confidence, earlier, corrected, feedback, key)
     return Integrated(schema, records, entities, rows, link_mapping)
 
 

@@ -1,0 +1,64 @@
+"""The part of linking that answers do not change: records to tokens, candidate pairs, comparisons and a first model."""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from verifuse.inference.arrays import Ints
+from verifuse.inference.partitions import map_in_threads
+from verifuse.linkage.blocking import blocking_keys, candidate_pairs
+from verifuse.linkage.comparisons import Comparisons, compare
+from verifuse.linkage.fields import describe_fields
+from verifuse.linkage.fitting import TrainingSample, fit, sample_records
+from verifuse.linkage.model import LinkModel
+from verifuse.linkage.records import Records
+from verifuse.linkage.tokens import TokenCounts, TokenizedRecords, count_tokens, tokenize
+from verifuse.values import Meanings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LinkCandidates:
+    records: TokenizedRecords
+    counts: TokenCounts
+    pairs: Comparisons
+    """In the order of their ends."""
+    model: LinkModel
+    """As fitted without answers."""
+
+    def including(self, left: Ints, right: Ints) -> tuple[Self, Ints]:
+        """The candidates with these distinct pairs among them, and the places of those."""
+        if not len(left):
+            return self, np.zeros(0, np.int64)
+        wanted = pair_codes(left, right)
+        known = pair_codes(self.pairs.left, self.pairs.right)
+        new = ~np.isin(wanted, known)
+        codes = np.append(known, wanted[new])
+        order = np.argsort(codes, kind="stable")
+        added = compare(self.records, self.counts, left[new], right[new])
+        pairs = Comparisons.concat([self.pairs, added]).take(order)
+        return replace(self, pairs=pairs), np.searchsorted(codes[order], wanted)
+
+
+def pair_codes(left: Ints, right: Ints) -> Ints:
+    return left.astype(np.int64) << 32 | right
+
+
+def columns_of(records: Records, names: Collection[str]) -> dict[str, Meanings]:
+    """What `describe_fields` and `tokenize` take."""
+    names = list(names)
+    return dict(zip(names, map_in_threads(lambda n: records.meanings(names[n]), len(names), len(records)), strict=True))
+
+
+def find_candidates(columns: Mapping[str, Meanings], source: Ints, sources: int) -> LinkCandidates:
+    log.info("Comparing %s records", f"{len(source):,}")
+    fields = describe_fields(columns, source)
+    records = tokenize(columns, source, fields)
+    counts = count_tokens(records)
+    pairs = compare(records, counts, *candidate_pairs(blocking_keys(records, counts), source))
+    sample = TrainingSample.of(pairs, source, sample_records(source), np.bincount(source, minlength=sources))
+    return LinkCandidates(records, counts, pairs, fit(fields, sample))

@@ -1,0 +1,51 @@
+"""The coefficients of the linker's logistic models, which are the same for all tables.
+
+They weigh features that each table's own statistics have put on a common scale. `benchmarks/linking.py` fits them on
+tables of many kinds whose entities are known, and writes `data/coefficients.json`.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+
+from verifuse.inference.arrays import Floats
+
+Features = Mapping[str, Floats]
+Weights = Mapping[str, float]
+"""By the name of a feature."""
+INTERCEPT = "intercept"
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    strangers: Weights
+    """For the log-odds that two records are one thing rather than unrelated."""
+    lookalikes: Weights
+    """For the log-odds that they are one thing rather than related ones, such as twins or two sizes of a shirt."""
+    across: Weights
+    """For a pair from two sources, among its neighbours."""
+    within: Weights
+    """For a pair from one source, among its neighbours."""
+    joined: Weights
+    """For the confidence of a record in a group."""
+    alone: Weights
+    """For the confidence of a lone record."""
+
+
+@cache
+def default_coefficients() -> Coefficients:
+    text = resources.files(__package__).joinpath("data", "coefficients.json").read_text(encoding="utf-8")
+    return Coefficients(**json.loads(text))
+
+
+def linear(weights: Weights, features: Features) -> Floats:
+    """The weighted sum of the features. One without a weight counts for nothing."""
+    total = np.full(len(next(iter(features.values()))), weights.get(INTERCEPT, 0), np.float32)
+    for name, values in features.items():
+        if weight := weights.get(name):
+            total += np.float32(weight) * values
+    return total

@@ -1,0 +1,127 @@
+"""The features of a pair, on scales that mean the same in any table.
+
+A field's match weight is Fellegi and Sunter's log(m / u), where u follows the frequency of the shared value. Real
+columns repeat each other, so their weights are not added up: the largest, the second largest and the rest each get a
+coefficient of their own (ordered weighted averaging; Yager, 1988).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import logit
+
+from verifuse.inference.arrays import Floats, Ints
+from verifuse.linkage.comparisons import ROW_MEASURES, Comparisons
+from verifuse.linkage.fields import Field
+from verifuse.linkage.levels import Level
+from verifuse.linkage.statistics import MatchStatistics, cosine_bin
+from verifuse.linkage.tokens import UNSEEN_RECORDS
+
+OTHER_NUMBER = (Level.ALIKE_BUT_OTHER_NUMBER, Level.VERY_ALIKE_BUT_OTHER_NUMBER, Level.ONE_DIGIT_OFF)
+RANKS = ("largest", "second", "third")
+LEVELS = np.arange(len(Level))
+
+
+def match_weights(statistics: MatchStatistics, pairs: Comparisons) -> Floats:
+    """Fields by pairs, in nats. A blank weighs nothing."""
+    return pairs.surprisal + _by_level(_log(statistics.m), pairs.level)
+
+
+def pair_features(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]:
+    row = dict(zip(ROW_MEASURES, pairs.row, strict=True))
+    row["unusual cosine"] = -_log(statistics.cosines.cumsum())[cosine_bin(pairs)]
+    return (
+        row | _agreement(fields, statistics, pairs) | _conflict(fields, statistics, pairs) | _prior(statistics, pairs)
+    )
+
+
+def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]:
+    rarest = np.float32(np.log(statistics.sizes.sum() + UNSEEN_RECORDS))
+    weights = match_weights(statistics, pairs).clip(0)
+    entropy = np.array([field.entropy for field in fields], np.float32) / rarest
+    filled = pairs.level != Level.BLANK
+    compared = entropy @ filled
+    names = _with_role(fields, "name")
+    contrast = _by_level(_log(statistics.m) - _log(statistics.near_misses), pairs.level)
+    return {
+        **_ranked("agreement", weights / rarest, 3),
+        "total agreement": np.log1p(weights.sum(axis=0)),
+        "mean similarity": (entropy @ pairs.similarity + 0.05) / (compared + 0.1),
+        "compared": np.log1p(compared),
+        "name agreement": weights[names].max(axis=0, initial=0) / rarest,
+        "identifier agreement": weights[_with_role(fields, "identifier")].max(axis=0, initial=0) / rarest,
+        "name blank": (~filled[names].any(axis=0) & bool(len(names))).astype(np.float32),
+        "unlike near misses": contrast.clip(0).sum(axis=0),
+        "like near misses": -contrast.clip(None, 0).sum(axis=0),
+    }
+
+
+def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]:
+    """A field's conflict is minus the log of the share of matches that agree as badly, or worse."""
+    conflict = -_log(statistics.m.cumsum(axis=1))
+    names = _with_role(fields, "name")
+    texts = np.flatnonzero([field.kind == "text" for field in fields])
+    differs = (LEVELS > Level.BLANK) & (LEVELS <= Level.VERY_ALIKE)
+    other_number = np.isin(LEVELS, OTHER_NUMBER)
+    rarity = -_log(statistics.m)
+
+    def worst(table: Floats, among: Ints) -> Floats:
+        return _by_level(table[among], pairs.level[among]).max(axis=0, initial=0)
+
+    every = np.ones_like(conflict)
+    filled = pairs.level[names] != Level.BLANK
+    return {
+        **_ranked("conflict", _by_level(conflict, pairs.level), 2),
+        "name conflict": worst(conflict * differs, names),
+        "name differs": worst(every * differs, names),
+        "name distance": (filled * (1 - pairs.similarity[names])).max(axis=0, initial=0),
+        "number in name conflict": worst(rarity * other_number, names),
+        "number in text conflict": worst(rarity * other_number, texts),
+        "birth conflict": worst(conflict * (LEVELS < Level.VERY_ALIKE), _with_role(fields, "birth")),
+        "identifier conflict": worst(conflict * (LEVELS <= Level.ONE_LETTER_OFF), _with_role(fields, "identifier")),
+    }
+
+
+def _prior(statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]:
+    sizes = statistics.sizes
+    within = np.eye(len(sizes))
+    partnered = np.maximum(statistics.partnered, statistics.partnered.T)
+    group_size = np.maximum(statistics.partners / statistics.partnered.clip(1e-9), 1)
+    tables = {
+        "share with a partner": logit(partnered.clip(0.005, 0.98)),
+        "partners": np.log(np.maximum(group_size, group_size.T)),
+        "records": np.log(np.maximum.outer(sizes, sizes) + UNSEEN_RECORDS).clip(None, np.log(30_000)),
+        "one source": within,
+        "one of several sources": within * (len(sizes) > 1),
+    }
+    between = pairs.sources[0] * len(sizes) + pairs.sources[1]
+    return {name: table.astype(np.float32).take(between) for name, table in tables.items()}
+
+
+def _ranked(name: str, values: Floats, count: int) -> dict[str, Floats]:
+    """The largest few of each pair's values, and the log of the rest."""
+    largest = np.zeros((count, values.shape[1]), np.float32)
+    for moving in values:
+        for held in largest:
+            smaller = np.minimum(held, moving)
+            np.maximum(held, moving, out=held)
+            moving = smaller
+    rest = np.log1p((values.sum(axis=0) - largest.sum(axis=0)).clip(0))
+    return {f"{rank} {name}": row for rank, row in zip(RANKS, largest, strict=False)} | {f"other {name}": rest}
+
+
+def _by_level(table: Floats, levels: Ints) -> Floats:
+    """From a table of fields by levels, each pair's entry for each field."""
+    found = np.empty(levels.shape, np.float32)
+    for entries, level, row in zip(table.astype(np.float32), levels, found, strict=True):
+        entries.take(level, out=row, mode="clip")
+    return found
+
+
+def _log(shares: Floats) -> Floats:
+    """0 for the blank level, which has no share. No level counts as rarer than one in a thousand."""
+    return np.where(shares > 0, np.log(np.maximum(shares, 1e-3)), 0).astype(np.float32)
+
+
+def _with_role(fields: Sequence[Field], role: str) -> Ints:
+    return np.flatnonzero([field.role == role for field in fields])

@@ -1,0 +1,118 @@
+"""What the linker learns from a table without answers: how its matches agree, and how many there are.
+
+These are the parameters of Fellegi and Sunter (1969), as the maximisation step of EM estimates them. With p the
+chance that a pair is a match,
+
+    m[field, level] = (sum of p over the pairs at that level + strength * default[level]) / (sum of p + strength).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.linkage.comparisons import Comparisons
+from verifuse.linkage.fields import Field
+from verifuse.linkage.levels import Level
+
+
+@dataclass(frozen=True)
+class StatisticsPriors:
+    """Round numbers, set by judgement."""
+
+    strength: float = 10.0
+    """The defaults count as this many matches."""
+    text: tuple[float, ...] = (0, 4, 3, 1, 4, 1, 6, 1, 6, 12, 1, 0.1, 61)
+    """The default m by `Level`, in percent."""
+    name: tuple[float, ...] = (0, 1, 1, 0.5, 3, 0.5, 6, 0.5, 8, 15, 1, 0.1, 63)
+    number: tuple[float, ...] = (0, 6, 6, 0.1, 6, 0.1, 6, 3, 0.1, 0.1, 0.5, 4, 68)
+    identifier: tuple[float, ...] = (0, 1, 0.5, 0.2, 0.5, 0.2, 1, 2, 1, 1, 0.2, 0.2, 92)
+    """Also of a date of birth."""
+    across: float = 0.5
+    """The first guess at the share of the smaller source's records that have a partner in another source."""
+    within: float = 0.02
+    """The same within one of several sources."""
+    single_file: float = 0.3
+    rate_strength: float = 4.0
+    """Those guesses count as this many records."""
+    near_miss: float = 0.02
+    """A pair this probable counts half as a near miss, if it is no match."""
+
+    def m(self, field: Field) -> Floats:
+        if field.role in ("identifier", "birth"):
+            percent = self.identifier
+        elif field.role == "name":
+            percent = self.name
+        else:
+            percent = self.text if field.kind == "text" else self.number
+        return np.array(percent) / sum(percent)
+
+
+PRIORS = StatisticsPriors()
+COSINE_BINS = 40
+
+
+@dataclass(frozen=True)
+class MatchStatistics:
+    m: Floats
+    """Fields by levels: how matches agree, where both records have a value."""
+    near_misses: Floats
+    """The same for the pairs that resemble matches but are none."""
+    cosines: Floats
+    """How the cosines of the matches' whole rows are spread over equal bins."""
+    sizes: Ints
+    """The records of each source."""
+    partnered: Floats
+    """Sources by sources: the share of the first one's records that have a partner in the second."""
+    partners: Floats
+    """The mean number of such partners."""
+
+    @classmethod
+    def default(cls, fields: Sequence[Field], sizes: Ints) -> Self:
+        m = np.array([PRIORS.m(field) for field in fields]).reshape(len(fields), len(Level))
+        cosines = np.linspace(0, 1, COSINE_BINS + 1)[1:] ** 2
+        partnered = PRIORS.across * np.minimum.outer(sizes, sizes) / np.maximum(sizes, 1)[:, None]
+        np.fill_diagonal(partnered, PRIORS.within if len(sizes) > 1 else PRIORS.single_file)
+        return cls(m, m, cosines / cosines.sum(), sizes, partnered, partnered)
+
+    def updated(self, pairs: Comparisons, chance: Floats, source: Ints, sampled: Bools) -> Self:
+        """The statistics of these pairs, with `self` as the prior. All pairs of the `sampled` records are given."""
+        ends = np.array([pairs.left, pairs.right])
+        partners = np.bincount(ends.ravel(), np.tile(chance, 2), len(source))
+        # A record counts once however large its group, so that one huge group does not speak for all.
+        weight = (sampled[ends] / np.maximum(partners[ends], 1)).mean(axis=0)
+        matches = weight * chance
+        near_misses = weight * (1 - chance) * chance / (chance + PRIORS.near_miss)
+        m = _shares(pairs.level, matches, self.m)
+        cosines = np.bincount(cosine_bin(pairs), matches, COSINE_BINS) + PRIORS.strength * self.cosines
+        rates = self._rates(ends, chance, source, sampled)
+        return type(self)(m, _shares(pairs.level, near_misses, m), cosines / cosines.sum(), self.sizes, *rates)
+
+    def _rates(self, ends: Ints, chance: Floats, source: Ints, sampled: Bools) -> tuple[Floats, Floats]:
+        sources = len(self.sizes)
+        counted = sampled[ends]
+        slots, slot = np.unique((ends.astype(np.int64) * sources + source[ends[::-1]])[counted], return_inverse=True)
+        chances = np.array([chance, chance])[counted]
+        best = np.zeros(len(slots))
+        np.maximum.at(best, slot, chances.astype(float))
+        between = source[slots // sources] * sources + slots % sources
+        records = np.bincount(source[sampled], minlength=sources)[:, None] + PRIORS.rate_strength
+
+        def rate(by_slot: Floats, prior: Floats) -> Floats:
+            total = np.bincount(between, by_slot, sources**2).reshape(sources, sources)
+            return (total + PRIORS.rate_strength * prior) / records
+
+        return rate(best, self.partnered), rate(np.bincount(slot, chances, len(slots)), self.partners)
+
+
+def cosine_bin(pairs: Comparisons) -> Ints:
+    return np.minimum(pairs.row[0] * COSINE_BINS, COSINE_BINS - 1).astype(np.int8)
+
+
+def _shares(levels: Ints, weights: Floats, prior: Floats) -> Floats:
+    counts = np.array([np.bincount(level, weights, len(Level)) for level in levels]).reshape(prior.shape)
+    counts = counts + PRIORS.strength * prior
+    counts[:, Level.BLANK] = 0
+    return counts / counts.sum(axis=1, keepdims=True)
