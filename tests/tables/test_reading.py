@@ -18,15 +18,6 @@ ROWS = [("0071", "Café Müller", "12.5"), ("71", "Red pan", "30"), ("3e10", "Bl
 RECORDS = [dict(zip(("id", "name", "price"), row, strict=True)) for row in ROWS]
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def saved(content, name="a.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(tmp_path / name)
-
-    return saved
-
-
 def workbook(**sheets):
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"default_date_format": "yyyy-mm-dd"}) as book:
@@ -117,6 +108,8 @@ def test_data_that_looks_like_something_else_stays_data(saved, content, rows):
         ('{"a": [{"x": 1}], "b": [{"y": 1}]}', "#table=NAME"),
         (workbook(one=[["a", "b"], [1, 2]], two=[["x", "y"], [1, 2]]), "#sheet=NAME"),
         ("<html><table></table></html>", "HTML"),
+        (b"SQLite format 3\0", "sqlite:///FILE"),
+        (b"%PDF-1.7", "a PDF"),
         (b"PK\x03\x04broken", "not a workbook"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "is not"),
@@ -152,24 +145,6 @@ def test_hints_settle_what_a_file_leaves_open(saved):
     assert read(saved("a:b\nŁódź:2\n".encode("cp1250")) + "#separator=:#encoding=cp1250").frame.row(0) == ("Łódź", "2")
     book = saved(workbook(one=[["a", "b"], [1, 2]], two=[["x", "y"], [1, 2]]), "b.xlsx")
     assert [table.name for table in read_sources([f"{book}#sheet=two", f"{book}#sheet=one"])] == ["b.one", "b.two"]
-
-
-def test_sheets_with_the_same_columns_are_one_table(saved):
-    table = read(saved(workbook(one=[["a", "b"], [1, 2]], two=[["b", "A", "c"], [4, 3, 5]])))
-    assert table.frame.to_dicts() == [{"a": "1", "b": "2", "c": None}, {"a": "3", "b": "4", "c": "5"}]
-    assert table.where(1).endswith("sheet 'two', row 2")
-
-
-def test_workbook_cells_read_as_shown(saved):
-    row = ["0071", 2449500000000, 40.123456789012, 0.1 + 0.2, dt.date(2024, 1, 31), True]
-    shown = ("0071", "2449500000000", "40.123456789012", "0.3", "2024-01-31", "true")
-    assert read(saved(workbook(one=[list("abcdef"), row]))).frame.row(0) == shown
-
-
-def test_nested_json_becomes_dotted_columns(saved):
-    content = '[{"n": 1.10, "at": {"zip": "01"}, "by": [{"name": "A"}, {"name": "B"}]}, {"n": 0, "at": null}]'
-    expected = {"n": ["1.10", "0"], "at.zip": ["01", None], "by.name": ["A; B", None]}
-    assert read(saved(content)).frame.to_dict(as_series=False) == expected
 
 
 @pytest.mark.parametrize("library", [pl, pd])
@@ -210,7 +185,7 @@ def test_what_is_written_is_read_back(tmp_path_factory, texts):
     frame = pl.DataFrame({"id": [str(n) for n in range(len(texts))], "*": texts, "^x$": texts})
     write_csv(read(frame).frame, path := tmp_path_factory.getbasetemp() / "round.csv")
     assert path.read_bytes().startswith(b"id,*,^x$\n")
-    assert read(path).frame.rows() == frame.rows()
+    assert read(f"{path}#quotes=double").frame.rows() == frame.rows()
 
 
 @given(st.text('ab1,;"\n\r\t {}[]:#\\\0é').map(str.encode) | st.binary(), st.sampled_from(["csv", "json"]))

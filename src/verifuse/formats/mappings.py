@@ -16,9 +16,9 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
 from verifuse.formats.exports import BASE
-from verifuse.formats.markup import local_name, parse_xml
 from verifuse.tables import Input, Inputs, Table, as_inputs, read_bytes, read_text
 from verifuse.tables.address import Address
+from verifuse.tables.markup import local_name, parse_xml
 
 Mappings: TypeAlias = Inputs | Mapping[Any, float]
 Row: TypeAlias = tuple[str | None, ...]

@@ -12,10 +12,10 @@ from typing import Any
 import polars as pl
 
 from verifuse.errors import VerifuseError, needs_extra
-from verifuse.formats.markup import local_name, parse_xml
 from verifuse.tables import Input, Sources, Table, as_inputs, read_bytes, read_sources
 from verifuse.tables.address import Address, named
 from verifuse.tables.limits import MAX_COLUMNS
+from verifuse.tables.markup import local_name, parse_xml
 
 DEEPEST = 30
 MAX_STEPS = 100_000

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 import polars as pl
 
 from verifuse.tables.frames import read_frame
-from verifuse.tables.nested import Record, tabulate
+from verifuse.tables.nested import Record, Records, tabulate
 from verifuse.tables.table import Table
 
-Content: TypeAlias = Table | pl.DataFrame | list[Record]
+Content: TypeAlias = Table | pl.DataFrame | Records
 """Text with its places and notes, a typed frame, or objects that may be nested."""
 
 
@@ -33,9 +33,9 @@ def as_table(content: Content, origin: str, convert: Converter | None = None) ->
         if converted is None:
             return content
         return replace(content, frame=converted.frame, places=converted.places, types={}).noting(*converted.notes)
-    if converted is not None:
-        return converted
-    return read_frame(content, origin) if isinstance(content, pl.DataFrame) else tabulate(content, origin)
+    if isinstance(content, pl.DataFrame):
+        return converted or read_frame(content, origin)
+    return (converted or tabulate(content.rows, origin)).noting(*content.notes)
 
 
 def _objects(content: Content, origin: str) -> Objects:
@@ -44,4 +44,4 @@ def _objects(content: Content, origin: str) -> Objects:
         return Objects(content.origin, content.frame.columns, rows)
     if isinstance(content, pl.DataFrame):
         return Objects(origin, content.columns, enumerate(content.iter_rows(named=True), 1))
-    return Objects(origin, set().union(*content), enumerate(content, 1))
+    return Objects(origin, set().union(*content.rows), enumerate(content.rows, 1))

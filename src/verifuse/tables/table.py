@@ -1,6 +1,6 @@
 """A table of text that remembers where each row came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -14,6 +14,7 @@ from verifuse.tables.names import find_name, missing_name
 
 PLACE_SCHEMA = pl.Schema({"file": pl.String, "sheet": pl.String, "row": pl.UInt32})
 NOTE_SCHEMA = pl.Schema([*PLACE_SCHEMA.items(), ("reason", pl.String)])
+QUOTED_LENGTH = 60
 SOURCE = "\0source"
 """The header of the column that `with_source` adds. No file has it."""
 
@@ -27,7 +28,7 @@ class Note(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        return f"{_place(self.file, self.sheet, self.row)}: {self.reason}"
+        return f"{describe_place(self.file, self.sheet, self.row)}: {self.reason}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Table:
 
     def where(self, index: int) -> str:
         """The place of a row of the frame, for a message."""
-        return _place(*self.places.row(index))
+        return describe_place(*self.places.row(index))
 
     def filter(self, keep: pl.Series) -> Self:
         return replace(self, frame=self.frame.filter(keep), places=self.places.filter(keep))
@@ -136,7 +137,12 @@ def may_start_with(column: pl.Series, character: str) -> bool:
     return isinstance(first, str) and first[:1] <= character
 
 
-def _place(file: str, sheet: str | None, row: int | None) -> str:
+def set_aside(what: str, cells: Iterable[str | None]) -> str:
+    """The reason of a note on a row that is not in the table."""
+    return f"set aside {what}: {' '.join(filter(None, cells)).strip()[:QUOTED_LENGTH]!r}"
+
+
+def describe_place(file: str, sheet: str | None = None, row: int | None = None) -> str:
     return file + (f", sheet {sheet!r}" if sheet else "") + (f", row {row}" if row else "")
 
 

@@ -1,27 +1,22 @@
-"""Non-data rows inside a table: units, repeated column names, totals and footnotes."""
+"""Non-data rows inside a table: units, totals and footnotes."""
 
 import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from verifuse.tables.layout.shapes import NUMBER
 from verifuse.tables.table import Table
 
 FOOTER_ROWS = 10
 ROWS_BELOW = 50
 LONGEST_UNIT = 10
-NUMBER = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me|a)?:?|gesamt(summe)?:?|totale:?|totaal:?|合計|合计|итого:?", re.I)
 _FOOTNOTE = re.compile(
     r"```|[#*] .*|©.*|\(?\d+ (rows?|records?)\b.*|(sources?|notes?|total( \w+)?): .*"
     r"|(generated|exported|printed|created) ?(on|at|by|from|:) .*|end of (report|file|data)",
     re.I,
 )
-
-
-def non_data_rows(table: Table, footer: int | None) -> dict[int, str]:
-    """What each such row is, by its index. `footer` is the number of rows at the end, if the user states it."""
-    return dict(sorted((_units(table) | _repeated_headers(table) | _footer(table, footer)).items()))
 
 
 def words_above_numbers(table: Table) -> list[str]:
@@ -34,27 +29,17 @@ def words_above_numbers(table: Table) -> list[str]:
     return [] if any(map(NUMBER.fullmatch, top)) else top
 
 
-def _units(table: Table) -> dict[int, str]:
-    """Short words above numbers, and nothing else, where other rows are never blank."""
-    units = words_above_numbers(table) if any(column.null_count() == 1 for column in table.frame) else []
-    if not units or len(units) < len(list(filter(None, table.frame.row(0)))) or max(map(len, units)) > LONGEST_UNIT:
+def unit_rows(table: Table) -> dict[int, str]:
+    """The first row, if it has only short words above numbers, and leaves blank a column that is otherwise filled."""
+    if not any(column.null_count() == 1 and column[0] is None for column in table.frame):
         return {}
-    return {0: "a row of units"} if any(c.null_count() == 1 and c[0] is None for c in table.frame) else {}
+    units = words_above_numbers(table)
+    has_nothing_else = len(units) == len(list(filter(None, table.frame.row(0))))
+    return {0: "a row of units"} if units and has_nothing_else and max(map(len, units)) <= LONGEST_UNIT else {}
 
 
-def _repeated_headers(table: Table) -> dict[int, str]:
-    """Files that were joined end to end repeat their column names."""
-    if table.frame.width < 2:
-        return {}
-    first = table.frame.to_series()
-    repeats = (first == first.name).arg_true()
-    for column in table.frame if len(repeats) else ():
-        repeats = repeats.filter(column.gather(repeats).str.strip_chars() == column.name)
-    return dict.fromkeys(repeats, "a repeat of the column names")
-
-
-def _footer(table: Table, given: int | None) -> dict[int, str]:
-    """The totals and footnotes at the end, by their index."""
+def footer_rows(table: Table, given: int | None) -> dict[int, str]:
+    """What each total and footnote at the end is, by its index. `given` is their number, if the user states it."""
     height = table.frame.height
     if given is not None:
         return dict.fromkeys(range(max(0, height - given), height), "a footer")
