@@ -68,8 +68,9 @@ def test_tables_5_to_8(start):
     assert table_7["fact"][0] not in (None, table_7["value"][0])
 
 
-def test_table_1_gives_table_2(fuse):
-    assert fuse(*TABLE_1, rule=RULES, method="sdtd").table.rows() == TABLE_2
+@pytest.mark.parametrize("method", ["sdtd", "joint"])
+def test_table_1_gives_table_2(fuse, method):
+    assert fuse(*TABLE_1, rule=RULES, method=method).table.rows() == TABLE_2
 
 
 def test_the_super_source_is_always_right(fuse):

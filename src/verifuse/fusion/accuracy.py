@@ -50,9 +50,9 @@ class SourceModel:
 
 
 def fit_sources(
-    claims: Partitions[Claims], encoding: Encoding, trust: Mapping[str, float]
+    claims: Partitions[Claims], encoding: Encoding, trust: Mapping[str, float], lead: Floats | None = None
 ) -> tuple[Partitions[Claims], SourceModel]:
-    """`trust` is how often the user believes some sources to be right.
+    """`trust` is how often the user believes some sources to be right, and `lead` adds to each source's log-odds.
 
     The claims come back with copied votes discounted, and with their values' priors.
     """
@@ -60,7 +60,8 @@ def fit_sources(
     for name, accuracy in trust.items():
         stated[source_number(name, encoding)] = accuracy
     counts = count_columns(claims)
-    fitted, prior = _fit(draw_sample(claims, counts), SourceKnowledge(stated, _most_ways(encoding)))
+    known = SourceKnowledge(stated, np.zeros(len(stated)) if lead is None else lead, _most_ways(encoding))
+    fitted, prior = _fit(draw_sample(claims, counts), known)
     return claims.derive(_prepared, fitted.links, prior, counts), fitted
 
 

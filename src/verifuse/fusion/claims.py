@@ -49,6 +49,8 @@ class ClaimColumn:
     similarity: sparse.csr_array | None
     own: sparse.csr_array
     """The votes, less what is copied."""
+    weight: Floats | None
+    """Of each row, unless all count as one vote."""
     prior: Floats | None = None
     """Each option's log-odds from its features."""
 
@@ -69,12 +71,39 @@ class ClaimColumn:
             ballots = ballots.faded(ballots.find(item[rows], value[rows]), source[rows], weight[rows])
         turnout = ballots.turnout().astype(np.int32)
         similarity = value_similarity(ballots, meanings)
-        return cls(meanings, item, value, source, rank, said, ballots, turnout, similarity, ballots.votes)
+        return cls(meanings, item, value, source, rank, said, ballots, turnout, similarity, ballots.votes, weight)
 
     @property
     def compared(self) -> Bools:
         """The items with several votes. A lone claim says nothing about its source."""
         return self.turnout > 1
+
+    @property
+    def numbers(self) -> Floats:
+        """Of each value; NaN where it has none."""
+        return self.meanings.values["number"].to_numpy()
+
+    def options(self) -> Ints:
+        """Each row's option, or -1."""
+        return self.ballots.find(self.item, self.value)
+
+    def with_values(self, value: Ints) -> Self:
+        """With some rows taken to mean another value of their cell. Their texts then serve a result badly."""
+        meanings = self.meanings
+        codes = meanings.codes.copy()
+        awkward = meanings.awkward.copy()
+        changed = np.flatnonzero(value != self.value)
+        codes[changed] = value[changed]
+        awkward[changed] = True
+        return self._recast(replace(meanings, codes=codes, awkward=awkward), self.weight)
+
+    def faded(self, weight: Floats) -> Self:
+        """With each row's weight multiplied by this."""
+        return self._recast(self.meanings, weight if self.weight is None else weight * self.weight)
+
+    def _recast(self, meanings: Meanings, weight: Floats | None) -> Self:
+        voters = Voters(self.source, self.ballots.votes.shape[1])
+        return self.cast(meanings, self.item, self.rank, self.said, voters, weight)
 
     def fitted(self, links: CopyLinks, prior: Floats | None) -> Self:
         votes = self.ballots.votes

@@ -15,7 +15,8 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import ClaimColumn, Claims, Voters
 from verifuse.fusion.indexing import IndexedRows, index_rows
 from verifuse.fusion.recency import freshness
-from verifuse.fusion.rows import Layout, Rows, fold
+from verifuse.fusion.rows import Layout, Rows
+from verifuse.fusion.variants import fold
 from verifuse.inference.arrays import Ints
 from verifuse.inference.encoding import encode
 from verifuse.inference.partitions import Partitions, add_up, map_in_threads

@@ -9,7 +9,8 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import Voters
-from verifuse.fusion.rows import Layout, Rows, sort_order, unified, usage, variants
+from verifuse.fusion.rows import Layout, Rows
+from verifuse.fusion.variants import case_keepers, key_case, sort_order, unified, unified_keys, usage, variants
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.encoding import codes_among, encode
 from verifuse.inference.partitions import Partitions
@@ -38,6 +39,16 @@ class IndexedRows:
         return replace(self, frame=self.frame.select(pl.col("^(file|sheet|row|sure)$")), parsed={})
 
 
+@dataclass(frozen=True)
+class _EncodedKeys:
+    """Rows with their keys as written."""
+
+    rows: Rows
+    keys: pl.Series
+    key: Ints
+    variants: pl.Series
+
+
 def index_rows(
     parts: Partitions[Rows], layout: Layout, said: pl.DataFrame
 ) -> tuple[Partitions[IndexedRows], pl.Series]:
@@ -49,7 +60,13 @@ def index_rows(
     if layout.source and len(doubles := variants(sources)):
         renamed = unified(parts.gather(_source_usage, doubles))
         sources = sources.replace(renamed).unique().sort()
-    return parts.derive(_index, layout, sources, renamed, said), sources
+    encoded = parts.derive(_encoded, renamed)
+    del parts
+    writer = "source" if layout.source else "file"
+    keepers = pl.Series(dtype=pl.String)
+    if any(encoded.gather(_has_variants)):
+        keepers = case_keepers(encoded.gather(_key_case, writer))
+    return encoded.derive(_index, writer, keepers, sources, said), sources
 
 
 def _sources(rows: Rows) -> pl.Series:
@@ -60,11 +77,27 @@ def _source_usage(rows: Rows, among: pl.Series) -> pl.DataFrame:
     return usage(rows.frame, "source", "key", among)
 
 
-def _index(rows: Rows, layout: Layout, sources: pl.Series, renamed: dict[str, str], said: pl.DataFrame) -> IndexedRows:
-    frame = rows.frame.with_columns(pl.col("source").replace(renamed)) if renamed else rows.frame
-    keys, key = encode(frame["key"])
-    if len(doubles := variants(keys)):
-        usual = unified([usage(frame, "key", "source" if layout.source else "file", doubles)])
+def _encoded(rows: Rows, renamed: dict[str, str]) -> _EncodedKeys:
+    if renamed:
+        rows = replace(rows, frame=rows.frame.with_columns(pl.col("source").replace(renamed)))
+    keys, key = encode(rows.frame["key"])
+    return _EncodedKeys(rows, keys, key, variants(keys))
+
+
+def _has_variants(part: _EncodedKeys) -> bool:
+    return len(part.variants) > 0
+
+
+def _key_case(part: _EncodedKeys, writer: str) -> pl.DataFrame:
+    return key_case(part.rows.frame, writer)
+
+
+def _index(part: _EncodedKeys, writer: str, keepers: pl.Series, sources: pl.Series, said: pl.DataFrame) -> IndexedRows:
+    rows = part.rows
+    frame = rows.frame
+    keys, key = part.keys, part.key
+    if len(part.variants):
+        usual = unified_keys(frame, writer, part.variants, keepers)
         keys, merged = encode(keys.replace(usual) if usual else keys)
         key = merged[key]
     order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()

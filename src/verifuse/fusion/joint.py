@@ -10,8 +10,11 @@ from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.decided import Decided, Judgement
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.options import FusionOptions
+from verifuse.fusion.rounding import join_rounded
 from verifuse.fusion.rules import apply_rules
+from verifuse.fusion.sources.contradictions import weigh_contradictions
 from verifuse.fusion.sources.models import ErrorModel
+from verifuse.fusion.swaps import settle_swaps
 from verifuse.inference.partitions import Partitions
 
 
@@ -23,17 +26,26 @@ def judge(claims: Partitions[Claims], encoding: Encoding, options: FusionOptions
     }
     together = [[number[name] for name in group] for group in options.together]
 
-    claims, sources = accuracy.fit_sources(claims, encoding, options.trust)
+    claims = join_rounded(claims, _measured(encoding, options), by_source=bool(encoding.layout.source))
+    claims, lead = weigh_contradictions(claims, options.rule, encoding)
+    claims, sources = accuracy.fit_sources(claims, encoding, options.trust, lead)
     heard = feedback.weigh_feedback(claims, sources.model, len(encoding.sources))
     decided = claims.derive(_decide, sources.model, heard, encoding, chosen, together)
     del claims
-    decided, rules = apply_rules(decided, encoding, options)
+    decided, rules = apply_rules(settle_swaps(decided), encoding, options)
     questions = None
     if options.ask:
         candidates = decided.gather(_candidates, sources.model, options.ask)
         questions = active_learning.select(candidates, heard.learned, len(encoding.sources), options.ask)
     weights = correction.source_weights(sources.model, heard.learned, len(number))
     return Judgement(decided, weights, sources.copying(), rules, heard.worker_report, questions)
+
+
+def _measured(encoding: Encoding, options: FusionOptions) -> list[int]:
+    """The columns whose numbers may be rounded. On a rule's left side, a number is a name."""
+    left = {name for rule in options.rule for name in rule.left}
+    columns = zip(encoding.layout.columns, encoding.profiles, strict=True)
+    return [n for n, (name, profile) in enumerate(columns) if profile.kind == "number" and name not in left]
 
 
 def _decide(

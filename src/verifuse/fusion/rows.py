@@ -76,47 +76,6 @@ def key_parts(keys: pl.Series, names: Sequence[str]) -> list[pl.Series]:
     return [parts.list.get(n).str.replace_all(r"(?s)\\(.)", "${1}").alias(name) for n, name in enumerate(names)]
 
 
-def fold(names: pl.Series) -> pl.Series:
-    """Names regardless of case, spacing, and the `.0` that pandas puts after whole numbers.
-
-    This joins names, where `tables.names.locate` only finds them, so it keeps single spaces and leading zeros.
-    """
-    lower = names.str.to_lowercase()
-    if (lower.str.len_bytes() != lower.str.len_chars()).any():
-        lower = lower.str.normalize("NFKC")
-    if lower.str.ends_with(".0").any():
-        lower = lower.str.replace(r"^([0-9]+)\.0$", "${1}")
-    return lower.str.replace_all(r"\s+", " ") if lower.str.contains(r"\s\s|[^\S ]").any() else lower
-
-
-def sort_order(keys: pl.Series) -> pl.Series:
-    """Texts by which keys sort: whole numbers first and by size, then the others regardless of case."""
-    loose = pl.col("key")
-    number = loose.str.len_bytes().cast(pl.String).str.zfill(4) + loose
-    order = pl.when(loose.str.contains("^[0-9]*$")).then("\0" + number).otherwise(loose)
-    return fold(keys).str.strip_chars_start("0").to_frame("key").select(order).to_series()
-
-
-def variants(names: pl.Series) -> pl.Series:
-    """Of these distinct names, those that differ from another in case or spacing alone."""
-    return names.filter(fold(names).is_duplicated())
-
-
-def usage(frame: pl.DataFrame, name: str, beside: str, among: pl.Series) -> pl.DataFrame:
-    """How often each of these names is used, and whether it is `distinct`: used beside a variant of itself."""
-    rows = frame.select(name=name, beside=beside).filter(pl.col("name").is_in(among.implode()))
-    rows = rows.with_columns(folded=fold(rows["name"]))
-    distinct = pl.col("name").n_unique().over("folded", "beside") > 1
-    return rows.with_columns(distinct=distinct).group_by("name", "folded").agg(pl.len(), pl.col("distinct").any())
-
-
-def unified(usages: Sequence[pl.DataFrame]) -> dict[str, str]:
-    """The commonest spelling of each name that has variants, unless someone tells the variants apart."""
-    counts = pl.concat(usages).group_by("name", "folded").agg(pl.col("len").sum(), pl.col("distinct").any())
-    same = counts.filter(~pl.col("distinct").any().over("folded")).sort("len", "name", descending=[True, False])
-    return dict(same.select("name", usual=pl.col("name").first().over("folded")).iter_rows())
-
-
 def _keys(table: Table, layout: Layout) -> pl.Series:
     if not layout.key:
         return pl.int_range(1, table.frame.height + 1, eager=True).cast(pl.String)

@@ -23,10 +23,10 @@ one garbled list that holds the right one does not take all of its votes."""
 def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_array | None:
     """Options by options: how much of the column option's support also speaks for the row option."""
     if meanings.kind in ("people", "list"):
-        first, second = _pairs(ballots, ballots.sizes > 1)
+        first, second = rival_pairs(ballots, ballots.sizes > 1)
         weight = PARTIAL * _contains(meanings.values["meaning"], ballots.value[first], ballots.value[second])
     elif meanings.kind in ("number", "time", "date"):
-        first, second = _pairs(ballots, ballots.sizes > 2)
+        first, second = rival_pairs(ballots, ballots.sizes > 2)
         weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value], first, second)
     else:
         return None
@@ -40,7 +40,7 @@ def with_similar(support: Floats, similarity: sparse.csr_array | None) -> Floats
     return support * (1 + (similarity @ support) / np.maximum(support, 1e-30)) ** BORROWED
 
 
-def _pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
+def rival_pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
     """Pairs of options of one item, in both orders."""
     item, options = np.append(ballots.item, np.full(NEIGHBOURS, -1)), np.flatnonzero(among[ballots.item])
     low, high = [], []

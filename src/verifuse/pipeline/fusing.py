@@ -13,7 +13,8 @@ from verifuse.feedback import Feedback
 from verifuse.fusion import baselines, joint
 from verifuse.fusion.encoding import ColumnReading, encode_claims
 from verifuse.fusion.options import FusionOptions, Resolve
-from verifuse.fusion.rows import Layout, Rows, arrange, sort_order
+from verifuse.fusion.rows import Layout, Rows, arrange
+from verifuse.fusion.variants import sort_order
 from verifuse.inference.partitions import Partitions
 from verifuse.pipeline import statements, summary
 from verifuse.pipeline.cells import CellTables, tabulate

@@ -17,13 +17,13 @@ def is_rounded(short: Floats, long: Floats) -> Bools:
     >>> is_rounded(np.array([40.75, 3.5e9, 1990, 40.7]), np.array([40.7479, 3.512e9, 1994, 40.8])).tolist()
     [True, True, False, False]
     """
-    step = _last_place(short)
+    step = last_place(short)
     step = np.where(np.abs(short) < 10_000, np.minimum(step, 1), step)
     gap = np.abs(short - long)
     return (gap > 0) & (gap <= step / 2 * (1 + 1e-9)) & (gap <= 0.05 * np.abs(long))
 
 
-def _last_place(numbers: Floats) -> Floats:
+def last_place(numbers: Floats) -> Floats:
     """The place value of the last digit that is not zero: 0.01 for 40.75 and 100 for 3,500."""
     size = np.where(np.isfinite(numbers) & (np.abs(numbers) > 1e-200), np.abs(numbers), 1.0)
     place = 10.0 ** (np.floor(np.log10(size)) - DIGITS + 1)

@@ -64,12 +64,12 @@ def fit_correlated(
 def with_stated_standing(fit: IndependentFit, known: SourceKnowledge) -> CorrelatedErrors:
     """For when the correlation is in doubt, and a standing fitted to it would be noise.
 
-    Sources count alike, but for those whose accuracy the user has stated. Their standing is their odds of being right
+    Sources count alike, but for those of which something else is known. Their standing is their odds of being right
     against an average source's.
     """
     votes = fit.sample.votes
     accuracy = column_accuracy(fit.model.accuracy * votes, votes)
-    standing = np.exp(np.nan_to_num(logit(known.stated) - logit(accuracy.mean())))
+    standing = np.exp(np.where(np.isnan(known.stated), known.lead, logit(known.stated) - logit(accuracy.mean())))
     return CorrelatedErrors(np.broadcast_to(standing, votes.shape), accuracy)
 
 

@@ -55,6 +55,8 @@ class SourceKnowledge:
 
     stated: Floats
     """The user's trust in each source, or NaN."""
+    lead: Floats
+    """The log-odds by which each source is expected to be more accurate than the others."""
     most_ways: Floats
     """For each column, the number of its values less one."""
 
@@ -71,7 +73,7 @@ class IndependentFit:
 def fit_independent(sample: CellSample, test: copiers.CopyTest, known: SourceKnowledge) -> IndependentFit:
     votes = sample.votes
     usual_ways = np.minimum(known.most_ways, PARAMETERS.usual_ways)
-    start = np.nan_to_num(known.stated, nan=PARAMETERS.start)
+    start = np.where(np.isnan(known.stated), expit(logit(PARAMETERS.start) + known.lead), known.stated)
     model = IndependentErrors(np.broadcast_to(start, votes.shape), usual_ways)
     prior = ValuePrior.default(len(votes))
     sample = prior.on(sample)
@@ -100,7 +102,7 @@ def accuracies(right: Floats, votes: Floats, known: SourceKnowledge) -> tuple[Fl
     hits = right.sum(axis=0)
     total = votes.sum(axis=0)
     mean, strength = fit_beta_prior(hits, total)
-    observed = shrink(hits, total, mean, strength)
+    observed = shrink(hits, total, expit(logit(mean) + known.lead), strength)
     as_stated = shrink(hits, total, known.stated, PARAMETERS.stated_votes + total)
     overall = np.where(np.isnan(known.stated), observed, as_stated)
     expected = shrink(of_column @ votes, total, mean, strength)  # of an average source in the same columns
