@@ -31,7 +31,8 @@ def usual_shape(cells: Iterable[str]) -> str | None:
 def reads_as_data(first: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
     """Whether a first row is like the filled cells below it: in every column that has a shape, or else by repeats."""
     named = [(name, cells) for name, cells in zip(first, columns, strict=False) if name and cells]
-    if _is_a_series([name for name, _ in named]):
+    is_a_remark = len(named) == 1 and " " in named[0][0]
+    if is_a_remark or _is_a_series([name for name, _ in named]):
         return False
     has_shapes = False
     for name, cells in named:
