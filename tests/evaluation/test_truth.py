@@ -1,4 +1,5 @@
 import itertools
+from datetime import date
 
 import polars as pl
 import pytest
@@ -121,3 +122,55 @@ def test_the_command_shows_mistakes_and_writes_only_elsewhere(merged, cli, write
 def test_useless_truth_is_refused(merged, table, truth, message):
     with pytest.raises(VerifuseError, match=message):
         verifuse.evaluate(merged, truth=truth and table(*truth))
+
+
+@pytest.mark.parametrize("header", ["ltable_id|rtable_id|label", "idA|idB|match"])
+def test_pairs_may_have_other_tools_headers(merged, table, header):
+    truth = table(header, "a1|b1|1", "a2|b2|0", "a3|b3|1")
+    assert measures(verifuse.evaluate(merged, truth=truth), "links")["F1"] == 0.5
+
+
+def test_a_records_file_that_was_corrected_in_place_is_truth_and_not_the_result(merged):
+    records = pl.read_csv(merged / "records.csv", infer_schema=False)
+    records.with_columns(pl.col("key").replace("4", "3")).write_csv(merged / "records.csv")
+    result = verifuse.evaluate(merged, truth=merged / "records.csv")
+    assert measures(result, "links") == pytest.approx({"precision": 1, "recall": 2 / 3, "F1": 0.8}, abs=1e-4)
+
+
+def test_an_edited_table_is_not_taken_for_the_result(merged):
+    (merged / "table.csv").write_text((merged / "table.csv").read_text().replace("Kettle", "Pot"))
+    with pytest.raises(VerifuseError, match=r"table\.csv is missing or was edited"):
+        verifuse.evaluate(merged, truth=merged / "table.csv")
+
+
+def test_typed_columns_are_judged_by_their_values(tmp_path, table):
+    typed = pl.DataFrame({"id": [1, 2], "day": [date(2024, 3, 4), date(2024, 5, 6)], "price": [1.5, 20.0]})
+    verifuse.merge({"a": typed, "b": typed}, key="id", out=tmp_path)
+    result = verifuse.evaluate(tmp_path, truth=table("id|day|price", "1|4 March 2024|1.50", "2|7 May 2024|20"))
+    assert result.mistakes.select("key", "column").rows() == [("2", "day")]
+
+
+@pytest.fixture
+def rewritten(tmp_path):
+    """One source has whole names and grams, and the two others have names in parts and kilograms."""
+    first = ["Ann", "Bo", "Cyril", "Dina", "Edwin", "Fay", "Gus", "Hana"]
+    last = ["Varga", "Quist", "Marsh", "Olsen", "Pike", "Rhee", "Stone", "Tan"]
+    kilograms = pl.Series([50.0, 61, 72, 83, 94, 55, 66, 77])
+    parts = pl.DataFrame({"id": range(11, 19), "first name": first, "last name": last, "weight (kg)": kilograms})
+    whole = parts.select("id", name=pl.concat_str("first name", "last name", separator=" "))
+    whole = whole.with_columns((kilograms * 1000).alias("weight (g)"))
+    result = verifuse.merge({"a": parts, "b": parts, "c": whole}, key="id", out=tmp_path)
+    assert result.table.width == 4
+    return whole
+
+
+def test_a_truth_in_a_sources_layout_is_split_and_converted_as_that_source_was(rewritten, tmp_path):
+    result = verifuse.evaluate(tmp_path, truth=rewritten.with_columns(pl.col("name").replace("Bo Quist", "Bo Quast")))
+    assert result.mistakes.select("key", "decided", "truth").rows() == [("12", "Quist", "Quast")]
+    assert result.figures["cells_judged"] == 24
+
+
+def test_a_split_column_matches_each_of_its_parts(rewritten, table, tmp_path):
+    pairs = ("id|c|id", "first name|c|name", "last name|c|name", "weight (kg)|c|weight (g)")
+    truth = table("|".join(PAIR), *(f"a|{pair}" for pair in pairs))
+    assert measures(verifuse.evaluate(tmp_path, truth=truth), "columns")["F1"] == 1

@@ -12,6 +12,10 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
 from verifuse.feedback.items import Items
 from verifuse.fusion import evidence
+from verifuse.linkage.register.ids import as_ids
+from verifuse.runs.draft import is_untouched
+from verifuse.runs.stored import StoredRun
+from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import resolver
 from verifuse.tables import Table, find_name
 from verifuse.tables.writing import unguard
@@ -22,12 +26,10 @@ CELL = ("key", "column")
 
 @dataclass(frozen=True)
 class Groups:
-    """Records in entities, or columns in output columns."""
+    """Records in entities."""
 
-    kind: str
-    """`records` or `columns`, as in questions.csv."""
     members: pl.DataFrame
-    """`source`, `name`, `group` and `confidence`. Records also have their `row`."""
+    """For each row of the input: `source`, `row`, `name` (its record), `group` and `confidence`."""
 
     @cached_property
     def items(self) -> Items:
@@ -35,8 +37,6 @@ class Groups:
 
     def subject(self, same_source: pl.Expr) -> pl.Expr:
         """What a pair counts towards. Duplicates within one of several sources are measured apart from the links."""
-        if self.kind == "columns":
-            return pl.when(~same_source).then(pl.lit("columns"))
         if self.members["source"].n_unique() == 1:
             return pl.lit("links")
         return pl.when(same_source).then(pl.lit("duplicates")).otherwise(pl.lit("links"))
@@ -47,7 +47,8 @@ class Decisions:
 
     def __init__(self, out: runs.Out) -> None:
         self.out: Path = runs.as_path(out)
-        self.command = runs.command(out)
+        self._stored = StoredRun.open(out)
+        self.command = self._stored.command
         if self.command not in EVALUABLE:
             raise VerifuseError(f"{out} holds a run of {self.command}. Evaluate one of {', '.join(EVALUABLE)}.")
 
@@ -55,17 +56,27 @@ class Decisions:
     def records(self) -> Groups | None:
         if self.command != "merge":
             return None
-        rows = self._written("records")
-        members = rows.select("source", "row", pl.col("confidence").cast(pl.Float64), name="record", group="key")
+        rows = self._stored_records() if self._stored.has("row_records") else self._written("records")
+        members = rows.select(
+            "source", pl.col("row").cast(pl.Int64), pl.col("confidence").cast(pl.Float64), name="record", group="key"
+        )
         unkeyed = pl.concat_str("source", "name", separator="\0")
-        return Groups("records", members.with_columns(pl.col("group").fill_null(unkeyed)))
+        return Groups(members.with_columns(pl.col("group").fill_null(unkeyed)))
 
     @cached_property
-    def columns(self) -> Groups | None:
-        if self.command not in ("merge", "match"):
-            return None
-        headers = runs.evidence(self.out, "headers").unique(["source", "column"], keep="first", maintain_order=True)
-        return Groups("columns", headers.select("source", "confidence", name="column", group="merged"))
+    def columns(self) -> pl.DataFrame | None:
+        """`source`, `column`, `merged` and `confidence`, for each output column that a source's column goes into."""
+        return self._stored.evidence("headers") if self.command in ("merge", "match") else None
+
+    @cached_property
+    def column_items(self) -> Items:
+        assert self.columns is not None
+        return Items(self.columns.select("source", name="column").unique(maintain_order=True))
+
+    @cached_property
+    def mapping(self) -> SchemaMapping | None:
+        stored = self._stored.model("mapping")
+        return None if stored is None else SchemaMapping.from_stored(stored)
 
     @cached_property
     def matches(self) -> pl.DataFrame | None:
@@ -92,36 +103,41 @@ class Decisions:
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """The output table as text, with each row's key under the header "\\0key"."""
-        keys = pl.concat(runs.evidence(self.out, f"{part}keys")["key"] for part in runs.partitions(self.out))
-        return self._written("table").with_columns(keys.alias("\0key"))
+        """The output table as text."""
+        return self._written("table")
+
+    @cached_property
+    def keys(self) -> pl.Series:
+        """Of the table's rows."""
+        return pl.concat(runs.evidence(self.out, f"{part}keys")["key"] for part in runs.partitions(self.out))
 
     @cached_property
     def sources(self) -> Sequence[Table]:
-        return runs.load(self.out).inputs.get("files", ())
+        return self._stored.inputs("files")
+
+    def output_named(self, name: str) -> str | None:
+        return find_name(name, self.table.columns, "The result")
 
     def column_named(self, name: str) -> str | None:
         """The output column for its own name or, after a merge, for a source's header."""
-        if self.command != "merge":
-            return find_name(name, self.table.columns, "The result")
+        if self.columns is None:
+            return self.output_named(name)
         try:
-            return resolver(runs.evidence(self.out, "headers"))(name)
+            return resolver(self.columns)(name)
         except VerifuseError:
             return None
 
     def compared_records(self) -> pl.DataFrame:
-        """Pairs that the linker weighed, as `one`, `other` and `probability`."""
+        """The pairs that the linker weighed: their numbers among the members, `one` and `other`, and `probability`."""
         assert self.records is not None
-        links = self._written("links").with_columns(pl.col("probability").cast(float))
-        return self.records.items.numbered(links).select("one", "other", "probability")
-
-    def compared_columns(self) -> pl.DataFrame:
-        """The same for any two output columns. They may be one only as far as both are in doubt."""
-        assert self.columns is not None
-        members = self.columns.members.with_row_index("one")
-        groups = members.group_by("group").agg(pl.col("one").min(), doubt=1 - pl.col("confidence").min())
-        pairs = groups.join(groups, how="cross").filter(pl.col("one") < pl.col("one_right"))
-        return pairs.select("one", other="one_right", probability=pl.min_horizontal("doubt", "doubt_right"))
+        if not self._stored.has("pairs"):
+            if (self.out / "links.csv").exists():
+                raise VerifuseError(f"The run in {self.out} does not keep the pairs that it compared. Merge again.")
+            return pl.DataFrame(schema={"one": pl.UInt32, "other": pl.UInt32, "probability": pl.Float64})
+        rows = self._stored.evidence("row_records").with_row_index("member")
+        member = rows.unique("place", keep="first").sort("place")["member"]
+        pairs = self._stored.evidence("pairs")
+        return pairs.select(pl.col("probability").cast(float), one=member[pairs["left"]], other=member[pairs["right"]])
 
     def claims(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The evidence on these cells, as `explain` gives it."""
@@ -131,9 +147,20 @@ class Decisions:
 
         return pl.concat(map(traced, runs.partitions(self.out)))
 
+    def _stored_records(self) -> pl.DataFrame:
+        """As `records.csv` was written. The user may since have corrected that file, to give it as the truth."""
+        rows = self._stored.evidence("row_records")
+        records = self._stored.evidence("register")[rows["place"]]
+        number = pl.int_range(1, pl.len() + 1).over("source")
+        confidence = rows["confidence"].cast(pl.Float64).round(4)
+        return records.select("source", "key", as_ids(records["record"]), confidence, row=number)
+
     def _written(self, name: str) -> pl.DataFrame:
-        try:
-            frame = pl.read_csv(self.out / f"{name}.csv", infer_schema=False, glob=False)
-        except (OSError, pl.exceptions.PolarsError):
-            raise VerifuseError(f"{self.out / name}.csv is missing or changed. Run the command again.") from None
+        path = self.out / f"{name}.csv"
+        if not is_untouched(path):
+            raise VerifuseError(
+                f"{path} is missing or was edited, so it does not tell what the run decided. Run the command again "
+                "into another folder, and evaluate that."
+            )
+        frame = pl.read_csv(path, infer_schema=False, glob=False)
         return pl.DataFrame([unguard(column) for column in frame])

@@ -1,4 +1,4 @@
-"""Judging groups of records or columns by their pairs, in time linear in the members."""
+"""Judging groups of records by their pairs, in time linear in the members."""
 
 from collections.abc import Iterator
 

@@ -31,7 +31,6 @@ class GroupPairs:
         """`compared` has pairs of members that were kept apart: their numbers `one` and `other`, and `probability`."""
         members = groups.members.with_row_index("member").unique(["source", "name"], keep="first")
         members = members.sort("group", "source", "name")
-        self.kind = groups.kind
         self._groups = groups
         self._member = members["member"].to_numpy()
         self._parts = (
@@ -60,7 +59,7 @@ class GroupPairs:
             "start_right",
             "count_right",
             subject=self._groups.subject(pl.col("source") == pl.col("source_right")),
-            kind=pl.lit(self._groups.kind),
+            kind=pl.lit("records"),
             size=pl.when(one_part).then(count * (count - 1) // 2).otherwise(count * pl.col("count_right")),
         )
         return _decided(blocks.filter(pl.col("size") > 0).drop_nulls("subject").sort("start", "start_right"))

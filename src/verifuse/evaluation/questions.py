@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from verifuse import runs
 from verifuse.arguments import one_of
 from verifuse.errors import VerifuseError
-from verifuse.evaluation import populations, sampling
+from verifuse.evaluation import columns, populations, sampling
 from verifuse.evaluation.decisions import CELL, Decisions
 from verifuse.evaluation.references import SHOWN_LETTERS, record_texts
 from verifuse.feedback import PAIR
@@ -30,11 +29,11 @@ SAMPLE = pl.Schema(
 
 def sample(decisions: Decisions, size: int, about: Sequence[str], rng: np.random.Generator) -> pl.DataFrame:
     """`about` names the subjects to sample; without any, all are."""
-    grouped = []
-    if decisions.records and decisions.columns:
-        grouped.append(populations.GroupPairs(decisions.records, decisions.compared_records()))
-        grouped.append(populations.GroupPairs(decisions.columns, decisions.compared_columns()))
-    population = pl.concat([*(each.population() for each in grouped), *_listed(decisions)], how="diagonal_relaxed")
+    wants_records = not about or not set(about) <= {"cells", "columns"}
+    linked = None
+    if decisions.records and wants_records:
+        linked = populations.GroupPairs(decisions.records, decisions.compared_records())
+    population = pl.concat([*([linked.population()] if linked else []), *_listed(decisions)], how="diagonal_relaxed")
     for subject in about:
         one_of("subject in this result", subject, population["subject"].unique().sort().to_list())
     population = population.filter(pl.col("subject").is_in(about)) if about else population
@@ -42,8 +41,8 @@ def sample(decisions: Decisions, size: int, about: Sequence[str], rng: np.random
         raise VerifuseError(f"The run in {decisions.out} decided nothing that could be audited.")
 
     drawn = sampling.draw(population, size, rng).with_row_index("place")
-    parts = [each.named(drawn.filter(kind=each.kind)) for each in grouped]
-    parts.append(drawn.filter(~pl.col("kind").is_in([each.kind for each in grouped])))
+    is_record = pl.col("kind") == "records"
+    parts = [linked.named(drawn.filter(is_record)), drawn.filter(~is_record)] if linked else [drawn]
     every = pl.concat([pl.DataFrame(schema=SAMPLE), *parts], how="diagonal_relaxed").sort("place")
     return _with_context(decisions, ordered(every)).select(SAMPLE.names()).cast(SAMPLE)
 
@@ -60,17 +59,20 @@ def blank(sample: pl.DataFrame) -> pl.DataFrame:
 def _listed(decisions: Decisions) -> list[pl.DataFrame]:
     """The populations whose decisions the run lists one by one."""
     if decisions.cells is not None:
-        return [populations.of_values(decisions.cells, "cells", "cell")]
+        cells = populations.of_values(decisions.cells, "cells", "cell")
+        if decisions.columns is None:
+            return [cells]
+        return [cells, populations.of_matches(columns.decided_pairs(decisions.columns), "columns", "columns")]
     if decisions.labels is not None:
         return [populations.of_values(decisions.labels, "labels", "task")]
     assert decisions.matches is not None
-    subject, kind = ("columns", "columns") if decisions.columns else ("matches", "pair")
+    subject, kind = ("columns", "columns") if decisions.command == "match" else ("matches", "pair")
     return [populations.of_matches(decisions.matches, subject, kind)]
 
 
 def _with_context(decisions: Decisions, sample: pl.DataFrame) -> pl.DataFrame:
-    if decisions.columns:
-        headers = runs.evidence(decisions.out, "headers").unique(["source", "column"])
+    if decisions.columns is not None:
+        headers = decisions.columns.unique(["source", "column"])
         for source, name in (PAIR[:2], PAIR[2:]):
             values = headers.select(
                 pl.col("source").alias(source),

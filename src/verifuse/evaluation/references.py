@@ -50,7 +50,7 @@ def record_texts(decisions: Decisions, pairs: pl.DataFrame) -> pl.DataFrame:
     wanted = members.filter(pl.col("name").is_in(pl.concat([pairs["left"], pairs["right"]]).implode()))
     for table in decisions.sources:
         own = wanted.filter(source=table.name).unique("name")
-        rows = table.frame[own["row"].cast(pl.Int64) - 1]
+        rows = table.frame[own["row"] - 1]
         text = rows.select(pl.concat_str(pl.all(), separator=" | ", ignore_nulls=True).str.head(SHOWN_LETTERS))
         texts.append(own.select("source", "name", text=text.to_series()))
     for source, name in (PAIR[:2], PAIR[2:]):
@@ -72,9 +72,9 @@ def unknown(truth: Table, found: pl.Series) -> Evaluation:
 def _namings(decisions: Decisions, own: pl.DataFrame, header: str) -> Iterator[pl.Series]:
     """The ways to name one source's records. The column that the truth's `header` names is the only one, if any."""
     table = next((table for table in decisions.sources if table.name == own["source"][0]), None)
-    rows = own["row"].cast(pl.Int64) - 1
+    rows = own["row"] - 1
     if header.strip().lower() in ("row", "record"):
-        yield own["row" if header.strip().lower() == "row" else "name"]
+        yield own["row" if header.strip().lower() == "row" else "name"].cast(pl.String)
     elif table and header and table.find(header):
         yield table.text(header)[rows]
     else:
@@ -82,7 +82,7 @@ def _namings(decisions: Decisions, own: pl.DataFrame, header: str) -> Iterator[p
         for column in table.frame if table else ():
             if column.drop_nulls().is_unique().all():
                 yield column.str.strip_chars()[rows]
-        yield own["row"]
+        yield own["row"].cast(pl.String)
 
 
 def _numbers(own: pl.DataFrame, known: pl.Series, sources: pl.Series, names: pl.Series) -> pl.Series:

@@ -99,6 +99,11 @@ def untouched(out: Path) -> dict[str, Mark]:
     return {path.name: marks[path.name] for path in files if _checksum(path) == marks[path.name]["checksum"]}
 
 
+def is_untouched(path: Path) -> bool:
+    mark = read_marks(path.parent / HIDDEN / "run").get(path.name)
+    return mark is not None and path.is_file() and _checksum(path) == mark["checksum"]
+
+
 def _checksum(path: Path) -> str:
     value = 0
     with path.open("rb") as file:
