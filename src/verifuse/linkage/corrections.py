@@ -14,7 +14,8 @@ from verifuse.feedback import lapses
 from verifuse.feedback.items import Items
 from verifuse.inference.arrays import Bools, Ints
 from verifuse.linkage.records import Records
-from verifuse.linkage.register.ids import find_records
+from verifuse.linkage.register.ids import as_numbers, find_records
+from verifuse.linkage.register.register import Register
 from verifuse.tables import Table
 
 INFERRED = "inferred_key"
@@ -34,9 +35,13 @@ class Corrected:
     lapsed: pl.DataFrame
 
 
-def correct(records: Records, group: Ints, keys: pl.Series, corrections: Sequence[Table]) -> Corrected:
+def correct(
+    records: Records, group: Ints, keys: pl.Series, corrections: Sequence[Table], register: Register
+) -> Corrected:
     """Move the changed records out of the inferred groups, whose `keys` are given by record."""
-    read = [_rows(records, keys, table) for table in corrections]
+    numbers = as_numbers(records.named["record"]).to_frame("record")
+    version_1_keys = numbers.join(register.version_1_keys, on="record", how="left", maintain_order="left")["key"]
+    read = [_rows(records, [keys, version_1_keys], table) for table in corrections]
     listed = pl.concat(rows for rows, _ in read).unique("number", keep="last")
     every = pl.DataFrame({"group": group, "key": keys}).with_row_index("number").cast({"group": pl.Int64})
     every = every.join(listed, on="number", how="left", maintain_order="left")
@@ -70,8 +75,11 @@ def _anchors(every: pl.DataFrame, moves: pl.Expr) -> pl.DataFrame:
     return anchors.rename({"group": "anchor", "key": "anchor_key"})
 
 
-def _rows(records: Records, keys: pl.Series, table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The listed records' `number`, `label` and whether that is `changed`; and the changes that apply no longer."""
+def _rows(records: Records, inferred: Sequence[pl.Series], table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The listed records' `number`, `label` and whether that is `changed`; and the changes that apply no longer.
+
+    In a file that does not say what was inferred, a row is unchanged if it has one of the `inferred` keys.
+    """
     numbers = _numbers(records, table)
     if not numbers.count():
         raise VerifuseError(f"{table.origin} names no record of these files. Give the records.csv of their run.")
@@ -79,7 +87,8 @@ def _rows(records: Records, keys: pl.Series, table: Table) -> tuple[pl.DataFrame
     if table.find(INFERRED):
         changed = (labels != table.text(INFERRED)).fill_null(True)
     elif table.find("confidence"):
-        changed = labels.ne_missing(keys.gather(numbers))
+        is_inferred = ((labels == keys.gather(numbers)).fill_null(False) for keys in inferred)
+        changed = ~pl.select(pl.any_horizontal(is_inferred)).to_series()
     else:  # the user's own list
         changed = pl.repeat(True, len(labels), eager=True)
     rows = pl.DataFrame({"number": numbers, "label": labels, "changed": changed}).with_row_index("entry")

@@ -85,7 +85,7 @@ def by_links(
     keys = inferred = name_groups(ids, group, register, identifier, given)
     lapsed, summary = None, list(_repeats(records))
     if corrections:
-        corrected = correct(records, group, keys, corrections)
+        corrected = correct(records, group, keys, corrections, register)
         group, lapsed = corrected.group, corrected.lapsed
         identifier = shared_identifier(records, group)
         keys = name_groups(ids, group, register, identifier, corrected.keys)

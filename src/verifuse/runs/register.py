@@ -7,7 +7,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.linkage.register.ids import content_digests
-from verifuse.linkage.register.register import HISTORY, RECORDS, Register
+from verifuse.linkage.register.register import RECORDS, Register
 from verifuse.runs.draft import HIDDEN
 from verifuse.runs.folder import Out, Replay
 from verifuse.runs.stored import StoredRun, last_merge
@@ -64,6 +64,7 @@ def _tables(register: Register, prefix: str) -> dict[str, pl.DataFrame]:
         f"{prefix}key_history": register.history,
         f"{prefix}run_number": pl.DataFrame({"run": [register.run]}),
         f"{prefix}source_names": pl.DataFrame(list(register.source_names.items()), NAMES, orient="row"),
+        f"{prefix}version_1_keys": register.version_1_keys,
     }
 
 
@@ -73,6 +74,7 @@ def _read(stored: StoredRun, prefix: str) -> Register:
         history=stored.evidence(f"{prefix}key_history"),
         run=stored.evidence(f"{prefix}run_number").item(),
         source_names=dict(stored.evidence(f"{prefix}source_names").rows()),
+        version_1_keys=stored.evidence(f"{prefix}version_1_keys"),
     )
 
 
@@ -88,4 +90,6 @@ def _from_version_1(stored: StoredRun, tables: Sequence[Table]) -> Register:
         keyed = table.places.join(keys, on=place, how="left", nulls_equal=True, maintain_order="left")
         own = keyed.select("key", digests, record=digests, source=pl.lit(table.name), born=1, identity=None)
         records.append(own.with_row_index("row").unique("digest", keep="first").sort("digest"))
-    return Register(pl.concat(records).select(RECORDS.names()).cast(RECORDS), HISTORY.to_frame(), 1)
+    known = pl.concat(records).select(RECORDS.names()).cast(RECORDS)
+    inferred = known.clear() if stored.inputs("records") else known
+    return Register(known, run=1, version_1_keys=inferred.select("record", "key"))

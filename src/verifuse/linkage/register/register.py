@@ -34,6 +34,8 @@ class Register:
     """The number of the last run."""
     source_names: Mapping[str, str] = field(default_factory=dict)
     """The latest name of each source that has had another."""
+    version_1_keys: pl.DataFrame = field(default_factory=lambda: RECORDS.to_frame().select("record", "key"))
+    """Each `record`'s `key` as version 1 inferred it. Its `records.csv` does not show what a user has changed."""
 
     def used_keys(self) -> pl.Series:
         return pl.concat([self.records["key"], self.history["old"]]).drop_nulls()
