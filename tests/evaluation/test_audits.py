@@ -6,14 +6,14 @@ import pytest
 
 import verifuse
 from verifuse.evaluation import intervals, sampling
-from verifuse.evaluation.decisions import Groups
+from verifuse.evaluation.decisions import Clustering
 from verifuse.evaluation.populations import GroupPairs
 
 
 def test_a_full_sample_of_groups_names_each_pair_once():
     members = pl.DataFrame({"source": list("aaabbab"), "name": list("0123456"), "group": list("xxxxxyz")})
     pairs = GroupPairs(
-        Groups(members.with_columns(confidence=0.9)),
+        Clustering(members.with_columns(confidence=0.9)),
         pl.DataFrame({"one": [5], "other": [0], "probability": [0.2]}),
     )
     drawn = pairs.named(sampling.draw(pairs.population(), 100, np.random.default_rng(0)))
@@ -91,3 +91,10 @@ def test_an_audit_of_a_merge_asks_about_links_columns_and_cells(feeds, tmp_path)
         <= verifuse.evaluate(tmp_path, truth=truth).figures["links_f1"]
         <= figures["links_f1_high"]
     )
+
+
+def test_an_audit_of_labels_shows_what_each_task_is_about(table, tmp_path):
+    answers = table("task|worker|label|text", "1|a|cat|It purrs", "1|b|cat|It purrs", "2|a|dog|Woof", "2|b|cat|Woof")
+    verifuse.aggregate(answers, out=tmp_path)
+    audit = verifuse.evaluate(tmp_path, sample=5).audit
+    assert sorted(audit["task", "task_values"].rows()) == [("1", "text: It purrs"), ("2", "text: Woof")]

@@ -25,7 +25,7 @@ CELL = ("key", "column")
 
 
 @dataclass(frozen=True)
-class Groups:
+class Clustering:
     """Records in entities."""
 
     members: pl.DataFrame
@@ -53,7 +53,7 @@ class Decisions:
             raise VerifuseError(f"{out} holds a run of {self.command}. Evaluate one of {', '.join(EVALUABLE)}.")
 
     @cached_property
-    def records(self) -> Groups | None:
+    def records(self) -> Clustering | None:
         if self.command != "merge":
             return None
         rows = self._stored_records() if self._stored.has("row_records") else self._written("records")
@@ -61,7 +61,7 @@ class Decisions:
             "source", pl.col("row").cast(pl.Int64), pl.col("confidence").cast(pl.Float64), name="record", group="key"
         )
         unkeyed = pl.concat_str("source", "name", separator="\0")
-        return Groups(members.with_columns(pl.col("group").fill_null(unkeyed)))
+        return Clustering(members.with_columns(pl.col("group").fill_null(unkeyed)))
 
     @cached_property
     def columns(self) -> pl.DataFrame | None:
@@ -100,6 +100,11 @@ class Decisions:
         if self.command != "aggregate":
             return None
         return self._written("labels").select("task", pl.col("confidence").cast(float), value="label")
+
+    @cached_property
+    def task_content(self) -> pl.DataFrame | None:
+        """What workers are shown of each task: `task`, `column` and `text`."""
+        return self._stored.evidence("content").filter("shown") if self._stored.has("content") else None
 
     @cached_property
     def table(self) -> pl.DataFrame:

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from verifuse.evaluation.decisions import Groups
+from verifuse.evaluation.decisions import Clustering
 from verifuse.evaluation.scores import Evaluation, Score, exact_pair_scores
 
 
-def judge_groups(groups: Groups, entity: pl.Series) -> Evaluation:
+def judge_groups(groups: Clustering, entity: pl.Series) -> Evaluation:
     """`entity` is equal for the members that belong together, and null where the truth is silent."""
     known = groups.members.with_columns(entity=entity).with_row_index("member").drop_nulls("entity")
     mistakes = [_strays(groups, known, "group", "entity", "yes"), _strays(groups, known, "entity", "group", "no")]
     return Evaluation.of(_scores(groups, known), mistakes)
 
 
-def _scores(groups: Groups, known: pl.DataFrame) -> Iterator[Score]:
+def _scores(groups: Clustering, known: pl.DataFrame) -> Iterator[Score]:
     found, true, both = (_pairs(groups, known, by) for by in (["group"], ["entity"], ["group", "entity"]))
     for subject in sorted(found, reverse=True):
         hits = both[subject]
@@ -23,7 +23,7 @@ def _scores(groups: Groups, known: pl.DataFrame) -> Iterator[Score]:
             yield from exact_pair_scores(subject, hits, found[subject] - hits, true[subject] - hits, judged)
 
 
-def _pairs(groups: Groups, known: pl.DataFrame, by: list[str]) -> dict[str, int]:
+def _pairs(groups: Clustering, known: pl.DataFrame, by: list[str]) -> dict[str, int]:
     """For each subject, the pairs of members that are equal in these columns."""
     size = pl.col("len").cast(pl.Int64)
     every, within = (
@@ -34,12 +34,13 @@ def _pairs(groups: Groups, known: pl.DataFrame, by: list[str]) -> dict[str, int]
     return dict(by_subject.agg(pl.col("pairs").sum()).rows())
 
 
-def _strays(groups: Groups, known: pl.DataFrame, whole: str, part: str, decided: str) -> pl.DataFrame:
+def _strays(groups: Clustering, known: pl.DataFrame, whole: str, part: str, decided: str) -> pl.DataFrame:
     """Where a `whole` falls into several parts: one pair between its largest part and each other one."""
     parts = known.group_by(whole, part).agg(pl.col("member").min(), pl.len()).sort("len", "member", descending=True)
     pairs = parts.with_columns(largest=pl.col("member").first().over(whole))
     pairs = pairs.filter(pl.col("member") != pl.col("largest"))
-    one, other = pairs["largest"].to_numpy(), pairs["member"].to_numpy()
+    one = pairs["largest"].to_numpy()
+    other = pairs["member"].to_numpy()
     confidence = groups.members["confidence"]
     return (
         groups.items.named(one, other)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.evaluation.columns import matching_pairs
-from verifuse.evaluation.decisions import Decisions, Groups
+from verifuse.evaluation.decisions import Clustering, Decisions
 from verifuse.evaluation.groups import judge_groups
 from verifuse.evaluation.references import find_records, unknown
 from verifuse.evaluation.scores import Evaluation, exact_pair_scores
@@ -97,7 +97,7 @@ def _filled(judged: pl.DataFrame, subject: str) -> pl.DataFrame:
     )
 
 
-def _in_groups(groups: Groups, truth: Table, given: pl.DataFrame, ends: pl.Series) -> Evaluation:
+def _in_groups(groups: Clustering, truth: Table, given: pl.DataFrame, ends: pl.Series) -> Evaluation:
     """`ends` has the members' numbers: all left ends, then all right ends."""
     pairs = given.select("label", one=ends[: given.height], other=ends[given.height :])
     left_out = unknown(truth, pairs["one"].is_not_null() & pairs["other"].is_not_null())
@@ -119,7 +119,8 @@ def _in_groups(groups: Groups, truth: Table, given: pl.DataFrame, ends: pl.Serie
 
 def _scored(judged: pl.DataFrame) -> Evaluation:
     """From PAIR, `subject`, `match`, `label` and `confidence`."""
-    match, label = pl.col("match"), pl.col("label")
+    match = pl.col("match")
+    label = pl.col("label")
     counts = judged.group_by("subject").agg(
         hits=(match & label).sum(), false=(match & ~label).sum(), misses=(~match & label).sum(), judged=pl.len()
     )

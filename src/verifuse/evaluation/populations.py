@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from verifuse.evaluation.decisions import Groups
+from verifuse.evaluation.decisions import Clustering
 from verifuse.inference.arrays import Ints
 
 
@@ -27,7 +27,7 @@ class GroupPairs:
     A part is a group's members in one source, and a block is all pairs between two parts or within one.
     """
 
-    def __init__(self, groups: Groups, compared: pl.DataFrame) -> None:
+    def __init__(self, groups: Clustering, compared: pl.DataFrame) -> None:
         """`compared` has pairs of members that were kept apart: their numbers `one` and `other`, and `probability`."""
         members = groups.members.with_row_index("member").unique(["source", "name"], keep="first")
         members = members.sort("group", "source", "name")

@@ -14,7 +14,7 @@ from verifuse.feedback import PAIR
 from verifuse.pairs import ordered
 
 ASKED = (*CELL, "task", *PAIR)
-CONTEXT = ("claimed", "row_values", "left_values", "right_values")
+CONTEXT = ("claimed", "row_values", "task_values", "left_values", "right_values")
 SAMPLE = pl.Schema(
     {
         **dict.fromkeys(("subject", "kind", *ASKED, "decided", *CONTEXT), pl.String()),
@@ -82,7 +82,15 @@ def _with_context(decisions: Decisions, sample: pl.DataFrame) -> pl.DataFrame:
             sample = sample.update(values, [source, name])
     if sample["key"].count():
         sample = sample.update(_cell_context(decisions, sample.drop_nulls("key").select(CELL)), CELL)
+    if decisions.task_content is not None:
+        content = decisions.task_content.group_by("task").agg(task_values=_labelled("text"))
+        sample = sample.update(content, "task")
     return record_texts(decisions, sample)
+
+
+def _labelled(value: str, column: str = "column") -> pl.Expr:
+    """A group's values as one text, each after its column's name."""
+    return pl.concat_str(column, value, separator=": ").str.join(" | ")
 
 
 def _cell_context(decisions: Decisions, cells: pl.DataFrame) -> pl.DataFrame:
@@ -92,5 +100,5 @@ def _cell_context(decisions: Decisions, cells: pl.DataFrame) -> pl.DataFrame:
         decisions.claims(cells).group_by(CELL).agg(claimed=pl.col("value").drop_nulls().unique().sort().str.join(" | "))
     )
     row = cells.join(decisions.cells, "key", maintain_order="right").filter(pl.col("column") != pl.col("column_right"))
-    others = row.group_by(CELL).agg(row_values=pl.col("value").str.join(" | ").str.head(SHOWN_LETTERS))
+    others = row.group_by(CELL).agg(row_values=_labelled("value", "column_right").str.head(SHOWN_LETTERS))
     return claimed.join(others, CELL, "left")

@@ -46,7 +46,8 @@ def record_texts(decisions: Decisions, pairs: pl.DataFrame) -> pl.DataFrame:
     """With `left_values` and `right_values`: each record as its source wrote it. Other pairs keep theirs."""
     if decisions.records is None or not decisions.sources:
         return pairs
-    members, texts = decisions.records.members, []
+    members = decisions.records.members
+    texts = []
     wanted = members.filter(pl.col("name").is_in(pl.concat([pairs["left"], pairs["right"]]).implode()))
     for table in decisions.sources:
         own = wanted.filter(source=table.name).unique("name")

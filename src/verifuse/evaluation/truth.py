@@ -6,7 +6,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.evaluation import pairs, true_tables
-from verifuse.evaluation.decisions import CELL, Decisions, Groups
+from verifuse.evaluation.decisions import CELL, Clustering, Decisions
 from verifuse.evaluation.equality import right_cells, right_labels
 from verifuse.evaluation.groups import judge_groups
 from verifuse.evaluation.references import record_numbers, unknown
@@ -53,7 +53,7 @@ def judge(decisions: Decisions, truth: Table) -> Evaluation:
     )
 
 
-def _groups(groups: Groups, truth: Table, name: str, numbers: pl.Series) -> Evaluation:
+def _groups(groups: Clustering, truth: Table, name: str, numbers: pl.Series) -> Evaluation:
     """The column `name` has the true group of the members with these `numbers`. One with a blank is alone."""
     alone = "\0" + numbers.cast(pl.String)
     found = numbers.is_not_null()

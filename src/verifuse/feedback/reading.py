@@ -11,14 +11,13 @@ from verifuse.errors import VerifuseError
 from verifuse.phrases import listed
 from verifuse.tables.answer_files import CHECKED, KINDS
 from verifuse.tables.table import Table
+from verifuse.values.wordlists import word_map
 
 PAIR = ("left_source", "left", "right_source", "right")
 NONE = "<none>"
 """The answer that says that a cell is empty."""
 
 WORKER = ("worker", "worker_id", "performer", "annotator")
-_WORDS = dict.fromkeys(("1", "1.0", "1,0", "yes", "y", "true", "wahr", "vrai", "verdadero"), True)
-_WORDS |= dict.fromkeys(("0", "0.0", "0,0", "no", "n", "false", "falsch", "faux", "falso"), False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,8 @@ def read_feedback(
 def yes_or_no(table: Table, name: str, among: pl.Series | None = None) -> pl.Series:
     """A column of 1/0, yes/no or true/false as booleans. Any other word `among` the rows is refused."""
     text = table.text(name)
-    meanings = {word: _WORDS.get(_as_meant(word).lower()) for word in text.drop_nulls().unique()}
+    words = {word: answer == "yes" for word, answer in word_map("yes_and_no").items()}
+    meanings = {word: words.get(_as_meant(word).lower()) for word in text.drop_nulls().unique()}
     labels = text.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
     unknown = labels.is_null() & text.is_not_null()
     if len(rows := (unknown if among is None else unknown & among).arg_true()):

@@ -61,8 +61,11 @@ def correct(
         key=pl.when(moves & names_group).then("label"),
         changed=pl.col("changed").fill_null(False),
     )
-    regrouped, changed = every["group"].to_numpy(), every["changed"].to_numpy()
-    certain = changed | ((np.bincount(group)[group] > 1) != (np.bincount(regrouped)[regrouped] > 1))
+    regrouped = every["group"].to_numpy()
+    changed = every["changed"].to_numpy()
+    had_company = np.bincount(group)[group] > 1
+    has_company = np.bincount(regrouped)[regrouped] > 1
+    certain = changed | (had_company != has_company)
     return Corrected(regrouped, every["key"], changed, certain, pl.concat(lapsed for _, lapsed in read))
 
 

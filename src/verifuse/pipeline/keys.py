@@ -83,10 +83,12 @@ def by_links(
     given = joined_key([records.cells(name) for name in key]) if key else None
     identifier = None if key else shared_identifier(records, group)
     keys = inferred = name_groups(ids, group, register, identifier, given)
-    lapsed, summary = None, list(_repeats(records))
+    lapsed = None
+    summary = list(_repeats(records))
     if corrections:
         corrected = correct(records, group, keys, corrections, register)
-        group, lapsed = corrected.group, corrected.lapsed
+        group = corrected.group
+        lapsed = corrected.lapsed
         identifier = shared_identifier(records, group)
         keys = name_groups(ids, group, register, identifier, corrected.keys)
         inferred = keys.set(pl.Series(corrected.is_changed), None)

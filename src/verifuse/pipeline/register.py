@@ -45,7 +45,8 @@ def follow_answers(feedback: Feedback, followed: Followed) -> Feedback:
     """The answers about pairs, under today's names of their sources and records."""
     if feedback.pairs.is_empty():
         return feedback
-    pairs, named = feedback.pairs, followed.named()
+    pairs = feedback.pairs
+    named = followed.named()
     for side in ("left", "right"):
         source = f"{side}_source"
         today = named[find_records(named, pairs[side])]

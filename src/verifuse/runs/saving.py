@@ -149,7 +149,8 @@ def _write(result: R, formats: Sequence[str], draft: FolderDraft) -> R:
 
 
 def _jobs(result: Result, formats: Sequence[str], draft: FolderDraft) -> list[Job]:
-    tables, files = result.tables(), dict(result.files)
+    tables = result.tables()
+    files = dict(result.files)
     page = draft.path("report.html")
     jobs: list[Job] = [lambda: page.write_text(report.render(result), encoding="utf-8")]
     jobs += [partial(write_csv, frame, draft.path(f"{name}.csv")) for name, frame in tables.items()]

@@ -134,7 +134,8 @@ class _Pairing:
     def _allowed(self, pairs: pl.DataFrame) -> pl.DataFrame:
         if self.own_id is None:
             return pairs
-        before, after = self.versions.old[self.own_id], self.versions.new[self.own_id]
+        before = self.versions.old[self.own_id]
+        after = self.versions.new[self.own_id]
         has_gone = ~among(before.gather(pairs["old"]), after)
         is_new = ~among(after.gather(pairs["new"]), before)
         return pairs.filter(~(has_gone & is_new).fill_null(False))

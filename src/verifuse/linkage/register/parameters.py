@@ -36,6 +36,11 @@ class FollowingParameters:
     """Only the most varied columns propose pairs, for the same reason."""
     rounds: int = 3
     """Of pairing mutual favourites. Each round frees the second choices."""
+    renamed_overlap: float = 0.2
+    """The share of distinct values that a renamed column or source keeps. It is low, since a column of times or amounts
+    that all changed can hold most of a source's."""
+    shape_sample: int = 1_000
+    """The cells that show what a column's values look like."""
     sketch: int = 256
     """The values that stand for a renamed column or source. An overlap is then known to within six points."""
 

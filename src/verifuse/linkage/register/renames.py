@@ -7,13 +7,11 @@ import polars as pl
 
 from verifuse.linkage.register.parameters import FOLLOWING
 
-LEAST_OVERLAP = 0.2
-"""Of the distinct values. It is low, since a column of times or amounts that all changed can hold most of them."""
-
 
 def renamed(old: Mapping[str, pl.DataFrame], new: Mapping[str, pl.DataFrame]) -> dict[str, str]:
     """For the names that have gone, the new name that now holds their values."""
-    gone, added = old.keys() - new.keys(), new.keys() - old.keys()
+    gone = old.keys() - new.keys()
+    added = new.keys() - old.keys()
     if not gone or not added:
         return {}
     before = {name: _sketch(old[name]) for name in gone}
@@ -21,7 +19,7 @@ def renamed(old: Mapping[str, pl.DataFrame], new: Mapping[str, pl.DataFrame]) ->
     overlaps = sorted((-_jaccard(before[one], after[other]), one, other) for one, other in product(gone, added))
     successors: dict[str, str] = {}
     for minus_overlap, one, other in overlaps:
-        if -minus_overlap >= LEAST_OVERLAP and one not in successors and other not in successors.values():
+        if -minus_overlap >= FOLLOWING.renamed_overlap and one not in successors and other not in successors.values():
             successors[one] = other
     return successors
 

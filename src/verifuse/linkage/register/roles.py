@@ -6,9 +6,6 @@ from verifuse.linkage.register.parameters import FOLLOWING
 from verifuse.tables.names import split
 from verifuse.values.wordlists import word_list
 
-HEAD = 1_000
-"""The cells that show what a column's values look like."""
-
 
 def is_code(cells: pl.Series, *, is_first: bool) -> bool:
     """Whether a column is headed like an id, or stands first and holds single words with digits."""
@@ -52,5 +49,5 @@ def _is_unique(cells: pl.Series) -> bool:
 
 
 def _mostly(cells: pl.Series, pattern: str) -> bool:
-    head = cells.drop_nulls().head(HEAD)
+    head = cells.drop_nulls().head(FOLLOWING.shape_sample)
     return head.str.contains(pattern).sum() > FOLLOWING.filled_id * len(head)
