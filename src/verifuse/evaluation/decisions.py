@@ -142,7 +142,8 @@ class Decisions:
         rows = self._stored.evidence("row_records").with_row_index("member")
         member = rows.unique("place", keep="first").sort("place")["member"]
         pairs = self._stored.evidence("pairs")
-        return pairs.select(pl.col("probability").cast(float), one=member[pairs["left"]], other=member[pairs["right"]])
+        ends = {"one": member[pairs["left_number"]], "other": member[pairs["right_number"]]}
+        return pairs.select(pl.col("probability").cast(float), **ends)
 
     def claims(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The evidence on these cells, as `explain` gives it."""

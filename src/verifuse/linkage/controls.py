@@ -71,9 +71,13 @@ class LinkControls:
 
 def key_codes(records: Records, key: Sequence[str]) -> Ints:
     """A number for each record, equal where the keys are; -1 for a record without one."""
-    parts = [plain(pl.lit(records.cells(name))).replace("", None) for name in key]
-    text = pl.select(pl.concat_str(parts, separator="\0")).to_series()
-    return text.rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
+    return key_texts([records.cells(name) for name in key]).rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def key_texts(columns: Sequence[pl.Series]) -> pl.Series:
+    """Each row's key as it is compared; null if a part is blank."""
+    parts = [plain(pl.lit(cells)).replace("", None) for cells in columns]
+    return pl.select(pl.concat_str(parts, separator="\0")).to_series()
 
 
 def _chained(labels: Ints) -> Ints:

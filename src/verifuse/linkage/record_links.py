@@ -65,7 +65,7 @@ def _percent(share: float) -> str:
 def stored_pairs(
     records: Records, scored: ScoredPairs, resolved: Resolution, compared: Comparisons, model: LinkModel
 ) -> pl.DataFrame:
-    """PAIR, the records by number, `match`, `probability`, and in bits a `weight:COLUMN` for each field."""
+    """PAIR, the records by number, `match`, `probability`, `own_log_odds`, and each `weight:COLUMN` in bits."""
     log_odds = scored.log_odds.copy()
     log_odds[resolved.places] = resolved.pairs.log_odds
     kept = np.zeros(len(scored), bool)
@@ -84,6 +84,7 @@ def stored_pairs(
             "right_number": pairs.right.astype(np.uint32),
             "match": resolved.group[pairs.left] == resolved.group[pairs.right],
             "probability": pairs.probability.astype(np.float32),
+            "own_log_odds": scored.log_odds[places].astype(np.float32),
             **{f"weight:{field.name}": bits for field, bits in weights},
         }
     )

@@ -1,7 +1,7 @@
 """The whole way from raw tables to one: match the columns, link the records, give keys, fuse the values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from verifuse.feedback import Feedback
 from verifuse.linkage.controls import LinkControls
@@ -23,10 +23,13 @@ class Integrated:
     rows: keys.KeyedRows
     link_mapping: SchemaMapping
     """The mapping under which the records were linked."""
+    controls: LinkControls
+    """Under the columns of that mapping."""
 
     def models(self) -> dict[str, dict[str, object]]:
         """What `lookup` and `evaluate` need in order to treat new rows as these were."""
         models = {"mapping": self.schema.mapping.stored(), "link_mapping": self.link_mapping.stored()}
+        models["link_controls"] = asdict(self.controls)
         return models | ({"links": self.entities.links.model.stored()} if self.entities.links else {})
 
 
@@ -53,7 +56,7 @@ def integrate(
         rows = keys.by_key(records, key, feedback)
     else:
         rows = keys.by_links(records, entities.group, entities.links.confidence, earlier, corrected, feedback, key)
-    return Integrated(schema, records, entities, rows, link_mapping)
+    return Integrated(schema, records, entities, rows, link_mapping, controls)
 
 
 def _key(schema: matching.Schema, key: Sequence[str]) -> list[str]:
