@@ -15,36 +15,41 @@ def tasks(path):
     return read_feedback([read(path)], [], ["tasks"]).tasks.select("task", "worker", "label").rows()
 
 
-def choice(label, name="same"):
-    return {"from_name": name, "type": "choices", "value": {"choices": [label]}}
-
-
-def test_label_studio(write):
-    annotations = [
-        {"completed_by": 3, "result": [choice("Yes")]},
-        {"completed_by": {"id": 4, "email": "b@example.com"}, "result": [choice("No")]},
-        {"completed_by": 5, "was_cancelled": True, "result": []},
-        {"completed_by": 6, "ground_truth": True, "result": [choice("Yes")]},
-    ]
-    path = write("a.json", json.dumps([{"id": 41, "data": {"left": "a7", "right": "b3"}, "annotations": annotations}]))
-    assert tasks(path) == [("41", "3", "Yes"), ("41", "b@example.com", "No"), ("41", None, "Yes")]
-    assert read_feedback([read(path)], [], ["pairs"]).pairs["label"].to_list() == [True, False, True]
-
-
-def test_of_several_questions_one_must_be_chosen(write):
-    annotation = {"completed_by": 3, "result": [choice("cat", "animal"), choice("red", "colour")]}
-    path = write("a.json", json.dumps([{"data": {"task": "t"}, "annotations": [annotation]}]))
-    with pytest.raises(VerifuseError, match="#label=COLUMN"):
-        tasks(path)
-    assert tasks(f"{path}#label=colour") == [("t", "3", "red")]
-
-
 def test_argilla_nested_and_flat(write):
     nested = {"id": "t", "fields": {"text": "x"}, "responses": {"q": [{"value": "yes", "user_id": "u"}]}}
     flat = {"id": "t", "q.responses": ["yes", "no"], "q.responses.users": ["u", "v"]}
     flat |= {"q.responses.status": ["submitted", "draft"], "q.suggestion": "no"}
-    for record in (nested, flat):
+    by_user = {"id": "t", "fields": {}, "responses": [{"user_id": "u", "values": {"q": {"value": "yes"}}}]}
+    for record in (nested, flat, by_user):
         assert tasks(write("records.json", json.dumps([record]))) == [("t", "u", "yes")]
+
+
+def argilla(write, *records):
+    responses = ([{"value": value, "user_id": f"u{n}"} for n, value in enumerate(values)] for values in records)
+    rows = [
+        {"id": f"t{n}", "fields": {"text": "Ann Lee"}, "responses": {"q": said}} for n, said in enumerate(responses)
+    ]
+    return write("records.json", json.dumps(rows))
+
+
+def test_argilla_ticks_have_no_order_and_rankings_have(write):
+    both = [["a", "b"], ["b", "a"]]
+    assert [label for *_, label in tasks(argilla(write, both))] == ["a; b", "a; b"]
+    assert {label for *_, label in tasks(argilla(write, *[both] * 4, [["a"]]))} == {"a; b", "a"}
+    assert {label for *_, label in tasks(argilla(write, *[both] * 4))} == {"a > b", "b > a"}
+
+
+def test_argilla_spans(write):
+    path = argilla(write, [[{"label": "PER", "start": 4, "end": 7}], []])
+    assert tasks(path) == [("t0 [4:7]", "u0", "PER"), ("t0 [4:7]", "u1", "(unmarked)")]
+    assert read(path).frame["span"][0] == "Lee"
+
+
+def test_argilla_says_where_drafts_may_count(write):
+    record = {"id": "t", "status": "pending", "fields": {}, "responses": {"q": [{"value": "yes", "user_id": "u"}]}}
+    assert "flatten=True" in read(write("a.json", json.dumps([record]))).notes[0].reason
+    with pytest.raises(VerifuseError, match="as JSON or Parquet"):
+        read(write("a.csv", "id,q.responses,q.responses.users\nt,['yes'],['u']\n"))
 
 
 def test_toloka(write):
@@ -64,6 +69,9 @@ x,y,no,,w2,REJECTED
     [
         ("Input.t1,Input.t2,Input.t10,Answer.q1,Answer.q10,Answer.q2", "a,b,c,A,C,B", ["aA", "bB", "cC"]),
         ("Input.t1,Input.t2,Answer.same,Answer.comments", "a,b,yes,easy", ["a | byes"]),
+        ("Input.url1,Input.url2,Input.url3,Answer.m1,Answer.m2,Answer.m3", "a,b,c,Y,N,Y", ["aY", "bN", "cY"]),
+        ("Input.s3,Input.sum1,Input.sum2,Answer.sum1rank,Answer.sum2rank", "x,a,b,2,1", ["x | a2", "x | b1"]),
+        ("Input.t,Answer.pets.labels", 'a,"[""dog"", ""cat""]"', ["acat; dog"]),
         ("Input.t,Answer.mood.label", "a,glad", ["aglad"]),
         ("Input.t,Answer.same.no,Answer.same.yes", "a,false,true", ["ayes"]),
         ("Input.t,Answer.taskAnswers", 'a,"[{""same"": {""yes"": false, ""no"": true}}]"', ["ano"]),
@@ -72,3 +80,17 @@ x,y,no,,w2,REJECTED
 def test_mechanical_turk(write, columns, cells, expected):
     content = f"HITId,WorkerId,AssignmentStatus,{columns},Approve,Reject\nh,w,Approved,{cells}\nh,v,Rejected,{cells}\n"
     assert sorted(task + label for task, _, label in tasks(write("batch.csv", content))) == expected
+
+
+@pytest.mark.parametrize("answers", ["line1,line2", "line1,line2,line3", "line1,line2,line3,line4"])
+def test_unrelated_numbered_fields_are_not_paired(write, answers):
+    header = "WorkerId,Input.keyword1,Input.keyword2,Input.keyword3," + answers.replace("line", "Answer.line")
+    path = write("batch.csv", f"{header}\nw,sun,sea,sand,{answers.replace('line', 'verse ')}\n")
+    with pytest.raises(VerifuseError, match=r"several questions.*'line1', 'line2'.*#label=NAME"):
+        tasks(path)
+    assert tasks(f"{path}#label=line2") == [("sun | sea | sand", "w", "verse 2")]
+
+
+def test_a_hint_pairs_numbered_fields(write):
+    path = write("batch.csv", "WorkerId,Input.scan1,Input.scan2,Answer.text1,Answer.text2\nw,a.png,b.png,Ann,Bo\n")
+    assert tasks(f"{path}#label=text") == [("a.png", "w", "Ann"), ("b.png", "w", "Bo")]

@@ -1,7 +1,7 @@
 """Question cards as the plain text of Label Studio tasks."""
 
 from verifuse.errors import VerifuseError
-from verifuse.formats.platforms.label_studio import LabellingTask, project_files
+from verifuse.formats.platforms.label_studio.project import LabellingTask, project_files
 from verifuse.report.cards import Card, deal
 from verifuse.results import Result
 

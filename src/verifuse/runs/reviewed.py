@@ -1,6 +1,6 @@
 """A run's feedback: the user's files, and what people said in the review app."""
 
-from verifuse.formats.platforms import read_answers
+from verifuse.formats.platforms import read_answers_and_checks
 from verifuse.runs import answers as store
 from verifuse.runs.folder import Out, Replay, as_path
 from verifuse.tables import Inputs, Table
@@ -11,7 +11,7 @@ REVIEW = "the answers given in review"
 
 def feedback(answers: Inputs, checked: Inputs, out: Out | None) -> tuple[list[Table], list[Table]]:
     """The user's answers and checks, with those that people gave when they reviewed the run in `out`."""
-    given = read_answers(answers, "answers"), read_answers(checked, "checked")
+    given = read_answers_and_checks(answers, checked)
     if out is None or isinstance(out, Replay):
         return given
     said, known = (

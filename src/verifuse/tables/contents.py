@@ -21,14 +21,16 @@ class Objects(NamedTuple):
     fields: Collection[str]
     rows: Iterable[tuple[int, Record]]
     """Each with its number. They can be read once."""
+    label: str | None
+    """The question that the user chose with `#label=`."""
 
 
 Converter: TypeAlias = Callable[[Objects], Table | None]
 """Reads rows that have a layout of their own, such as a platform's export. It gives None for all others."""
 
 
-def as_table(content: Content, origin: str, convert: Converter | None = None) -> Table:
-    converted = convert(_objects(content, origin)) if convert else None
+def as_table(content: Content, origin: str, convert: Converter | None = None, label: str | None = None) -> Table:
+    converted = convert(_objects(content, origin, label)) if convert else None
     if isinstance(content, Table):
         if converted is None:
             return content
@@ -38,10 +40,10 @@ def as_table(content: Content, origin: str, convert: Converter | None = None) ->
     return (converted or tabulate(content.rows, origin)).noting(*content.notes)
 
 
-def _objects(content: Content, origin: str) -> Objects:
+def _objects(content: Content, origin: str, label: str | None) -> Objects:
     if isinstance(content, Table):
         rows = zip(content.places["row"], content.frame.iter_rows(named=True), strict=True)
-        return Objects(content.origin, content.frame.columns, rows)
+        return Objects(content.origin, content.frame.columns, rows, label)
     if isinstance(content, pl.DataFrame):
-        return Objects(origin, content.columns, enumerate(content.iter_rows(named=True), 1))
-    return Objects(origin, set().union(*content.rows), enumerate(content.rows, 1))
+        return Objects(origin, content.columns, enumerate(content.iter_rows(named=True), 1), label)
+    return Objects(origin, set().union(*content.rows), enumerate(content.rows, 1), label)

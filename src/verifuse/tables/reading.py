@@ -11,6 +11,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.tables.address import ROLES, Address, named
+from verifuse.tables.answer_files import is_about_cells
 from verifuse.tables.contents import Converter, as_table
 from verifuse.tables.file_formats import read_file
 from verifuse.tables.frames import from_pandas
@@ -88,13 +89,13 @@ def _read_address(address: Address, convert: Converter | None) -> Table:
     if address.is_database:
         from verifuse.tables.database import read_database
 
-        table = as_table(read_database(address), address.target, convert)
+        table = as_table(read_database(address), address.target, convert, address.hints.get("label"))
     elif (files := address.files()) != [address]:
         parts = [_read_address(file, convert) for file in files]
         return replace(stack(parts), name=address.stem, origin=address.target)
     else:
         log.info("Reading %s", address.target)
-        table = as_table(read_file(read_bytes(address), address), address.target, convert)
+        table = as_table(read_file(read_bytes(address), address), address.target, convert, address.hints.get("label"))
         name = address.stem + "".join(f".{address.hints[part]}" for part in ("sheet", "table") if part in address.hints)
         table = replace(table, name=name, path=address.path.resolve())
     return _with_roles(table, address)
@@ -102,5 +103,9 @@ def _read_address(address: Address, convert: Converter | None) -> Table:
 
 def _with_roles(table: Table, address: Address) -> Table:
     """`#label=verdict` says which column holds the labels, and so on."""
-    roles = [table.text(address.hints[role]).alias(role) for role in ROLES if role in address.hints]
-    return replace(table, frame=table.frame.with_columns(roles)) if roles else table
+    roles = {role: table.text(address.hints[role]) for role in ROLES if role in address.hints}
+    if "label" in roles and is_about_cells(table.frame.columns):
+        roles["value"] = roles["label"]
+    # Labels and workers move, or they would be shown as a task's content. A task's name may be its content.
+    moved = {column.name for role, column in roles.items() if role != "task"}
+    return replace(table, frame=table.frame.drop(moved).with_columns(**roles)) if roles else table

@@ -1,0 +1,1 @@
+"""Label Studio: questions as a project's tasks, and the project's exports as answers."""
