@@ -3,28 +3,28 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from functools import partial
 
 import polars as pl
 
 from verifuse import runs
 from verifuse.arguments import as_texts
-from verifuse.commands.explained import shared_fields
+from verifuse.commands.explained import ResultFields
 from verifuse.commands.fuse import Fused
 from verifuse.errors import VerifuseError
-from verifuse.feedback import Feedback, lapses, read_feedback
+from verifuse.feedback import read_feedback
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.fusion.options import FusionOptions
-from verifuse.fusion.rows import arrange
-from verifuse.inference.partitions import Local, only
 from verifuse.linkage.controls import LinkControls
-from verifuse.pipeline import fusing, register
+from verifuse.pipeline import merge as merging
+from verifuse.pipeline.findings import MergeFindings
 from verifuse.pipeline.matching import MatchOptions
-from verifuse.pipeline.merge import Integrated, integrate
+from verifuse.pipeline.merge import MergedTables, MergeOptions
 from verifuse.results import Run
+from verifuse.runs.memo import NoMemo
 from verifuse.runs.register import earlier_merge
 from verifuse.schema.naming import resolver
-from verifuse.tables import SOURCE, Inputs, Sources, read_all, read_sources
+from verifuse.tables import Inputs, Sources, read_all, read_sources
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -93,99 +93,71 @@ def merge(
     >>> sorted(merge({"shop": shop, "wiki": wiki}).table["year"])
     ['1994', '2008', '2010']
     """
-    tables, keys = read_sources(files), as_texts(key)
+    runs.check_formats(formats or (), out)
+    tables = read_sources(files)
+    controls = LinkControls(as_texts(key), as_texts(identifier), as_texts(ignore), as_texts(no_duplicates), threshold)
     corrected = {"columns": columns, "values": values, "records": records}
     given = {name: read_all(inputs, name) for name, inputs in corrected.items()}
-    if keys and given["records"]:
+    if controls.key and given["records"]:
         raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
-    controls = LinkControls(keys, as_texts(identifier), as_texts(ignore), as_texts(no_duplicates), threshold)
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["cells", "pairs"], may_lapse=runs.is_rerun(out))
     earlier = earlier_merge(out)
-    match_options = MatchOptions(keys, given["columns"], given["values"], earlier.columns, embeddings, ask)
-    followed = register.follow(tables, earlier, as_texts(own_id))
-    found = integrate(followed, earlier, feedback, match_options, controls, given["records"])
-    schema, rows = found.schema, found.rows
-    options = FusionOptions.read(
-        schema.resolve,
-        rules,
-        rule,
-        force_rules=force_rules,
-        method=method,
-        ask=ask,
-        kind=kind,
-        policy=policy,
-        together=together,
-        time=time,
-        trust=trust,
+    options = MergeOptions(
+        match=MatchOptions(controls.key, given["columns"], given["values"], earlier.columns, embeddings, ask),
+        link=controls,
+        fusion=partial(
+            FusionOptions.read,
+            rules=rules,
+            rule=rule,
+            force_rules=force_rules,
+            method=method,
+            ask=ask,
+            kind=kind,
+            policy=policy,
+            together=together,
+            time=time,
+            trust=trust,
+        ),
+        own_ids=as_texts(own_id),
+        records=given["records"],
     )
-    layout = options.layout(rows.table, rows.key, SOURCE)
-    parts = Local([arrange(rows.table, layout, rows.sure)])
-    fused = fusing.fuse(parts, layout, options, rows.feedback, schema.resolve, schema.doubt())
-    part = only(fused.parts)
-    fields: dict[str, Any] = {
-        "table": part.table,
-        "cells": part.cells,
-        "sources": fused.sources,
-        **shared_fields(fused),
-    }
-    stored = {**asdict(controls), "own_id": as_texts(own_id), "embeddings": embeddings, **options.stored("iterations")}
-    run = Run("merge", stored, {"files": tables, **given, "answers": said, "checked": known})
-    keyed = rows.records(part.evidence)
-    fields |= _beyond_cells(fields, found, feedback, register.register(followed, earlier, keyed["key"]))
-    if ask:
-        fields["questions"] = _questions(fields["questions"], found).head(ask)
-    return runs.save(Merged(run=run, records=keyed, **fields), out, formats)
+    memo = out.memo if isinstance(out, runs.Replay) else NoMemo()
+    large, found = merging.merge(tables, earlier, feedback, options, memo)
+    run = Run("merge", _stored(options, found), {"files": tables, **given, "answers": said, "checked": known})
+    return runs.save(_merged(run, large, found), out, formats)
 
 
-def _beyond_cells(
-    fused: Mapping[str, Any], found: Integrated, feedback: Feedback, registered: register.Registered
-) -> dict[str, Any]:
-    """The fields that matching and linking add to those of fusing, or extend."""
-    matched, linked, headers = found.schema.matches, found.entities.links, found.schema.headers
-    details = {**fused["details"], "column_matches": matched.matches}
-    judged = [details.get("workers", pl.DataFrame()), matched.settled.workers]
-    used = [matched.feedback]
-    if linked:
-        details["agreement"] = linked.agreement
-        judged.append(linked.workers)
-        used.append(linked.feedback)
-    if any(workers.height for workers in judged):
-        details["workers"] = _best_known(judged)
-    summary = [*found.schema.summary(), *found.entities.summary(), *found.rows.summary, *registered.summary]
-    unused = lapses.unused_pairs(feedback, *used)
-    return {
-        "columns": found.schema.columns(),
-        "values": found.schema.values(),
-        "key_changes": registered.key_changes,
-        "key_history": registered.key_history,
-        "lapsed": lapses.together([unused, found.rows.lapsed, fused["lapsed"]]),
-        "links": linked and linked.links,
-        "summary": [*summary, *fused["summary"]],
-        "details": details,
-        "models": found.models(),
-        "evidence": {
-            **fused["evidence"],
-            **registered.evidence,
-            **found.rows.evidence(found.records),
-            "headers": headers,
-            **({"pairs": linked.pairs} if linked else {}),
-        },
-    }
+def _stored(options: MergeOptions, found: MergeFindings) -> dict[str, object]:
+    own = {"own_id": options.own_ids, "embeddings": options.match.embeddings}
+    return {**asdict(options.link), **own, **found.fusion.stored("iterations")}
 
 
-def _questions(cells: pl.DataFrame | None, found: Integrated) -> pl.DataFrame:
-    """Questions of all kinds, by the wrong cells that each is expected to remove."""
-    headers = found.schema.headers
-    cells_per_record = headers.height / headers["source"].n_unique()
-    asked = [cells, found.schema.questions(), found.entities.questions(cells_per_record)]
-    every = pl.concat([frame for frame in asked if frame is not None], how="diagonal_relaxed")
-    return every.with_columns(pl.col("gain").round(3)).sort("gain", descending=True, maintain_order=True)
+def _result_fields(found: MergeFindings) -> ResultFields:
+    return ResultFields(
+        summary=found.summary(),
+        expected_errors=found.fused.expected_errors,
+        questions=found.questions(),
+        lapsed=found.lapsed(),
+        details=found.details(),
+    )
 
 
-def _best_known(judged: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Each stage judges the workers by its own answers. For each worker, the stage with the most of them speaks."""
-    every = pl.concat((workers for workers in judged if workers.height), how="diagonal_relaxed")
-    every = every.sort("worker", "answers", descending=[False, True], maintain_order=True)
-    every = every.with_columns(pl.col("answers").sum().over("worker"))
-    return every.unique("worker", keep="first", maintain_order=True)
+def _merged(run: Run, large: MergedTables, found: MergeFindings) -> Merged:
+    return Merged(
+        run=run,
+        table=large.table,
+        cells=large.cells,
+        sources=found.fused.sources,
+        reliability=found.fused.reliability,
+        set_aside=found.fused.set_aside,
+        columns=found.schema.columns(),
+        values=found.schema.values(),
+        records=large.records,
+        links=large.links,
+        key_changes=large.key_changes,
+        key_history=large.key_history,
+        evidence={**large.evidence, "headers": found.schema.headers},
+        models=found.models(),
+        **_result_fields(found),
+    )

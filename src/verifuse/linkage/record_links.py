@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from verifuse.feedback import PAIR, Feedback
+from verifuse.feedback import PAIR
 from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.partitions import Sums
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.confidence import ExpectedLinks
 from verifuse.linkage.model import LinkModel
@@ -30,32 +31,37 @@ class RecordLinks:
     group: Ints
     """For each record, the first record of its group."""
     confidence: Floats
-    model: LinkModel
     pairs: pl.DataFrame
     """See `stored_pairs`."""
     links: pl.DataFrame
     """The pairs in doubt and the answered ones, by name."""
-    agreement: pl.DataFrame
     expected: ExpectedLinks
     questions: pl.DataFrame | None
-    workers: pl.DataFrame
-    feedback: Feedback
-    """What people said about pairs of records."""
 
-    def summary(self) -> Iterator[str]:
+    def counts(self) -> "LinkCounts":
         joined = int((np.bincount(self.group)[self.group] > 1).sum())
         apart = self.links.filter(~pl.col("match"), pl.col("probability") > WORTH_A_LOOK).height
-        return link_summary(len(self.group), joined, apart, self.expected)
+        return LinkCounts(len(self.group), joined, apart, self.expected)
 
 
-def link_summary(records: int, joined: int, apart: int, expected: ExpectedLinks) -> Iterator[str]:
-    line = f"Linked {joined:,} of {count(records, 'record')} to others"
-    line += f"; {count(apart, 'doubtful link')} left open, see links.csv." if apart else "."
-    yield SummaryLine(line, records=records, linked_records=joined, doubtful_links=apart)
-    if expected.made:
-        precision, recall = expected.precision, expected.recall
-        line = f"Expect {_percent(precision)} of the links to be right, and {_percent(recall)} of the true ones found."
-        yield SummaryLine(line, expected_precision=round(precision, 4), expected_recall=round(recall, 4))
+@dataclass(frozen=True)
+class LinkCounts(Sums):
+    records: int
+    joined: int
+    apart: int
+    """The doubtful links that are left open."""
+    expected: ExpectedLinks
+
+    def summary(self) -> Iterator[str]:
+        line = f"Linked {self.joined:,} of {count(self.records, 'record')} to others"
+        line += f"; {count(self.apart, 'doubtful link')} left open, see links.csv." if self.apart else "."
+        yield SummaryLine(line, records=self.records, linked_records=self.joined, doubtful_links=self.apart)
+        if self.expected.made:
+            precision = self.expected.precision
+            recall = self.expected.recall
+            line = f"Expect {_percent(precision)} of the links to be right, "
+            line += f"and {_percent(recall)} of the true ones found."
+            yield SummaryLine(line, expected_precision=round(precision, 4), expected_recall=round(recall, 4))
 
 
 def _percent(share: float) -> str:

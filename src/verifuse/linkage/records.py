@@ -82,6 +82,10 @@ class Records:
             self._parsed[name] = values.parse(self.frame.get_column(name))
         return self._parsed[name]
 
+    def parsed_columns(self) -> dict[str, values.ParsedColumn]:
+        """Those that have been parsed so far."""
+        return dict(self._parsed)
+
     def meanings(self, name: str) -> values.Meanings:
         """What each record says in an output column."""
         if name not in self._meanings:

@@ -1,7 +1,7 @@
 """The stage of `merge` that decides which records are the same thing."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,97 +12,128 @@ from verifuse.feedback.items import Said
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.linkage import record_links
 from verifuse.linkage.candidates import LinkCandidates, columns_of, find_candidates
-from verifuse.linkage.clustering import LinkConstraints
+from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.confidence import expected_links
 from verifuse.linkage.controls import LinkControls, key_codes
+from verifuse.linkage.model import LinkModel
 from verifuse.linkage.neighbours import FLOOR, ScoredPairs
 from verifuse.linkage.questions import choose_questions
 from verifuse.linkage.record_links import RecordLinks
 from verifuse.linkage.records import Records
 from verifuse.linkage.resolution import CERTAIN, AnsweredPairs, judge_pairs, resolve
-from verifuse.linkage.teaching import teach
+from verifuse.linkage.teaching import TaughtModel, teach
 from verifuse.pairs import PairFeatures, decide_pairs
+from verifuse.runs.memo import Memo
 
 REPORTED_PAIRS = 50_000
 """The report's table of weights is a mean over about this many pairs at most."""
 
 
 @dataclass(frozen=True)
+class LearnedLinks:
+    """The link model after the answers. It is small, and a sample of the records is enough to learn it."""
+
+    taught: TaughtModel
+    answered: AnsweredPairs
+    agreement: pl.DataFrame
+    workers: pl.DataFrame
+    feedback: Feedback
+    """What people said about pairs of records."""
+
+    @property
+    def model(self) -> LinkModel:
+        return self.taught.model
+
+
+@dataclass(frozen=True)
 class Entities:
-    """The records, in groups."""
+    """The records, in groups. Where the user's key groups them, nothing is learned and there are no links."""
 
     group: Ints
     """A number for each record, equal for those of one thing."""
-    links: RecordLinks | None
-    """None where the user's key groups the records."""
-
-    def summary(self) -> Iterator[str]:
-        return self.links.summary() if self.links else iter(())
-
-    def questions(self, cells_per_record: float) -> pl.DataFrame | None:
-        """With each one's `gain` in wrong cells."""
-        asked = self.links.questions if self.links else None
-        return None if asked is None else asked.with_columns(pl.col("gain") * cells_per_record)
+    learned: LearnedLinks | None = None
+    links: RecordLinks | None = None
 
 
-def link(records: Records, feedback: Feedback, controls: LinkControls, ask: int) -> Entities:
+def link(records: Records, feedback: Feedback, controls: LinkControls, ask: int, memo: Memo) -> Entities:
     """`controls` name output columns."""
-    if controls.key and all(set(controls.key) <= {output for _, output in routes} for routes in records.routes()):
+    if is_keyed(records, controls):
         codes = key_codes(records, controls.key)
-        return Entities(np.where(codes < 0, len(records) + 1 + np.arange(len(records)), codes), None)
-    links = decide(records, candidates(records, controls), feedback, controls, ask)
-    return Entities(links.group, links)
+        return Entities(np.where(codes < 0, len(records) + 1 + np.arange(len(records)), codes))
+    found = memo.reuse("candidates", (records, controls), partial(candidates, records, controls))
+    said = records.items.said(feedback)
+    found, places = found.including(said.left, said.right)
+    scored = ScoredPairs(found.pairs.left, found.pairs.right, found.model.log_odds(found.pairs))
+    learned = learn(records, found.pairs, scored, found.model, said, places, controls)
+    links = settle(records, found.pairs, scored, learned.taught, learned.answered, controls, ask)
+    return Entities(links.group, learned, links)
+
+
+def is_keyed(records: Records, controls: LinkControls) -> bool:
+    """Whether every source has the user's key."""
+    outputs = ({output for _, output in routes} for routes in records.routes())
+    return bool(controls.key) and all(each.issuperset(controls.key) for each in outputs)
 
 
 def candidates(records: Records, controls: LinkControls) -> LinkCandidates:
-    """The costly half of linking. It can be kept while only the answers change."""
+    """The costly part of linking, which answers do not change."""
     columns = columns_of(records, [name for name in records.columns if name not in controls.ignore])
     found = find_candidates(columns, records.source, len(records.tables))
     return replace(found, model=replace(found.model, threshold=controls.least_chance))
 
 
-def decide(
-    records: Records, found: LinkCandidates, feedback: Feedback, controls: LinkControls, ask: int
-) -> RecordLinks:
-    """The other half: learn from the answers, score, cluster, and choose questions."""
-    said = records.items.said(feedback)
-    found, places = found.including(said.left, said.right)
-    compared = found.pairs
-    constraints = controls.constraints(records)
-    scored = ScoredPairs(compared.left, compared.right, found.model.log_odds(compared))
-
-    unaided = _unaided_log_odds(scored, places, found, constraints)
+def learn(
+    records: Records,
+    compared: Comparisons,
+    scored: ScoredPairs,
+    model: LinkModel,
+    said: Said,
+    places: Ints,
+    controls: LinkControls,
+) -> LearnedLinks:
+    """Teach the model the answers. `scored` has its log-odds of the `compared` pairs; those `said` are at `places`."""
+    unaided = _unaided_log_odds(records, scored, places, model, controls)
     answered, workers = _weigh_answers(records, said, places, unaided)
-    taught = teach(found.model, compared.take(places), unaided, answered.log_ratio)
+    taught = teach(model, compared.take(places), unaided, answered.log_ratio)
+    agreement = taught.model.agreement(compared.take(slice(None, None, len(compared) // REPORTED_PAIRS + 1)))
+    return LearnedLinks(taught, answered, agreement, workers, said.feedback)
+
+
+def settle(
+    records: Records,
+    compared: Comparisons,
+    scored: ScoredPairs,
+    taught: TaughtModel,
+    answered: AnsweredPairs,
+    controls: LinkControls,
+    ask: int,
+) -> RecordLinks:
+    """Cluster, and choose questions. `scored` has the log-odds without answers. Any whole components will do."""
     model = taught.model
     scored = replace(scored, log_odds=scored.log_odds + model.corrections(compared))
-    resolved = resolve(scored, records.source, model, constraints, answered)
-
-    listed = resolved.pairs.take(record_links.doubtful_pairs(resolved, places))
+    resolved = resolve(scored, records.source, model, controls.constraints(records), answered)
+    listed = resolved.pairs.take(record_links.doubtful_pairs(resolved, answered.places))
     questions = None
     if ask:
         chosen = choose_questions(resolved, compared, taught, ask)
-        asked = resolved.pairs.take(chosen.pairs)
-        questions = record_links.questions_table(records, asked, chosen.gain)
+        questions = record_links.questions_table(records, resolved.pairs.take(chosen.pairs), chosen.gain)
     return RecordLinks(
         group=resolved.group,
         confidence=resolved.confidence.astype(float),
-        model=model,
         pairs=record_links.stored_pairs(records, scored, resolved, compared, model),
         links=record_links.links_table(records, listed, resolved.group),
-        agreement=model.agreement(compared.take(slice(None, None, len(compared) // REPORTED_PAIRS + 1))),
         expected=expected_links(resolved.pairs, resolved.group),
         questions=questions,
-        workers=workers,
-        feedback=said.feedback,
     )
 
 
-def _unaided_log_odds(scored: ScoredPairs, places: Ints, found: LinkCandidates, constraints: LinkConstraints) -> Floats:
+def _unaided_log_odds(
+    records: Records, scored: ScoredPairs, places: Ints, model: LinkModel, controls: LinkControls
+) -> Floats:
     """What the model would make of some pairs if nobody had answered."""
     if not len(places):
         return np.zeros(0)
-    judged, possible = judge_pairs(scored, found.records.source, found.model, constraints, AnsweredPairs.none())
+    judged, possible = judge_pairs(scored, records.source, model, controls.constraints(records), AnsweredPairs.none())
     log_odds = np.full(len(scored), FLOOR)
     log_odds[possible] = judged.log_odds
     return log_odds[places].clip(FLOOR, -FLOOR)

@@ -1,63 +1,105 @@
-"""The whole way from raw tables to one: match the columns, link the records, give keys, fuse the values."""
+"""The whole way from raw tables to one: follow the records, match the columns, link, give keys, fuse the values."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
 
 from verifuse.feedback import Feedback
+from verifuse.fusion.options import FusionOptions, Resolve
+from verifuse.fusion.rows import arrange
+from verifuse.inference.partitions import Local, only
 from verifuse.linkage.controls import LinkControls
 from verifuse.linkage.records import Records
-from verifuse.linkage.register.sources import Followed
-from verifuse.pipeline import keys, linking, matching, register
+from verifuse.pipeline import fusing, keys, linking, matching, register
+from verifuse.pipeline.findings import MergeFindings, link_questions
+from verifuse.runs.memo import Memo
 from verifuse.runs.register import EarlierMerge
-from verifuse.schema.mapping import SchemaMapping
-from verifuse.tables import Table
+from verifuse.tables import SOURCE, Table
 
 
 @dataclass(frozen=True)
-class Integrated:
-    """What the stages before fusion decided."""
+class MergeOptions:
+    """What the user asks of each stage."""
 
-    schema: matching.Schema
-    records: Records
-    entities: linking.Entities
-    rows: keys.KeyedRows
-    link_mapping: SchemaMapping
-    """The mapping under which the records were linked."""
-    controls: LinkControls
-    """Under the columns of that mapping."""
+    match: matching.MatchOptions
+    link: LinkControls
+    fusion: Callable[[Resolve], FusionOptions]
+    """These name output columns, so they are read once those are known."""
+    own_ids: Sequence[str]
+    records: Sequence[Table]
+    """Handed-back `records.csv` files."""
 
-    def models(self) -> dict[str, dict[str, object]]:
-        """What `lookup` and `evaluate` need in order to treat new rows as these were."""
-        models = {"mapping": self.schema.mapping.stored(), "link_mapping": self.link_mapping.stored()}
-        models["link_controls"] = asdict(self.controls)
-        return models | ({"links": self.entities.links.model.stored()} if self.entities.links else {})
+    def key(self, schema: matching.Schema) -> list[str]:
+        """The user's key, as output columns."""
+        return list(dict.fromkeys(map(schema.resolve, self.match.key)))
 
 
-def integrate(
-    followed: Followed,
-    earlier: EarlierMerge,
-    feedback: Feedback,
-    options: matching.MatchOptions,
-    controls: LinkControls,
-    corrected: Sequence[Table],
-) -> Integrated:
+@dataclass(frozen=True)
+class MergedTables:
+    """The tables that grow with the input. A cluster has them in parts."""
+
+    table: pl.DataFrame
+    cells: pl.DataFrame
+    records: pl.DataFrame
+    links: pl.DataFrame | None
+    key_changes: pl.DataFrame
+    key_history: pl.DataFrame | None
+    evidence: dict[str, pl.DataFrame]
+
+
+def merge(
+    tables: Sequence[Table], earlier: EarlierMerge, feedback: Feedback, options: MergeOptions, memo: Memo
+) -> tuple[MergedTables, MergeFindings]:
     """Records are linked once, since columns that are then parted, such as a name and a last name, stay evidence."""
-    tables = [source.table for source in followed.sources]
+    followed = memo.reuse("following", (), partial(register.follow, tables, earlier, options.own_ids))
     feedback = register.follow_answers(feedback, followed)
-    schema = matching.match(tables, feedback, options)
-    records = Records(followed.sources, schema.mapping)
-    controls = controls.resolved(schema.resolve, [table.name for table in tables])
-    entities = linking.link(records, feedback, controls, options.ask)
-    link_mapping = schema.mapping
-    schema = matching.refine(schema, entities.group[records.of_row])
-    records = records.remapped(schema.mapping)
-    key = _key(schema, options.key)
-    if entities.links is None:
+
+    matched = matching.match([source.table for source in followed.sources], feedback, options.match)
+    records = memo.reuse("parsing", matched.mapping, partial(Records, followed.sources, matched.mapping))
+
+    controls = options.link.resolved(matched.resolve, [table.name for table in tables])
+    entities = linking.link(records, feedback, controls, options.match.ask, memo)
+    links = entities.links
+
+    schema = matching.refine(matched, entities.group[records.of_row])
+    records = memo.reuse("remapping", (records, schema.mapping), partial(records.remapped, schema.mapping))
+
+    key = options.key(schema)
+    if links is None:
         rows = keys.by_key(records, key, feedback)
     else:
-        rows = keys.by_links(records, entities.group, entities.links.confidence, earlier, corrected, feedback, key)
-    return Integrated(schema, records, entities, rows, link_mapping, controls)
+        rows = keys.by_links(records, links.group, links.confidence, earlier, options.records, feedback, key)
 
+    fusion = options.fusion(schema.resolve)
+    layout = fusion.layout(rows.table, rows.key, SOURCE)
+    claims = Local([arrange(rows.table, layout, rows.sure, records.parsed_columns())])
+    fused = fusing.fuse(claims, layout, fusion, rows.feedback, schema.resolve, schema.doubt())
+    part = only(fused.parts)
 
-def _key(schema: matching.Schema, key: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(map(schema.resolve, key)))
+    keyed = rows.records(part.evidence)
+    registered = register.register(followed, earlier, keyed["key"])
+
+    evidence = {**part.evidence, **registered.evidence, **rows.evidence(records)}
+    large = MergedTables(
+        table=part.table,
+        cells=part.cells,
+        records=keyed,
+        links=links and links.links,
+        key_changes=registered.key_changes,
+        key_history=registered.key_history,
+        evidence=evidence | ({"pairs": links.pairs} if links else {}),
+    )
+    return large, MergeFindings(
+        schema=schema,
+        link_mapping=matched.mapping,
+        controls=controls,
+        learned=entities.learned,
+        link_questions=links and link_questions(links.questions, keyed),
+        fusion=fusion,
+        fused=fused,
+        feedback=feedback,
+        notes=[*(links.counts().summary() if links else ()), *rows.summary, *registered.summary],
+        lapsed_rows=rows.lapsed,
+    )

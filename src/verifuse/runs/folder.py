@@ -10,7 +10,7 @@ import signal
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeAlias, TypeVar, cast
@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 
 from verifuse.errors import VerifuseError
 from verifuse.runs.draft import HIDDEN, FolderDraft, read_marks, untouched
+from verifuse.runs.memo import Memo, NoMemo
 
 LOCK_SECONDS = 600
 
@@ -32,6 +33,8 @@ class Replay:
     """An output folder for a repeat of its own run. The command reads what the folder remembers, and writes nothing."""
 
     folder: Path
+    memo: Memo = field(default_factory=NoMemo)
+    """What the last repeat of this run has kept for the next."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
