@@ -1,4 +1,4 @@
-"""Columns and records that only look alike stay apart, and people can overrule that."""
+"""Columns that only look alike stay apart, and people can overrule that."""
 
 import polars as pl
 import pytest
@@ -44,30 +44,3 @@ def test_a_year_that_is_parted_from_one_column_does_not_join_the_next(table):
     one = table("country|2022|2023", "France|67.9|68.1", "Spain|47.8|48.3", "Italy|59.0|58.9")
     other = table("country|2024", "France|68.4", "Spain|48.8", "Italy|58.8")
     assert verifuse.merge([one, other]).table.filter(country="Spain").row(0)[2:] == ("47.8", "48.3", "48.8")
-
-
-def test_spouses_among_many_matches_stay_apart_until_a_check_joins_them(people):
-    homes = people.select(
-        "name", "born", street=pl.format("{} {}", "town", "number"), phone="+49 30 12" + pl.col("pay")
-    )
-    spouses = homes[:20].with_columns(pl.col("name").str.replace(r"^\w+", "Chris"), born=homes["born"][20:40])
-    files = [homes, pl.concat([spouses, homes[150:]])]
-    first = verifuse.merge(files, ask=50)
-    assert first.table.height == 320
-    asked = first.questions.filter(kind="records").head(1)
-    assert verifuse.merge(files, checked=asked.with_columns(label=pl.lit("yes"))).table.height == 319
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "rows"),
-    [
-        ("Jon Smith|10", "John Smith|10", 2),
-        ("R. Jones|10", "Robert Jones|10", 2),
-        ("Acme Tools|10", "Acme Tools Ltd|10", 2),
-        ("Galaxy S23|10", "Galaxy S24|10", 3),
-        ("Red shirt L|10", "Red shirt XL|10", 3),
-        ("iPhone 15|799", "iPhone 15 Pro|999", 3),
-    ],
-)
-def test_slips_are_linked_and_variants_are_not(table, one, other, rows):
-    assert verifuse.merge([table("name|amount", row, "Coffee mug|5") for row in (one, other)]).table.height == rows

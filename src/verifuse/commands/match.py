@@ -56,7 +56,8 @@ def match(
         raise VerifuseError("Matching needs two or more tables. Give another file.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["pairs"])
-    found = ColumnMatcher(tables, feedback, given, embeddings).decide(ask)
+    matcher = ColumnMatcher(tables, feedback, given, embeddings)
+    found = matcher.with_questions(matcher.decide(), ask)
     columns, settled = name_columns(found.columns), found.settled
     summary = [
         f"Tables: {len(tables):,}. Columns: {columns.height:,}, in {columns['merged'].n_unique():,} groups. "

@@ -30,8 +30,8 @@ from verifuse.tables import Inputs, Sources, read_all, read_sources
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Merged(Fused):
     columns: pl.DataFrame
-    """`source`, `column`, `merged` (the output column), `confidence`, `factor`, `note`, and `inferred`, by which a
-    later run tells what you have changed."""
+    """`source`, `column`, `merged` (the output column), `confidence`, `template`, `factor`, `note`, and `inferred`,
+    by which a later run tells what you have changed."""
     values: pl.DataFrame
     """`source`, `column`, `value` and `merged`: the value maps in use."""
     records: pl.DataFrame

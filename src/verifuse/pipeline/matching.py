@@ -12,11 +12,12 @@ import polars as pl
 
 from verifuse.feedback import Feedback
 from verifuse.inference.arrays import Ints
-from verifuse.schema import linked_rows, listing
+from verifuse.schema import listing
 from verifuse.schema.column_matches import ColumnMatches
 from verifuse.schema.learning import LearnedSchema, MatchOptions, SchemaLearner
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import resolver
+from verifuse.schema.summary import summary
 from verifuse.tables import Table
 
 __all__ = ["MatchOptions", "Schema", "match", "refine"]
@@ -43,13 +44,13 @@ class Schema:
         return listing.routes_table(self.learned)
 
     def columns(self) -> pl.DataFrame:
-        return listing.columns_table(self.learned)
+        return self.headers.select(listing.LISTED)
 
     def values(self) -> pl.DataFrame:
         return listing.values_table(self.learned)
 
     def summary(self) -> Iterator[str]:
-        return listing.summary(self.learned)
+        return summary(self.learned, self.headers)
 
     def resolve(self, name: str) -> str:
         """The output column that a user means by its own name, or by any source's header."""
@@ -74,10 +75,9 @@ class Schema:
 def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions) -> Schema:
     """The columns under which the records are linked."""
     learner = SchemaLearner(tables, feedback, options)
-    return Schema(learner, learner.learn(learner.duplicates, final=False))
+    return Schema(learner, learner.before_linking())
 
 
 def refine(schema: Schema, group_of_row: Ints) -> Schema:
     """The columns of the result. `group_of_row` runs through all the tables' rows, and is equal for linked ones."""
-    learner = schema.learner
-    return Schema(learner, learner.learn(linked_rows.from_groups(learner.tables, group_of_row), final=True))
+    return Schema(schema.learner, schema.learner.after_linking(group_of_row))

@@ -1,6 +1,6 @@
 """The register of entities in an output folder. It is part of the stored run, so the two are always in step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,7 +11,7 @@ from verifuse.linkage.register.register import RECORDS, Register
 from verifuse.runs.draft import HIDDEN
 from verifuse.runs.folder import Out, Replay
 from verifuse.runs.stored import StoredRun, last_merge
-from verifuse.schema.naming import lasting_names
+from verifuse.schema.earlier import EarlierColumns
 from verifuse.tables import PLACE_SCHEMA, Table
 
 BASE = "base_"
@@ -27,8 +27,7 @@ class EarlierMerge:
     """Only for a replay: the register as the command left it, before the review app saved any round. Keys are chosen
     from this one, so that an answer that is taken back gives the keys back."""
     tables: Sequence[Table] = ()
-    columns: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """By source and header, the output columns, which keep their names."""
+    columns: EarlierColumns = field(default_factory=EarlierColumns)
 
     @property
     def run(self) -> int:
@@ -49,7 +48,7 @@ def earlier_merge(out: Out | None) -> EarlierMerge:
         tables = stored.inputs("files")
         register = _from_version_1(stored, tables) if stored.version == 1 else _read(stored, "")
         base = _read(stored, BASE) if stored.has(f"{BASE}register") else register
-        columns = lasting_names(stored.evidence("headers"))
+        columns = EarlierColumns.of(stored.evidence("headers"))
     except VerifuseError as error:
         raise VerifuseError(
             f"The keys of the last merge into {out} cannot be kept. {str(error).partition('. ')[0]}. Restore the "

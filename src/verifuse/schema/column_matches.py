@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -31,10 +32,12 @@ class ColumnMatches:
     columns: pl.DataFrame
     """`source`, `column`, `position`, `filled`, `samples`, `group` and `confidence`, table by table."""
     matches: pl.DataFrame
-    questions: pl.DataFrame | None
+    candidates: tuple[Ints, Ints]
+    """The left and right ends of the pairs that were decided."""
     settled: PairDecisions
     feedback: Feedback
     """The part of the feedback that is about columns."""
+    questions: pl.DataFrame | None = None
 
     def cells_at_stake(self) -> pl.Series:
         """For each question, the cells that its answer could move.
@@ -73,19 +76,29 @@ class ColumnMatcher:
         self._scores = _other_matchers(self._items, candidates)
         if len(self._said.left):
             self.columns.learn(self._said.left, self._said.right, self._said.yes)
+        self.decide = cache(self._decide)
 
     def answered(self, *, yes: bool) -> set[ColumnPair]:
         """The pairs that a check, or else most workers, gave this answer."""
         chosen = self._said.yes > 0.5 if yes else self._said.yes < 0.5
         return set(zip(self._said.left[chosen].tolist(), self._said.right[chosen].tolist(), strict=True))
 
-    def decide(
+    def with_questions(self, matches: ColumnMatches, ask: int) -> ColumnMatches:
+        if not ask:
+            return matches
+        left, right = matches.candidates
+        asked = questions.choose(matches.settled, left, right, ask, "columns")
+        samples = self.columns.frame["samples"].list.join(" | ").replace("", None)
+        pair = asked["pair"].to_numpy()
+        shown = asked.drop("pair").with_columns(left_values=samples[left[pair]], right_values=samples[right[pair]])
+        return replace(matches, questions=shown)
+
+    def _decide(
         self,
-        ask: int = 0,
         *,
-        doubtful: Collection[ColumnPair] = (),
-        different: Collection[ColumnPair] = (),
-        together: Collection[ColumnPair] = (),
+        doubtful: frozenset[ColumnPair] = frozenset(),
+        different: frozenset[ColumnPair] = frozenset(),
+        together: frozenset[ColumnPair] = frozenset(),
     ) -> ColumnMatches:
         """Pairs that are `doubtful` or `different` never share a group, and only the former are worth a question."""
         apart = {*doubtful, *different}
@@ -107,7 +120,7 @@ class ColumnMatcher:
         return ColumnMatches(
             columns=self._grouped(left, right, decided, is_apart),
             matches=decided.matches.filter(is_listed),
-            questions=self._questions(left, right, decided, ask) if ask else None,
+            candidates=(left, right),
             settled=decided,
             feedback=self._said.feedback,
         )
@@ -121,12 +134,6 @@ class ColumnMatcher:
         group = clustering.group(left, right, chance * ~is_apart, joins, source, same_source=-np.inf)
         confidence = clustering.confidence(left, right, chance, group)
         return self.columns.frame.with_columns(group=group, confidence=confidence.round(4))
-
-    def _questions(self, left: Ints, right: Ints, decided: PairDecisions, ask: int) -> pl.DataFrame:
-        asked = questions.choose(decided, left, right, ask, "columns")
-        samples = self.columns.frame["samples"].list.join(" | ").replace("", None)
-        pair = asked["pair"].to_numpy()
-        return asked.drop("pair").with_columns(left_values=samples[left[pair]], right_values=samples[right[pair]])
 
 
 def _ends(pairs: Collection[ColumnPair]) -> tuple[Ints, Ints]:

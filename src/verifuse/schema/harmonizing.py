@@ -1,11 +1,10 @@
-"""One unit and one vocabulary for the columns of a group."""
+"""One unit for the columns of a group: that of its name, or else each cell with its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from verifuse.schema.relations.columns import SourceColumn
 from verifuse.schema.relations.measures import Affine, currencies_differ, read_measure
-from verifuse.schema.relations.value_maps import ValueMap, foreign_values, learn_value_map, wordiness
 from verifuse.schema.relations.verdicts import ColumnJudge, Finding
 
 Group = Sequence[SourceColumn]
@@ -13,9 +12,9 @@ Group = Sequence[SourceColumn]
 
 def needs_labels(group: Group, judge: ColumnJudge) -> bool:
     """Whether no one unit fits the group, or some of its cells state their own. Then all cells must."""
-    stated = [column for column in group if column.measure.in_header]
-    if any(currencies_differ(one.measure, other.measure) for one, other in combinations(group, 2)):
+    if len({column.measure.currency for column in group} - {""}) > 1:
         return True
+    stated = [column for column in group if column.measure.in_header]
     if any(column.measure.in_cells and not column.measure.in_header for column in group):
         return any(column.measure.label not in ("", column.measure.currency) for column in stated)
     return any(
@@ -33,12 +32,18 @@ def fitting_headers(group: Group, judge: ColumnJudge) -> list[str]:
     return [column.header for column in group if column.measure.in_header] or [column.header for column in group]
 
 
-def conversions(group: Group, name: str, judge: ColumnJudge) -> dict[SourceColumn, Affine]:
+def conversions(
+    group: Group, name: str, judge: ColumnJudge, preferred: Sequence[SourceColumn]
+) -> Mapping[SourceColumn, Affine]:
     """Into the unit of the group's name, or else of its fullest column. Columns that need none are left out."""
     numeric = [column for column in group if column.is_numeric]
     if not numeric:
         return {}
-    root = max(numeric, key=lambda each: (each.header == name, each.measure.in_header, each.cells.count()))
+
+    def merit(column: SourceColumn) -> tuple[bool, bool, bool, int]:
+        return column.header == name, column.measure.in_header, column in preferred, column.cells.count()
+
+    root = max(numeric, key=merit)
     is_renamed = root.measure.in_header and root.header != name
     found = {root: (root.measure.conversion_to(read_measure(name)) if is_renamed else None) or Affine()}
     reached = [root]
@@ -51,23 +56,12 @@ def conversions(group: Group, name: str, judge: ColumnJudge) -> dict[SourceColum
 
 
 def _conversion(column: SourceColumn, target: SourceColumn, judge: ColumnJudge) -> Affine | None:
+    """None if neither the headers nor linked rows tell."""
     if stated := column.measure.conversion_to(target.measure):
         return stated
+    if currencies_differ(column.measure, target.measure):
+        return None
     verdict = judge.verdict(column, target)
     if verdict.finding is Finding.SHOWN:
         return verdict.conversion or Affine()
-    return None
-
-
-def value_maps(group: Group, judge: ColumnJudge) -> dict[SourceColumn, ValueMap]:
-    """Into the vocabulary of the column with the longest values.
-
-    Where most of a column's own words are mapped, the rest are listed as themselves, for the user to fill in.
-    """
-    target = max(group, key=wordiness)
-    maps = {}
-    for column in group:
-        if column is not target and (found := learn_value_map(column, target, judge.linked)):
-            foreign = foreign_values(column, target)
-            maps[column] = {value: value for value in foreign if 2 * len(found) >= len(foreign)} | found
-    return maps
+    return Affine() if judge.have_equal_numbers(column, target) else None

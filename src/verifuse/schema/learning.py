@@ -1,28 +1,36 @@
 """From matched columns and linked rows to the schema mapping."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
 import polars as pl
 
 from verifuse.feedback import Feedback
+from verifuse.inference.arrays import Ints
 from verifuse.pairs.clustering import extend_labels
-from verifuse.schema import harmonizing
+from verifuse.schema import harmonizing, linked_rows
 from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches, ColumnPair
-from verifuse.schema.corrections import ColumnCorrections, read_corrections, read_renames, read_value_maps
-from verifuse.schema.linked_rows import LinkedRows
+from verifuse.schema.columns_file import read_renames, read_value_maps
+from verifuse.schema.copying import GroupCopies, copy_group
+from verifuse.schema.corrections import ColumnCorrections, read_corrections
+from verifuse.schema.earlier import EarlierColumns
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import NameRequest, name_groups
 from verifuse.schema.relations.columns import LinkedColumns, SourceColumn, source_columns
 from verifuse.schema.relations.composites import Composite, find_composites
-from verifuse.schema.relations.measures import Affine
+from verifuse.schema.relations.headers import HeaderComparer
+from verifuse.schema.relations.known_composites import known_composites
 from verifuse.schema.relations.verdicts import ColumnJudge, ColumnVerdict
 from verifuse.schema.relations.vetting import column_groups, vet
-from verifuse.schema.reshaping import Reshape, Reshaper
-from verifuse.schema.transforms import Copy, Join, SourceMapping, Split, UnitConversion, has_decimal_comma
+from verifuse.schema.reshaping import Reshape, Reshaper, SplitTrials
+from verifuse.schema.transforms import Copy, Join, SourceMapping, Split
 from verifuse.tables import Table
 from verifuse.tables.names import distinct
+
+Groups = dict[str, list[SourceColumn]]
+"""By name."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,7 @@ class MatchOptions:
     columns: Sequence[Table] = ()
     values: Sequence[Table] = ()
     """Handed-back `columns.csv` and `values.csv` files."""
-    earlier_names: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """By source and header, the output names that the last run chose."""
+    earlier: EarlierColumns = field(default_factory=EarlierColumns)
     embeddings: str | None = None
     ask: int = 0
 
@@ -44,6 +51,8 @@ class LearnedSchema:
     mapping: SchemaMapping
     matches: ColumnMatches
     copies: Mapping[SourceColumn, Copy]
+    references: Mapping[str, SourceColumn]
+    """For each output column with rewritten cells, the column whose unit or vocabulary it has."""
     reshapes: Sequence[Reshape]
     apart: Mapping[tuple[SourceColumn, SourceColumn], ColumnVerdict]
     corrections: ColumnCorrections
@@ -52,49 +61,70 @@ class LearnedSchema:
 
 
 class SchemaLearner:
-    """Reads the tables once, and learns a mapping from any sample of linked rows."""
+    """Reads the tables once, and learns a mapping from a sample of linked rows."""
 
     def __init__(self, tables: Sequence[Table], feedback: Feedback, options: MatchOptions) -> None:
-        self.tables = tables
+        self._tables = tables
         self._options = options
         self._matcher = ColumnMatcher(tables, feedback, (), options.embeddings)
         self._columns = source_columns(tables, self._matcher.columns)
-        self._corrections = read_corrections(self._columns, tables, options.columns, options.key).overruled_by(
-            self._matcher.answered(yes=True), self._matcher.answered(yes=False)
-        )
+        self._headers = HeaderComparer([column.header for column in self._columns])
+        self._refused = self._matcher.answered(yes=False)
+        corrections = read_corrections(self._columns, tables, options.columns, options.key)
+        self._corrections = corrections.overruled_by(self._matcher.answered(yes=True), self._refused)
         self._renames = read_renames(self._columns, feedback)
         self._value_maps = read_value_maps(self._columns, options.values)
+        self._trials = SplitTrials()
+        self._duplicates = self._matcher.columns.duplicates
+        self._first_evidence = self._evidence(self._duplicates.rows)
 
-    @property
-    def duplicates(self) -> LinkedRows:
-        """The rows that duplicate-based matching lined up."""
-        return self._matcher.columns.duplicates.rows
+    def before_linking(self) -> LearnedSchema:
+        """From the rows that duplicate-based matching lined up. Columns in doubt stay together, as evidence."""
+        return self._learn(*self._first_evidence, final=False)
 
-    def learn(self, rows: LinkedRows, *, final: bool) -> LearnedSchema:
-        """Unless it is `final`, columns in doubt stay together, as evidence for linking, and nothing is asked."""
-        judge = ColumnJudge(LinkedColumns(self._columns, rows))
-        composites = find_composites(judge.linked, judge.headers)
-        vetted = vet(self._matcher, judge, _wholes_and_parts(composites), self._options.ask * final, final=final)
-        groups, lasting_names = self._named_groups(vetted.matches, judge)
+    def after_linking(self, group_of_row: Ints) -> LearnedSchema:
+        """From the links, for each two tables whose duplicates were not already a full and clean sample."""
+        ample = {pair: self._duplicates.rows[pair] for pair in self._duplicates.ample}
+        links = linked_rows.from_groups(self._tables, group_of_row, known=ample)
+        return self._learn(*(self._evidence(ample | links) if links else self._first_evidence), final=True)
 
-        reshaper = Reshaper({column: name for name, group in groups.items() for column in group}, composites)
-        reshapes = reshaper.reshapes(self._corrections)
-        replaced = {column for each in reshapes for column in each.columns if reshaper.is_replaced(column, each)}
-        replaced -= self._corrections.names.keys()
-        copies: dict[SourceColumn, Copy] = {}
+    def _evidence(self, rows: linked_rows.LinkedRows) -> tuple[ColumnJudge, list[Composite]]:
+        """A composite is dropped if people said no to every one of its parts."""
+        linked = LinkedColumns(self._columns, rows)
+        composites = [*find_composites(linked), *known_composites(linked, self._headers)]
+        return ColumnJudge(linked, self._headers), [each for each in composites if not _pairs(each) <= self._refused]
+
+    def _learn(self, judge: ColumnJudge, composites: Sequence[Composite], *, final: bool) -> LearnedSchema:
+        parted = set[ColumnPair]().union(*map(_pairs, composites))
+        vetted = vet(self._matcher, judge, parted, self._options.ask * final, final=final)
+        groups = self._named_groups(vetted.matches, judge)
+        former_names = list(groups)
+        reshapes, replaced = self._reshapes(groups, composites, former_names)
+        if self._renames:
+            groups = self._renamed(groups, reshapes, replaced)
+            reshapes, replaced = self._reshapes(groups, composites, former_names)
+
+        copied: dict[str, GroupCopies] = {}
         for name, group in groups.items():
-            copies |= self._copies([column for column in group if column not in replaced], name, judge)
-        copies = {column: copies[column] for column in self._columns if column in copies}
+            if kept := [column for column in group if column not in replaced]:
+                copied[name] = copy_group(kept, name, judge, self._corrections, self._value_maps, self._options.earlier)
+        unordered = {column: copy for each in copied.values() for column, copy in each.copies.items()}
+        copies = {column: unordered[column] for column in self._columns if column in unordered}
+        sources = [_source_mapping(table, copies, reshapes) for table in range(len(self._tables))]
+        by_user = {entry.merged for entry in self._corrections.names.values() if entry.is_changed}
+        return LearnedSchema(
+            mapping=SchemaMapping.of(self._tables, sources),
+            matches=vetted.matches,
+            copies=copies,
+            references={name: each.reference for name, each in copied.items() if each.reference},
+            reshapes=reshapes,
+            apart={(self._columns[one], self._columns[other]): why for (one, other), why in vetted.apart.items()},
+            corrections=self._corrections,
+            lasting_names={name: old for name, old in zip(groups, former_names, strict=True) if old not in by_user},
+        )
 
-        sources = [_source_mapping(table, copies, reshapes) for table in range(len(self.tables))]
-        apart = {(self._columns[one], self._columns[other]): why for (one, other), why in vetted.apart.items()}
-        mapping = SchemaMapping.of(self.tables, sources)
-        return LearnedSchema(mapping, vetted.matches, copies, reshapes, apart, self._corrections, lasting_names)
-
-    def _named_groups(
-        self, matches: ColumnMatches, judge: ColumnJudge
-    ) -> tuple[dict[str, list[SourceColumn]], dict[str, str]]:
-        """The groups by name, and their lasting names. An unlisted column follows its group's name."""
+    def _named_groups(self, matches: ColumnMatches, judge: ColumnJudge) -> Groups:
+        """A column that the user does not list follows the name that the user gives its group."""
         entries = self._corrections.names
         given = pl.Series(
             [entries[each].merged if each in entries else None for each in self._columns], dtype=pl.String
@@ -102,7 +132,7 @@ class SchemaLearner:
         inferred = matches.columns["group"].to_numpy()
         labels = extend_labels(given, inferred, self._matcher.columns.source).to_list()
         groups = column_groups(self._columns, [label or group for label, group in zip(labels, inferred, strict=True)])
-        earlier = self._options.earlier_names
+        earlier = self._options.earlier.names
         requests = [
             NameRequest(
                 headers=harmonizing.fitting_headers(group, judge),
@@ -112,45 +142,37 @@ class SchemaLearner:
             )
             for group in groups
         ]
-        names = name_groups(requests)
-        inferred_names = list(names)
-        place_of = {column: place for place, group in enumerate(groups) for column in group}
-        for column, name in self._renames:
-            place = place_of[column]
-            names[place] = distinct([*names[:place], *names[place + 1 :], name])[-1]
-        by_user = {entry.merged for entry in entries.values() if entry.is_changed}
-        lasting = {name: before for name, before in zip(names, inferred_names, strict=True) if before not in by_user}
-        return dict(zip(names, groups, strict=True)), lasting
+        return dict(zip(name_groups(requests), groups, strict=True))
 
-    def _copies(self, group: Sequence[SourceColumn], name: str, judge: ColumnJudge) -> dict[SourceColumn, Copy]:
-        """A key is rewritten only as the user says."""
-        is_inferred = bool(group) and not any(column in self._corrections.keys for column in group)
-        entries = self._corrections.names
-        factors = {each: Affine(factor) for each in group if each in entries and (factor := entries[each].factor)}
-        is_labelled = is_inferred and not factors and harmonizing.needs_labels(group, judge)
-        conversions = harmonizing.conversions(group, name, judge) if is_inferred and not is_labelled else {}
-        learned = harmonizing.value_maps(group, judge) if is_inferred else {}
-        return {
-            column: Copy(
-                column.header,
-                name,
-                _unit_conversion(column, factors.get(column, conversions.get(column))),
-                label=column.measure.label if is_labelled and column.measure.in_header else "",
-                value_map=learned.get(column, {}) | self._value_maps.get(column, {}),
-            )
-            for column in group
-        }
+    def _reshapes(
+        self, groups: Groups, composites: Sequence[Composite], former_names: Sequence[str]
+    ) -> tuple[list[Reshape], set[SourceColumn]]:
+        """The splits and joins, and the columns that are no longer copied because of them."""
+        earlier = set(self._options.earlier.names.values())
+        lasting = {name for name, old in zip(groups, former_names, strict=True) if old in earlier}
+        outputs = {column: name for name, group in groups.items() for column in group}
+        reshaper = Reshaper(outputs, composites, self._trials, lasting)
+        reshapes = reshaper.reshapes(self._corrections)
+        replaced = {column for each in reshapes for column in each.columns if reshaper.is_replaced(column, each)}
+        replaced.update(column for given in self._corrections.reshapes for column in given.columns)
+        return reshapes, replaced - self._corrections.names.keys()
+
+    def _renamed(self, groups: Groups, reshapes: Sequence[Reshape], replaced: Collection[SourceColumn]) -> Groups:
+        """Each rename is of the output column that the most of its columns go into."""
+        routes = [(column, name) for name, group in groups.items() for column in group if column not in replaced]
+        routes += [route for reshape in reshapes for route in product(reshape.columns, reshape.outputs)]
+        names = {name: name for name in groups}
+        for rename in self._renames:
+            reached = Counter(name for column, name in routes if column in rename.columns and name in names)
+            for old, _ in reached.most_common(1):
+                names[old] = distinct([*(name for each, name in names.items() if each != old), rename.name])[-1]
+        return {names[old]: group for old, group in groups.items()}
 
 
-def _wholes_and_parts(composites: Sequence[Composite]) -> set[ColumnPair]:
-    pairs = (pair for each in composites for pair in product([each.whole.number], (p.number for p in each.parts)))
-    return {(min(pair), max(pair)) for pair in pairs}
-
-
-def _unit_conversion(column: SourceColumn, conversion: Affine | None) -> UnitConversion | None:
-    if conversion is None or conversion.is_identity:
-        return None
-    return UnitConversion(*conversion, column.measure.unit, has_decimal_comma(column.sample["text"]))
+def _pairs(composite: Composite) -> set[ColumnPair]:
+    """The whole with each of its parts."""
+    whole = composite.whole.number
+    return {(min(whole, part.number), max(whole, part.number)) for part in composite.parts}
 
 
 def _source_mapping(table: int, copies: Mapping[SourceColumn, Copy], reshapes: Sequence[Reshape]) -> SourceMapping:

@@ -1,6 +1,6 @@
 """Samples of rows that describe the same thing in two tables. They are the evidence on how columns correspond."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import TypeAlias
 
@@ -25,12 +25,15 @@ def table_pairs(tables: Sequence[Table]) -> list[tuple[int, int]]:
     return [pair for pair in combinations(range(len(tables)), 2) if hubs.intersection(pair)]
 
 
-def from_groups(tables: Sequence[Table], group_of_row: Ints) -> LinkedRows:
-    """One pair of rows from each of some groups. `group_of_row` runs through the tables, and is equal if linked."""
+def from_groups(tables: Sequence[Table], group_of_row: Ints, known: Collection[tuple[int, int]]) -> LinkedRows:
+    """One pair of rows from each of some groups, for the pairs of tables that are not `known`.
+
+    `group_of_row` runs through the tables, and is equal for linked rows.
+    """
     ends = np.cumsum([table.frame.height for table in tables])
     hashed = [pl.Series("group", part, pl.Int64).hash() for part in np.split(group_of_row, ends[:-1])]
     linked: LinkedRows = {}
-    for one, other in table_pairs(tables):
+    for one, other in (pair for pair in table_pairs(tables) if pair not in known):
         shared = hashed[one].filter(hashed[one].is_in(hashed[other].implode()))
         if len(chosen := shared.unique().bottom_k(MOST_ROWS)):
             left, right = (_representatives(tables[side], hashed[side], chosen) for side in (one, other))

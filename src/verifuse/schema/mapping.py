@@ -11,7 +11,8 @@ from typing import Any, Self
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.schema.transforms import Copy, Join, SourceMapping, Split, UnitConversion
+from verifuse.schema.amounts import UnitConversion
+from verifuse.schema.transforms import Copy, Join, SourceMapping, Split
 from verifuse.tables import Table
 
 VERSION = 1

@@ -9,6 +9,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.phrases import listed
+from verifuse.schema.earlier import EarlierColumns
 from verifuse.tables import find_name, missing_name
 from verifuse.tables.names import distinct
 
@@ -46,7 +47,11 @@ def name_groups(groups: Sequence[NameRequest]) -> list[str]:
     largest_first = sorted(
         set(range(len(groups))) - names.keys(), key=lambda place: (-len(groups[place].sources), place)
     )
-    wanted = [_clearest(groups[place].headers) for place in largest_first]
+    wanted: list[str] = []
+    for place in largest_first:
+        headers = groups[place].headers
+        free = [header for header in headers if header not in taken and header not in wanted]
+        wanted.append(_clearest(free or headers))
     wishes = Counter(wanted)
     chosen = []
     for place, name in zip(largest_first, wanted, strict=True):
@@ -68,14 +73,6 @@ def name_columns(columns: pl.DataFrame) -> pl.DataFrame:
     return columns.with_columns(merged=merged).drop("group")
 
 
-def lasting_names(headers: pl.DataFrame) -> dict[tuple[str, str], str]:
-    """By source and header, the output names that a run hands on. Stored runs of version 1 hand on all."""
-    if "lasting_name" not in headers.columns:
-        headers = headers.with_columns(lasting_name="merged")
-    named = headers.select("source", "column", "lasting_name").drop_nulls()
-    return {(source, header): name for source, header, name in named.rows()}
-
-
 def _clearest(headers: Sequence[str]) -> str:
     """The commonest header in any case; of equals, the shortest that is neither numbered nor cryptic."""
     counts = Counter(headers)
@@ -91,7 +88,7 @@ def _clearest(headers: Sequence[str]) -> str:
 
 def resolver(columns: pl.DataFrame) -> Callable[[str], str]:
     """A function that gives the output column for its own name, its name before a rename, or any source's header."""
-    lasting = lasting_names(columns)
+    lasting = EarlierColumns.of(columns).names
     routes = columns.select("source", "column", "merged").rows()
     renamed = {lasting[source, header]: output for source, header, output in routes if (source, header) in lasting}
     outputs, headers = (columns[name].unique(maintain_order=True).to_list() for name in ("merged", "column"))

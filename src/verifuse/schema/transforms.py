@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from verifuse.schema.amounts import UnitConversion, labelled
+
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 """A template names columns in braces, with the text that stands between them: `{Surname}, {First Name}`."""
-FEWEST_DIGITS = 3
-MOST_DIGITS = 14
-"""A converted number has one significant digit more than its original, within these bounds."""
 
 
 def template_names(template: str) -> list[str]:
@@ -26,56 +25,18 @@ def write_template(names: Sequence[str], separators: Sequence[str]) -> str:
     return separators[0] + "".join(f"{{{name}}}{after}" for name, after in zip(names, separators[1:], strict=True))
 
 
-def has_decimal_comma(cells: pl.Series) -> bool:
-    """Whether more numbers can only be read with a decimal comma than only with a point."""
-    commas, points = (
-        cells.str.contains(rf"\d{point}(?:\d\d?|\d{{4,}})\b|\b0{point}\d|{group}\d{{3}}{group}\d{{3}}").sum()
-        for point, group in ((",", r"\."), (r"\.", ","))
-    )
-    return commas > points
+def cut(texts: pl.Series, patterns: Sequence[str]) -> pl.DataFrame:
+    """The groups of the first pattern that each text fits; all null if it fits none."""
+    parts = texts.str.extract_groups(patterns[0]).struct.unnest()
+    misfits = (texts.is_not_null() & ~_has_any(parts)).arg_true()
+    if misfits.is_empty() or len(patterns) == 1:
+        return parts
+    later = cut(texts.gather(misfits), patterns[1:])
+    return pl.DataFrame([part.scatter(misfits, later[part.name]) for part in parts])
 
 
-def bare_numbers(cells: pl.Series, *, decimal_comma: bool) -> pl.Series:
-    """Without the signs that group digits, and with a decimal point."""
-    point, group = (",", r"\.") if decimal_comma else (".", ",")
-    return cells.str.replace_all(rf"[{group}'\s](\d{{3}})", "${1}").str.replace(point, ".", literal=True)
-
-
-def labelled(cells: pl.Series, label: str) -> pl.Series:
-    """With a unit or currency after each number that has none."""
-    is_bare = cells.str.contains(r"\d\s*$") & ~cells.str.contains(r"\p{Sc}|\pL\pL") & bool(label)
-    return (cells.str.strip_chars() + f" {label}").zip_with(is_bare, cells)
-
-
-@dataclass(frozen=True)
-class UnitConversion:
-    """`factor * x + offset`, for the numbers of a column."""
-
-    factor: float
-    offset: float = 0.0
-    unit: str = ""
-    """The unit that the numbers have before, if it is known. A cell may repeat it."""
-    decimal_comma: bool = False
-
-    def apply(self, cells: pl.Series) -> pl.Series:
-        """A cell such as `3-4` cannot be converted. It gets its unit, so that it is not read in the new one."""
-        without_unit = cells.str.strip_chars().str.strip_suffix(self.unit).str.strip_chars_end()
-        digits = bare_numbers(without_unit, decimal_comma=self.decimal_comma)
-        amounts = pl.DataFrame({"digits": digits, "number": digits.cast(pl.Float64, strict=False)})
-        written = amounts.select(self._converted()).to_series().str.strip_suffix(".0")
-        if self.decimal_comma:
-            written = written.str.replace(".", ",", literal=True)
-        return written.fill_null(labelled(cells, self.unit))
-
-    def _converted(self) -> pl.Expr:
-        exact = pl.col("number") * self.factor + self.offset
-        given = pl.col("digits").str.replace_all(r"^[-+0.]+|\.", "").str.len_chars()
-        wanted = (given + 1).clip(FEWEST_DIGITS, MOST_DIGITS)
-        rounded = (
-            pl.when(wanted == digits).then(exact.round_sig_figs(digits))
-            for digits in range(FEWEST_DIGITS, MOST_DIGITS + 1)
-        )
-        return pl.when(exact.is_finite()).then(pl.coalesce(rounded)).cast(pl.String)
+def _has_any(parts: pl.DataFrame) -> pl.Series:
+    return parts.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
 
 
 @dataclass(frozen=True)
@@ -110,10 +71,10 @@ class Split:
 
     header: str
     template: str
-    pattern: str
-    """A regular expression with one group for each name in the template."""
+    patterns: Sequence[str]
+    """Regular expressions with one group for each name in the template. The first that fits a text cuts it."""
     rest: str
-    """The output column that takes a text which does not fit the pattern, whole."""
+    """The output column that takes a text which fits no pattern, whole."""
 
     @property
     def outputs(self) -> list[str]:
@@ -121,9 +82,15 @@ class Split:
 
     def apply(self, frame: pl.DataFrame) -> pl.DataFrame:
         texts = frame[self.header].str.strip_chars()
-        parts = texts.str.extract_groups(self.pattern).struct.rename_fields(self.outputs).struct.unnest()
-        fits = parts.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-        return parts.with_columns(parts[self.rest].zip_with(fits, texts))
+        parts = cut(texts, self.patterns)
+        fits = _has_any(parts)
+        parts.columns = self.outputs
+        return parts.with_columns(parts.get_column(self.rest).zip_with(fits, texts))
+
+    def misfits(self, cells: pl.Series) -> int:
+        """How many of the cells fit no pattern."""
+        texts = cells.drop_nulls().str.strip_chars()
+        return len(texts) - int(_has_any(cut(texts, self.patterns)).sum())
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 The chance count is the mean over a few cyclic shifts of one column: a permutation test with fixed permutations.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -14,6 +16,8 @@ from verifuse import values
 from verifuse.inference.arrays import Bools, Ints
 from verifuse.schema.relations.parameters import PARAMETERS
 
+TextPairs = Sequence[tuple[str, str]]
+
 
 @dataclass(frozen=True)
 class AgreementCounts:
@@ -22,8 +26,10 @@ class AgreementCounts:
     by_chance: float
 
     @classmethod
-    def of(cls, rows: int, agree: Callable[[Ints], Bools]) -> "AgreementCounts":
+    def of(cls, rows: int, agree: Callable[[Ints], Bools]) -> Self:
         """`agree` compares the one column with the given rows of the other."""
+        if not rows:
+            return cls(0, 0, 0.0)
         order = np.arange(rows)
         shifted = [agree(np.roll(order, shift)).sum() for shift in range(1, min(rows, PARAMETERS.shifts + 1))]
         return cls(rows, int(agree(order).sum()), float(sum(shifted)) / max(len(shifted), 1))
@@ -39,33 +45,33 @@ class AgreementCounts:
     def is_chance(self) -> bool:
         """Whether the count is within two standard deviations of chance, as a Poisson count would be."""
         margin = max(2 * self.by_chance**0.5, PARAMETERS.noise * self.rows)
-        return self.rows > 1 and self.kappa <= 0.5 and self.agreed <= self.by_chance + margin
+        return self.rows > 1 and self.kappa <= PARAMETERS.mostly_agree and self.agreed <= self.by_chance + margin
 
 
-def count_agreement(left: pl.Series, right: pl.Series, *, exact_numbers: bool) -> AgreementCounts:
+def equal_words(pairs: TextPairs) -> AgreementCounts:
+    """The quick test: cells agree if they have the same words and numbers, in any order and case."""
+    words = [" ".join(sorted(re.findall(r"^-?[\d.]+$|\w+", text.casefold()))) or text for row in pairs for text in row]
+    left, right = np.array(words, dtype=object).reshape(-1, 2).T
+    return AgreementCounts.of(len(pairs), lambda order: left == right[order])
+
+
+def equal_meanings(pairs: TextPairs, *, exact_numbers: bool) -> AgreementCounts:
     """Cells agree if they mean the same, if they are close numbers, or if they are texts with most letters alike."""
-    left, right = left.head(PARAMETERS.rows), right.head(PARAMETERS.rows)
-    rows = len(left)
-    if (left == right).all():
-        return AgreementCounts(rows, rows, 0.0)
-    texts = pl.concat([left, right])
-    meanings = values.parse(texts).meanings(np.repeat([0, 1], rows))
+    left, right = np.array(pairs, dtype=object).T
+    meanings = values.parse(pl.Series([*left, *right])).meanings(np.repeat([0, 1], len(pairs)))
     one, other = np.split(meanings.codes, 2)
     numbers = np.append(meanings.values["number"].to_numpy(), np.nan)  # the last is for cells that say nothing
+    tolerance = 0 if exact_numbers else PARAMETERS.same_number
+    # A date agrees with its year, whereas a name does not agree with its last word.
+    is_moment = meanings.kind in ("date", "time")
+    scorer = fuzz.token_set_ratio if is_moment else fuzz.token_sort_ratio
+    least_score = 100 if is_moment else PARAMETERS.same_text
 
     def agree(order: Ints) -> Bools:
         if meanings.kind == "number":
-            tolerance = 0 if exact_numbers else PARAMETERS.same_number
             alike = np.isclose(numbers[one], numbers[other[order]], rtol=tolerance, atol=0)
         else:
-            alike = _alike(left, right.gather(order), partly=meanings.kind in ("date", "time"))
+            alike = process.cpdist(left, right[order], scorer=scorer, processor=utils.default_process) >= least_score
         return (one == other[order]) | alike
 
-    return AgreementCounts.of(rows, agree)
-
-
-def _alike(left: pl.Series, right: pl.Series, *, partly: bool) -> Bools:
-    """A date agrees with its year, whereas a name does not agree with its last word."""
-    scorer = fuzz.token_set_ratio if partly else fuzz.token_sort_ratio
-    scores = process.cpdist(left.to_list(), right.to_list(), scorer=scorer, processor=utils.default_process)
-    return scores >= (100 if partly else PARAMETERS.same_text)
+    return AgreementCounts.of(len(pairs), agree)

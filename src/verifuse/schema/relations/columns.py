@@ -1,12 +1,15 @@
-"""The columns of all sources, with their cells in linked rows."""
+"""The columns of all sources, with a sample of their values and their cells in linked rows."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import polars as pl
 
 from verifuse import values
+from verifuse.schema.amounts import has_decimal_comma
 from verifuse.schema.linked_rows import LinkedRows
 from verifuse.schema.relations.measures import Measure, read_measure
 from verifuse.schema.relations.parameters import PARAMETERS
@@ -17,6 +20,8 @@ from verifuse.tables import Table
 AMOUNT = r"^[^\d\s]{0,4}\s?[-+]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\D{0,12}[23]?$"
 """A number, perhaps with a sign or a unit."""
 
+Cells = list[str | None]
+
 
 @dataclass(frozen=True, eq=False)
 class SourceColumn:
@@ -25,57 +30,61 @@ class SourceColumn:
     table: int
     source: str
     cells: pl.Series
-    sampled: pl.DataFrame
-    """Distinct values (`text`) with their counts (`weight`): all of them, unless there are very many."""
+    sample: Mapping[str, int]
+    """Distinct values with their counts, the commonest first. Missing markers are left out."""
+    has_few_values: bool
+    """Whether the sample holds all of them."""
 
-    @property
+    @cached_property
     def header(self) -> str:
         return self.cells.name
 
-    @cached_property
-    def sample(self) -> pl.DataFrame:
-        """The sampled values, without missing markers."""
-        return self.sampled.filter(~values.is_missing(self.sampled["text"]))
-
     def share(self, pattern: str) -> float:
-        """The share of the values that match a pattern."""
-        weights = self.sample["weight"]
-        return float(weights.filter(self.sample["text"].str.contains(pattern)).sum()) / max(float(weights.sum()), 1)
+        """The share of the cells that match a pattern."""
+        search = re.compile(pattern).search
+        return sum(count for text, count in self.sample.items() if search(text)) / max(sum(self.sample.values()), 1)
 
     @cached_property
     def is_numeric(self) -> bool:
         return self.share(AMOUNT) >= PARAMETERS.most
 
     @cached_property
-    def has_few_values(self) -> bool:
-        """Whether the sample holds all of them."""
-        return 0 < self.sampled.height < SIMILARITY.sampled_values
+    def has_decimal_comma(self) -> bool:
+        return has_decimal_comma(self.sample)
 
     @cached_property
     def is_categorical(self) -> bool:
         """Whether it has few values, each twice or more on average."""
-        return self.has_few_values and 2 * self.sample.height <= self.sample["weight"].sum()
+        return self.has_few_values and 2 * len(self.sample) <= sum(self.sample.values())
 
     @cached_property
-    def vocabulary(self) -> list[str]:
-        """Its values, the commonest first. Where there are very many, those that it has twice or more."""
-        counts = self.sample
-        if not self.has_few_values:
-            counts = self.cells.str.strip_chars().rename("text").drop_nulls().value_counts(name="weight")
-            counts = counts.filter(pl.col("weight") > 1)
-        commonest_first = counts.sort("weight", "text", descending=[True, False])
-        return commonest_first["text"].unique(maintain_order=True).to_list()
+    def vocabulary(self) -> Mapping[str, int]:
+        """As `sample`, but where there are very many values, those that occur twice or more."""
+        if self.has_few_values:
+            return self.sample
+        counts = self.cells.str.strip_chars().rename("text").drop_nulls().value_counts().filter(pl.col("count") > 1)
+        return dict(counts.sort("count", "text", descending=[True, False]).head(PARAMETERS.most_words).rows())
 
     @cached_property
     def measure(self) -> Measure:
-        return read_measure(self.header, self.sample["text"]) if self.is_numeric else Measure(self.header)
+        return read_measure(self.header, self.sample) if self.is_numeric else Measure(self.header)
 
 
 def source_columns(tables: Sequence[Table], similarity: ColumnSimilarity) -> list[SourceColumn]:
-    samples = similarity.sample.partition_by("item", as_dict=True)
-    nothing = similarity.sample.clear()
-    cells = [(place, table.name, column) for place, table in enumerate(tables) for column in table.frame]
-    return [SourceColumn(number, *each, samples.get((number,), nothing)) for number, each in enumerate(cells)]
+    sampled = Counter(similarity.sample["item"].to_list())
+    samples = defaultdict[int, Counter[str]](Counter)
+    for number, text, count in similarity.sample.filter(~pl.col("is_missing")).select("item", "text", "weight").rows():
+        samples[number][text] += count
+    columns = [(place, table.name, cells) for place, table in enumerate(tables) for cells in table.frame]
+    return [
+        SourceColumn(
+            number,
+            *column,
+            sample=dict(samples[number].most_common()),
+            has_few_values=0 < sampled[number] < SIMILARITY.sampled_values,
+        )
+        for number, column in enumerate(columns)
+    ]
 
 
 class LinkedColumns:
@@ -86,32 +95,26 @@ class LinkedColumns:
         self._rows = rows | {(other, one): (right, left) for (one, other), (left, right) in rows.items()}
         self.table_pairs = sorted(self._rows)
         """The tables that have rows in common, in both orders."""
-        self._tables: dict[int, list[SourceColumn]] = {}
+        self.of_table = defaultdict[int, list[SourceColumn]](list)
         for column in columns:
-            self._tables.setdefault(column.table, []).append(column)
-        self.frame = cache(self._frame)
+            self.of_table[column.table].append(column)
+        self._linked_cells = cache(self._read)
 
-    def of_table(self, table: int) -> list[SourceColumn]:
-        return self._tables.get(table, [])
-
-    def cells(self, column: SourceColumn, other_table: int) -> pl.Series:
-        """A column's cells in the rows that are linked to another table."""
+    def cells(self, column: SourceColumn, other_table: int) -> Cells:
+        """A column's cells in the rows that are linked to another table. Missing markers are None."""
         if (column.table, other_table) not in self._rows:
-            return column.cells.clear()
-        return self.frame(column.table, other_table).get_column(column.header)
+            return []
+        return self._linked_cells(column.table, other_table)[column]
 
-    def filled(self, one: SourceColumn, other: SourceColumn) -> tuple[pl.Series, pl.Series]:
+    def filled(self, one: SourceColumn, other: SourceColumn) -> list[tuple[str, str]]:
         """Two columns' cells, in the linked rows in which both say something."""
-        left = self.cells(one, other.table)
-        right = self.cells(other, one.table)
-        both = left.is_not_null() & right.is_not_null()
-        return left.filter(both), right.filter(both)
+        rows = zip(self.cells(one, other.table), self.cells(other, one.table), strict=True)
+        return [(left, right) for left, right in rows if left and right]
 
-    def _frame(self, table: int, other_table: int) -> pl.DataFrame:
-        """A table's rows that are linked to another table. Missing markers are null."""
+    def _read(self, table: int, other_table: int) -> dict[SourceColumn, Cells]:
         rows = self._rows[table, other_table][0]
-        columns = self.of_table(table)
-        texts = pl.concat([column.cells.gather(rows) for column in columns])
+        columns = self.of_table[table]
+        texts = pl.concat(pl.DataFrame([column.cells for column in columns])[rows].get_columns())
         texts = texts.str.strip_chars().str.slice(0, SIMILARITY.longest_value)
-        texts = texts.set(values.is_missing(texts), None)
-        return pl.DataFrame({each.header: texts.slice(n * len(rows), len(rows)) for n, each in enumerate(columns)})
+        cells = texts.set(values.is_missing(texts), None).to_list()
+        return {column: cells[place * len(rows) : (place + 1) * len(rows)] for place, column in enumerate(columns)}

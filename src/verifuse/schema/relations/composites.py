@@ -1,59 +1,45 @@
 """Finding columns that are several columns of another table joined, such as a name or an address.
 
 In each linked row, the other table's cells are looked for in the whole text. Those that mostly stand in it are its
-parts, if together they leave nothing of it. Their usual order and the text between them give the template. Without
-linked rows, a few well-known headers do.
+parts, if together they leave nothing of it. Their usual order and the text between them give the template.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-import polars as pl
-
-from verifuse.inference.arrays import Ints
-from verifuse.schema.relations.columns import LinkedColumns, SourceColumn
-from verifuse.schema.relations.headers import HeaderComparer
+from verifuse.schema.relations.columns import Cells, LinkedColumns, SourceColumn
 from verifuse.schema.relations.parameters import PARAMETERS
-from verifuse.schema.transforms import template_names, template_separators
-from verifuse.schema.word_lists import word_groups
 
 TAKEN = "\0"
 """Stands for the letters of a whole that a part explains."""
-SCREENED = 40
-"""The rows in which every column is looked for. Only those that pass are tried on all rows."""
+NO_WHOLE = r"@|://|^[-+]?\d{0,7}(?:\.\d+)?$|^.$|(?s:^.{150})"
+"""An email address is made of a name too, but is a thing of its own. So is an amount, and so is prose."""
 
 
-@dataclass(frozen=True)
+class Example(NamedTuple):
+    """A linked row in which the parts explain the whole."""
+
+    whole: str
+    parts: Cells
+
+
+@dataclass(frozen=True, eq=False)
 class Composite:
     whole: SourceColumn
     parts: Sequence[SourceColumn]
     separators: Sequence[str]
     """The text before each part, and after the last."""
-    examples: pl.DataFrame
-    """The linked rows in which the parts explain the whole: its text, and then theirs."""
+    examples: Sequence[Example] = ()
 
     @property
     def confidence(self) -> float:
         """By Laplace's rule of succession."""
-        rows = self.examples.height
+        rows = len(self.examples)
         return (rows + 1) / (rows + 2) if rows > 1 else PARAMETERS.by_headers
-
-
-def find_composites(linked: LinkedColumns, headers: HeaderComparer) -> list[Composite]:
-    """Each whole with its parts in one other table, those with the most evidence first."""
-    found = [
-        composite
-        for own, other in linked.table_pairs
-        for whole in linked.of_table(own)
-        if _may_be_whole(whole) and (composite := _from_rows(whole, other, linked))
-    ]
-    known = {(composite.whole, composite.parts[0].table) for composite in found}
-    found += [each for each in _from_headers(linked, headers) if (each.whole, each.parts[0].table) not in known]
-    return sorted(found, key=lambda composite: -composite.examples.height)
 
 
 class _Layout(NamedTuple):
@@ -69,67 +55,74 @@ class _Layout(NamedTuple):
         return not self.missing and not any(map(str.isalnum, "".join(self.separators)))
 
 
-def _may_be_whole(column: SourceColumn) -> bool:
-    """An email address is made of a name too, but is a thing of its own. So is an amount."""
-    return column.share(r"@|://|^[-+]?\d{0,7}(?:\.\d+)?$") < 0.5 and column.share(r"(?s)^.{2,150}$") > 0.5
-
-
-def _from_rows(whole: SourceColumn, table: int, linked: LinkedColumns) -> Composite | None:
-    parts = _screened(whole, table, linked)
-    if len(parts) < 2:
-        return None
-    cells = [linked.cells(whole, table), *(linked.cells(part, whole.table) for part in parts)]
-    rows = pl.DataFrame({str(place): each for place, each in enumerate(cells)}).drop_nulls("0").head(PARAMETERS.rows)
-    missing = Counter(place for text, *own in rows.rows() for place in _layout(text, own).missing)
-    kept = [place for place in range(len(parts)) if 2 * missing[place] < rows[str(place + 1)].count()]
-    rows = rows.select("0", *(str(place + 1) for place in kept))
-
-    layouts = [_layout(text, own) for text, *own in rows.rows()]
-    explained = Counter(layout for layout in layouts if layout.explains and len(layout.order) > 1)
-    with_all_parts = sum(not layout.missing for layout in layouts)
-    needed = max(PARAMETERS.whole_explained * with_all_parts, PARAMETERS.least_explained * rows.height)
-    if not explained or explained.total() < needed:
-        return None
-    usual = _usual(explained)
-    if explained.total() < 2 and not any(usual.separators):
-        return None
-    examples = rows.filter([layout.explains for layout in layouts])[:, [0, *(place + 1 for place in usual.order)]]
-    return Composite(whole, [parts[kept[place]] for place in usual.order], usual.separators, examples)
-
-
-def _usual(layouts: Counter[_Layout]) -> _Layout:
-    """The commonest of the layouts with the most parts."""
-    return max(layouts, key=lambda layout: (len(layout.order), layouts[layout], layout))
+def find_composites(linked: LinkedColumns) -> list[Composite]:
+    """Each whole with its parts in one other table, those with the most evidence first."""
+    tables = {own for own, _ in linked.table_pairs}
+    wholes = {column for column in linked.columns if column.table in tables and column.share(NO_WHOLE) < 0.5}
+    found = [
+        composite
+        for own, other in linked.table_pairs
+        for whole in linked.of_table[own]
+        if whole in wholes and (composite := _composite(whole, _screened(whole, other, linked), linked))
+    ]
+    return sorted(found, key=lambda composite: -len(composite.examples))
 
 
 def _screened(whole: SourceColumn, table: int, linked: LinkedColumns) -> list[SourceColumn]:
-    """The columns whose cells mostly stand in the whole, the longest first. None do if one of them is the whole."""
-    columns = linked.of_table(table)
-    texts = linked.cells(whole, table)
-    rows = texts.is_not_null().arg_true().head(SCREENED)
-    frame = linked.frame(table, whole.table)[rows]
-    cells = pl.concat(frame.get_columns()).str.to_lowercase()
-    wholes = pl.concat([texts.gather(rows).str.to_lowercase()] * frame.width)
-
-    def by_column(each: pl.Series) -> Ints:
-        return each.fill_null(0).to_numpy().reshape(frame.width, -1).sum(axis=1)
-
-    filled = by_column(cells.is_not_null().cast(int))
-    inside = wholes.str.contains(cells, literal=True).cast(int)
-    if (2 * by_column((wholes == cells).cast(int)) > len(rows)).any():
-        return []
-    letters = by_column(inside * cells.str.len_chars()) / np.maximum(filled, 1)
-    passed = np.flatnonzero(2 * by_column(inside) > filled)
-    longest_first = passed[np.argsort(-letters[passed], kind="stable")]
-    return [columns[place] for place in longest_first[: PARAMETERS.most_parts]]
+    """The columns whose cells often stand in the whole, the longest first. None do if one of them is the whole."""
+    texts = [(row, text.lower()) for row, text in enumerate(linked.cells(whole, table)) if text]
+    texts = texts[: PARAMETERS.screened_rows]
+    lengths = {}
+    for column in linked.of_table[table]:
+        cells = linked.cells(column, whole.table)
+        pairs = [(cell.lower(), text) for row, text in texts if (cell := cells[row])]
+        inside = [cell for cell, text in pairs if cell in text]
+        if len(inside) > PARAMETERS.least_explained * len(pairs):
+            if 2 * sum(cell == text for cell, text in pairs) > len(texts):
+                return []
+            lengths[column] = fmean(map(len, inside))
+    return sorted(lengths, key=lambda column: -lengths[column])[: PARAMETERS.most_parts]
 
 
-def _layout(text: str, cells: Sequence[str | None]) -> _Layout:
-    text = text.lower()
+def _composite(whole: SourceColumn, candidates: Sequence[SourceColumn], linked: LinkedColumns) -> Composite | None:
+    if len(candidates) < 2:
+        return None
+    trial = _rows(whole, candidates, linked)[: PARAMETERS.rows]
+    missing = Counter(place for row in trial for place in _layout(row).missing)
+    filled = Counter(place for row in trial for place, cell in enumerate(row.parts) if cell)
+    parts = [column for place, column in enumerate(candidates) if 2 * missing[place] < filled[place]]
+    if len(parts) < 2:
+        return None
+
+    rows = _rows(whole, parts, linked)
+    layouts = [_layout(row) for row in rows]
+    explained = Counter(layout for layout in layouts if layout.explains and len(layout.order) > 1)
+    with_all_parts = sum(not layout.missing for layout in layouts)
+    needed = max(PARAMETERS.whole_explained * with_all_parts, PARAMETERS.least_explained * len(rows))
+    if not explained or explained.total() < needed:
+        return None
+    usual = max(explained, key=lambda layout: (len(layout.order), explained[layout], layout))
+    if explained.total() < 2 and not any(usual.separators):
+        return None
+    examples = [
+        Example(row.whole, [row.parts[place] for place in usual.order])
+        for row, layout in zip(rows, layouts, strict=True)
+        if layout.explains
+    ]
+    return Composite(whole, [parts[place] for place in usual.order], usual.separators, examples)
+
+
+def _rows(whole: SourceColumn, parts: Sequence[SourceColumn], linked: LinkedColumns) -> list[Example]:
+    rows = zip(linked.cells(whole, parts[0].table), *(linked.cells(part, whole.table) for part in parts), strict=True)
+    return [Example(text, cells) for text, *cells in rows if text]
+
+
+def _layout(row: Example) -> _Layout:
+    text = row.whole.lower()
     in_words = not text.isalnum()
     spans = []
     missing = []
-    for place, cell in enumerate(cells):
+    for place, cell in enumerate(row.parts):
         if cell is None:
             continue
         if span := _find(text, cell.lower(), in_words=in_words):
@@ -155,37 +148,3 @@ def _find(text: str, part: str, *, in_words: bool) -> tuple[int, int] | None:
                 return start, end
             start = text.find(form, start + 1)
     return None
-
-
-def _from_headers(linked: LinkedColumns, headers: HeaderComparer) -> Iterator[Composite]:
-    """A whole such as `billing address` has the parts with the same further words, such as `billing city`."""
-    words = {column: frozenset(headers.words(column.header)) for column in linked.columns}
-    by_words = {(column.table, own): column for column, own in words.items()}
-    tables = sorted({column.table for column in linked.columns})
-    for names, *pieces in word_groups("composites"):
-        template = ", ".join(pieces)
-        wanted = [frozenset(headers.words(name)) for name in template_names(template)]
-        forms = [frozenset(headers.words(name)) for name in names.split("/")]
-        for whole, own in words.items():
-            form = max((form for form in forms if form <= own), key=len, default=None)
-            if form is None or whole.share("," if "," in template else r"\w\W+\w") < PARAMETERS.most:
-                continue
-            keys = [part | (own - form) for part in wanted]
-            if (whole.table, keys[0]) in by_words:
-                continue
-            for table in tables:
-                parts = [by_words.get((table, key)) for key in keys]
-                if (table, own) not in by_words and (composite := _of_template(whole, parts, template, linked)):
-                    yield composite
-
-
-def _of_template(
-    whole: SourceColumn, parts: Sequence[SourceColumn | None], template: str, linked: LinkedColumns
-) -> Composite | None:
-    """The first part and one more must be there, and linked rows must be too few to have shown otherwise."""
-    *before, closing = template_separators(template)
-    present = [(separator, part) for separator, part in zip(before, parts, strict=True) if part]
-    if parts[0] is None or len(present) < 2 or len(linked.filled(whole, parts[0])[0]) >= PARAMETERS.factor_rows:
-        return None
-    separators = [*(separator for separator, _ in present), closing]
-    return Composite(whole, [part for _, part in present], separators, pl.DataFrame())

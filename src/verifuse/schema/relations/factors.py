@@ -7,13 +7,12 @@ conversions of units are tried first. Otherwise the factor is the median of y / 
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.schema.amounts import Amounts
 from verifuse.schema.relations.agreement import AgreementCounts
 from verifuse.schema.relations.measures import Affine
 from verifuse.schema.relations.parameters import PARAMETERS
-from verifuse.schema.transforms import bare_numbers, has_decimal_comma
 from verifuse.schema.word_lists import word_groups
 
 SCALES = (60, 100, 1000, 1024, 3600, 1e6, 1e9)
@@ -26,21 +25,6 @@ class Factor:
     is_unit: bool = False
     """Whether it is that of two units, such as feet and metres, and would hardly arise otherwise."""
     is_scale: bool = False
-
-
-@dataclass(frozen=True)
-class Amounts:
-    numbers: Floats
-    """NaN for a cell that is no bare number."""
-    steps: Floats
-    """The unit of each number's last written digit."""
-
-    @classmethod
-    def of(cls, cells: pl.Series) -> "Amounts":
-        digits = bare_numbers(cells, decimal_comma=has_decimal_comma(cells))
-        decimals = digits.str.extract(r"\.(\d+)$").str.len_chars().fill_null(0).to_numpy()
-        numbers = digits.cast(pl.Float64, strict=False).to_numpy()
-        return cls(np.where(np.isfinite(numbers), numbers, np.nan), 10.0 ** -decimals.astype(float))
 
 
 def fit(left: Amounts, right: Amounts, conversion: Affine) -> AgreementCounts:
@@ -60,8 +44,9 @@ def fit(left: Amounts, right: Amounts, conversion: Affine) -> AgreementCounts:
 def find_factor(left: Amounts, right: Amounts) -> Factor | None:
     """From the left numbers to the right ones; None if they agree as they are, or by no constant factor."""
     usable = np.nan_to_num(left.numbers * right.numbers) != 0
-    x, y = left.numbers[usable], right.numbers[usable]
-    if min(len(np.unique(x)), len(np.unique(y))) < PARAMETERS.factor_rows:
+    x = left.numbers[usable]
+    y = right.numbers[usable]
+    if min(len(np.unique(x)), len(np.unique(y))) < PARAMETERS.least_rows:
         return None
     ratio = float(np.median(y / x))
     if abs(ratio - 1) <= PARAMETERS.same_number or fit(left, right, Affine()).kappa > 1 - PARAMETERS.factor_agree:

@@ -31,7 +31,7 @@ class HeaderComparer:
             return Contrast.OPPOSITE
         if _is_placeholder(one) or _is_placeholder(other):
             return Contrast.UNRELATED
-        left, right = set(self.words(one)), set(self.words(other))
+        left, right = ({_heads().get(word, word) for word in self.words(header)} for header in (one, other))
         own = left - right, right - left
         if all(own):
             both_numbered = all(any(map(str.isdigit, words)) for words in own)
@@ -43,10 +43,12 @@ class HeaderComparer:
 
 
 def _are_opposite(one: str, other: str) -> bool:
-    left, right = _sides(one), _sides(other)
+    left = _sides(one)
+    right = _sides(other)
     return any(line in right and not sides & right[line] for line, sides in left.items())
 
 
+@cache
 def _sides(header: str) -> dict[int, set[int]]:
     """For each line of opposites that the header has words of, which of them."""
     found: dict[int, set[int]] = {}
@@ -54,6 +56,11 @@ def _sides(header: str) -> dict[int, set[int]]:
         for line, side in _opposites().get(stem(word), ()):
             found.setdefault(line, set()).add(side)
     return found
+
+
+@cache
+def _heads() -> dict[str, str]:
+    return {word: words[0] for words in word_groups("heads") for word in words}
 
 
 @cache

@@ -1,10 +1,9 @@
 """What a column of numbers is measured in, as its header and its cells state it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import polars as pl
 
 from verifuse.schema.word_lists import word_groups, word_set
 from verifuse.values import units
@@ -12,6 +11,7 @@ from verifuse.values.currencies import currency_code
 
 BRACKETS = re.compile(r"\s*[(\[]\s*(?:in\s+)?([^()\[\]]+?)\s*[)\]]")
 LAST_WORD = re.compile(r"(?:[\s_.,-]+(?:in[\s_]+)?|(?<=[a-z])(?=[A-Z])|(?<=\w)(?=[%$€£¥]))((?:per[\s_])?[^\s_.,-]+?)$")
+NUMERAL = re.compile(r"[eE][-+]?\d+$|[\d.,'()+-]+")
 TOKEN = re.compile(r"[A-Z]{1,2}\$|[$€£¥₹]|[^\s$€£¥₹'’,]+")
 
 
@@ -51,6 +51,11 @@ class Measure:
         unit = self.unit if self.unit and units.unit_named(self.unit) else ""
         return " ".join(filter(None, (scale, self.currency, unit)))
 
+    def is_unmatched_by(self, other: "Measure") -> bool:
+        """Whether a header states a measure, and nothing makes the other column's comparable. Cells with units do."""
+        both_state_one = all(each.in_header or each.in_cells for each in (self, other))
+        return (self.in_header or other.in_header) and not (both_state_one and (self.in_cells or other.in_cells))
+
     def conversion_to(self, target: "Measure") -> Affine | None:
         """None unless both headers state a measure, and the two measure the same."""
         if not (self.in_header and target.in_header) or currencies_differ(self, target):
@@ -63,7 +68,7 @@ def currencies_differ(one: Measure, other: Measure) -> bool:
     return bool(one.currency and other.currency) and one.currency != other.currency
 
 
-def read_measure(header: str, texts: pl.Series | None = None) -> Measure:
+def read_measure(header: str, texts: Collection[str] = ()) -> Measure:
     """From a header such as `Weight (kg)`, `price_usd` or `Sales [$M]`, and a sample of the cells."""
     name, stated = _without_measure(header)
     tokens = TOKEN.findall(stated.replace("/", " /"))
@@ -72,7 +77,7 @@ def read_measure(header: str, texts: pl.Series | None = None) -> Measure:
     scales = {word: factor for word, factor in _scales().items() if currency or len(word) > 1}
     scale = next((scales[token.lower()] for token in tokens if token.lower() in scales), 1.0)
     unit = " ".join(token for token in tokens if not currency_code(token) and token.lower() not in scales)
-    in_cells, cell_currency = (False, "") if texts is None else _cell_measure(texts)
+    in_cells, cell_currency = _cell_measure(texts)
     return Measure(name, unit, scale, currency or cell_currency, bool(stated), in_cells)
 
 
@@ -98,11 +103,10 @@ def _is_measure(word: str) -> bool:
     return currency_code(lower) is not None
 
 
-def _cell_measure(texts: pl.Series) -> tuple[bool, str]:
+def _cell_measure(texts: Collection[str]) -> tuple[bool, str]:
     """Whether most cells have a sign or word beside their number, and the one currency that those name, if any."""
-    affixes = texts.str.replace_all(r"[eE][-+]?\d+$|[\d.,'()+-]", " ").str.strip_chars()
-    affixes = affixes.filter(affixes != "")
+    affixes = [affix for text in texts if (affix := NUMERAL.sub(" ", text).strip())]
     if 2 * len(affixes) <= len(texts):
         return False, ""
-    codes = {currency_code(token) for affix in affixes.unique() for token in TOKEN.findall(affix)} - {None}
+    codes = {currency_code(token) for affix in set(affixes) for token in TOKEN.findall(affix)} - {None}
     return True, str(codes.pop()) if len(codes) == 1 else ""

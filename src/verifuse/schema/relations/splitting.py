@@ -1,4 +1,4 @@
-"""A regular expression that cuts a whole into its parts, and whether it is sure enough to use.
+"""Regular expressions that cut a whole into its parts, and how often they cut it rightly.
 
 Each part takes the shape that its own column has: a number, one word, or free text without the separators' signs.
 """
@@ -9,42 +9,53 @@ from collections.abc import Sequence
 import polars as pl
 
 from verifuse.schema.relations.columns import SourceColumn
-from verifuse.schema.relations.composites import Composite
+from verifuse.schema.relations.composites import Composite, Example
 from verifuse.schema.relations.parameters import PARAMETERS
-from verifuse.schema.transforms import Split, write_template
+from verifuse.schema.transforms import cut
 from verifuse.schema.word_lists import word_set
 
-NUMBER = r"^\d\S*$"
-KNOWN_PHRASES = 200
-"""The commonest values of several words, such as `Mary Ann`, that a part of one word may also be."""
+NUMBER = r"^[-+]?\d\S*$"
+ANY_TEXT = ".+?"
 
 
-def sure_pattern(composite: Composite) -> str | None:
-    """None unless it fits nearly all texts and gives back the linked rows' parts. A date is never split."""
-    parts, separators = composite.parts, composite.separators
-    if composite.examples.height < 2 or not all(separators[1:-1]) or is_date(parts):
-        return None
-    wholes, *wanted = composite.examples
-    pattern = _pattern([_shape(part, separators) for part in parts], separators, [each.has_nulls() for each in wanted])
-    names = [each.name for each in wanted]
-    split = Split("text", write_template(names, separators), pattern, names[-1])
-    found = split.apply(wholes.to_frame("text"))
-    is_right = [found[each.name].str.to_lowercase().eq_missing(each.str.to_lowercase()) for each in wanted]
-    right_share = pl.select(pl.all_horizontal(is_right).mean()).item()
-    return pattern if min(right_share, composite.whole.share(pattern)) >= PARAMETERS.sure_split else None
+def learned_patterns(composite: Composite) -> list[str]:
+    """With all parts; with the phrases that the parts' columns have; and without the parts that may be blank."""
+    parts = composite.parts
+    separators = composite.separators
+    plain = [_shape(part, separators) for part in parts]
+    phrased = ["|".join([*_phrases(part, shape), shape]) for part, shape in zip(parts, plain, strict=True)]
+    required = [False] * len(parts)
+    blank = [part.cells.has_nulls() for part in parts]
+    patterns = [_pattern(plain, separators, required), _pattern(phrased, separators, required)]
+    return list(dict.fromkeys([*patterns, _pattern(phrased, separators, blank)]))
+
+
+def split_accuracy(composite: Composite, patterns: Sequence[str]) -> float:
+    """The lower of two shares: of the texts that fit, and of the linked rows that get their parts back.
+
+    It is 0 for a date, which is better whole, and for parts that nothing separates.
+    """
+    if len(composite.examples) < 2 or not all(composite.separators[1:-1]) or is_date(composite.parts):
+        return 0.0
+    sample = composite.whole.sample
+    texts = pl.Series([*sample, *(example.whole for example in composite.examples)])
+    pieces = cut(texts, patterns).rows()
+    fitting = sum(count for count, found in zip(sample.values(), pieces, strict=False) if any(found))
+    right = sum(map(_is_right, composite.examples, pieces[len(sample) :]))
+    return min(fitting / sum(sample.values()), right / len(composite.examples))
 
 
 def lenient_pattern(parts: Sequence[SourceColumn | None], separators: Sequence[str]) -> str:
     """For a template that the user gives. A part with no column to learn from is any text; so is the longest."""
     free = longest(parts)
-    shapes = [_shape(part, separators) if part and place != free else ".+?" for place, part in enumerate(parts)]
+    shapes = [_shape(part, separators) if part and place != free else ANY_TEXT for place, part in enumerate(parts)]
     return _pattern(shapes, separators, [False] * len(parts))
 
 
 def longest(parts: Sequence[SourceColumn | None]) -> int:
     """The place of the part that most often has several words; of equals, the last."""
     shares = [part.share(r"\s") if part else 1.0 for part in parts]
-    return max(range(len(parts)), key=lambda place: (shares[place], place))
+    return max(range(len(parts)), key=lambda place: (round(shares[place], 1), place))
 
 
 def is_date(parts: Sequence[SourceColumn]) -> bool:
@@ -53,18 +64,29 @@ def is_date(parts: Sequence[SourceColumn]) -> bool:
     return has_year and all(part.share(r"^(?:\d\d?|\d{4})$") >= PARAMETERS.most for part in parts)
 
 
+def _is_right(example: Example, found: Sequence[str | None]) -> bool:
+    """A few rows have their parts swapped, which is their source's mistake. The cuts are right even so."""
+    return sorted(part.lower() for part in example.parts if part) == sorted(part.lower() for part in found if part)
+
+
 def _shape(part: SourceColumn, separators: Sequence[str]) -> str:
     signs = "".join(sorted({_escaped(sign) for sign in "".join(separators) if not sign.isspace()}))
-    word = rf"[^\s,;{signs}]+"
+    letter = rf"[^\s,;{signs}]"
     if part.share(NUMBER) >= PARAMETERS.most:
-        return rf"\d[^\s,;{signs}]*"
+        return rf"[-+]?\d{letter}*"
     if part.share(r"^\S+$") < PARAMETERS.most and (signs or part.share(r"\s") > 0.5):
-        return rf"[^{signs}]+?" if signs else ".+?"
-    texts = part.cells.str.strip_chars().alias("text")
-    phrases = texts.filter(texts.str.contains(r"\s")).value_counts().sort("count", "text", descending=[True, False])
-    known = sorted(phrases["text"].head(KNOWN_PHRASES), key=lambda phrase: (-len(phrase), phrase))
+        return rf"[^{signs}]+?" if signs else ANY_TEXT
     particles = "|".join(sorted(word_set("particles")))
-    return "|".join([*map(_escaped, known), rf"(?:(?:{particles}) )*{word}"])
+    return rf"(?:(?:{particles}) )*{letter}+"
+
+
+def _phrases(part: SourceColumn, shape: str) -> list[str]:
+    """The commonest values that do not have their column's shape, the longest first."""
+    texts = part.cells.str.strip_chars().alias("text")
+    counts = texts.filter(~texts.str.contains(f"(?i)^(?:{shape})$")).value_counts()
+    commonest = counts.sort("count", "text", descending=[True, False])["text"].head(PARAMETERS.known_phrases)
+    short = (text for text in commonest if 0 < len(text) <= PARAMETERS.longest_phrase)
+    return [_escaped(text) for text in sorted(short, key=lambda text: (-len(text), text))]
 
 
 def _pattern(shapes: Sequence[str], separators: Sequence[str], optional: Sequence[bool]) -> str:
@@ -75,7 +97,8 @@ def _pattern(shapes: Sequence[str], separators: Sequence[str], optional: Sequenc
     for place in range(len(shapes) - 1):
         follows_a_space = bool(before[place]) and separators[place].isspace()
         if optional[place] and not follows_a_space:
-            after[place], before[place + 1] = before[place + 1], ""
+            after[place] = before[place + 1]
+            before[place + 1] = ""
     pieces = []
     for place, shape in enumerate(shapes):
         if after[place]:

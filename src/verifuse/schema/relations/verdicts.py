@@ -2,25 +2,33 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 
-from verifuse.schema.relations.agreement import AgreementCounts, count_agreement
+import polars as pl
+
+from verifuse.schema.amounts import Amounts
+from verifuse.schema.relations.agreement import AgreementCounts, equal_meanings, equal_words
 from verifuse.schema.relations.columns import LinkedColumns, SourceColumn
-from verifuse.schema.relations.factors import Amounts, Factor, find_factor, fit
+from verifuse.schema.relations.factors import Factor, find_factor, fit
 from verifuse.schema.relations.headers import Contrast, HeaderComparer
 from verifuse.schema.relations.measures import Affine, currencies_differ
 from verifuse.schema.relations.parameters import PARAMETERS
-from verifuse.schema.relations.value_maps import learn_value_map, wordiness
+from verifuse.schema.relations.vocabulary import learn_vocabulary
 
 
 class Finding(Enum):
     SHOWN = auto()
     """Linked rows show that they are one."""
     PLAUSIBLE = auto()
+    """Nothing speaks against it."""
     UNPROVEN = auto()
     """The headers differ in a qualifier or a unit, and no linked row says more."""
     OPPOSITE = auto()
     """The headers are opposites, and no linked row says more."""
     DISAGREE = auto()
+    """They agree too seldom for their headers, or in the few linked rows that there are."""
+    UNRELATED = auto()
+    """In many linked rows, they agree no more than by chance."""
     CURRENCIES = auto()
     FACTOR = auto()
     """They differ by a constant factor that is no change of unit, as a net and a gross price do."""
@@ -34,35 +42,46 @@ class ColumnVerdict:
 
 
 class ColumnJudge:
-    def __init__(self, linked: LinkedColumns) -> None:
+    """Judges pairs of columns on one sample of linked rows, each pair once."""
+
+    def __init__(self, linked: LinkedColumns, headers: HeaderComparer) -> None:
         self.linked = linked
-        self.headers = HeaderComparer([column.header for column in linked.columns])
-        self._verdicts: dict[tuple[int, int], ColumnVerdict] = {}
-        self._amounts: dict[tuple[int, int], Amounts] = {}
+        self.headers = headers
+        self._verdict = cache(self._judge)
+        self._amounts = cache(self._read_amounts)
 
     def verdict(self, one: SourceColumn, other: SourceColumn) -> ColumnVerdict:
-        if one.number > other.number:
-            turned = self.verdict(other, one)
-            return ColumnVerdict(turned.finding, turned.conversion and turned.conversion.inverse())
-        if (one.number, other.number) not in self._verdicts:
-            self._verdicts[one.number, other.number] = self._verdict(one, other)
-        return self._verdicts[one.number, other.number]
+        if one.number < other.number:
+            return self._verdict(one, other)
+        turned = self._verdict(other, one)
+        return ColumnVerdict(turned.finding, turned.conversion and turned.conversion.inverse())
 
     def factor(self, one: SourceColumn, other: SourceColumn) -> Factor | None:
-        if not (one.is_numeric and other.is_numeric) or self.linked.cells(one, other.table).is_empty():
+        if not (one.is_numeric and other.is_numeric and self.linked.cells(one, other.table)):
             return None
         return find_factor(*self._linked_amounts(one, other))
 
-    def agreement(self, one: SourceColumn, other: SourceColumn, *, strict: bool) -> AgreementCounts:
-        """In one vocabulary. If `strict`, numbers must be equal, and no value map is learned from these very rows."""
-        coded, worded = sorted((one, other), key=wordiness)
-        left, right = self.linked.filled(coded, worded)
-        if len(left) and (value_map := learn_value_map(coded, worded, self.linked, by_association=not strict)):
-            left = left.replace(value_map)
-        return count_agreement(left, right, exact_numbers=strict)
+    def have_equal_numbers(self, one: SourceColumn, other: SourceColumn) -> bool:
+        if not self.linked.cells(one, other.table):
+            return False
+        return fit(*self._linked_amounts(one, other), Affine()).kappa > PARAMETERS.mostly_agree
 
-    def _verdict(self, one: SourceColumn, other: SourceColumn) -> ColumnVerdict:
-        left, right = one.measure, other.measure
+    def agreement(self, one: SourceColumn, other: SourceColumn, enough: float, *, strict: bool) -> AgreementCounts:
+        """In one vocabulary. The costly steps are spared if plain words agree with a kappa above `enough`.
+
+        If `strict`, numbers must be equal, and no value map is learned from these very rows.
+        """
+        pairs = self.linked.filled(one, other)[: PARAMETERS.rows]
+        counts = equal_words(pairs)
+        if not pairs or counts.kappa > enough:
+            return counts
+        maps = learn_vocabulary([one, other], self.linked, by_association=not strict).maps
+        pairs = [(maps.get(one, {}).get(left, left), maps.get(other, {}).get(right, right)) for left, right in pairs]
+        return equal_meanings(pairs, exact_numbers=strict)
+
+    def _judge(self, one: SourceColumn, other: SourceColumn) -> ColumnVerdict:
+        left = one.measure
+        right = other.measure
         if currencies_differ(left, right):
             return ColumnVerdict(Finding.CURRENCIES)
         contrast = self.headers.contrast(left.name, right.name)
@@ -70,15 +89,13 @@ class ColumnJudge:
         if factor := self.factor(one, other):
             return self._by_factor(one, other, factor, contrast, stated)
         if stated and not stated.is_identity:
-            counts = fit(*self._linked_amounts(one, other), stated)
-            return ColumnVerdict(_by_agreement(counts, max(contrast, Contrast.UNRELATED)))
-        lacks_unit = [not (measure.in_header or measure.in_cells) for measure in (left, right)]
-        if not stated and (left.in_header or right.in_header):
-            has_unit_in_cells = (left.in_cells or right.in_cells) and not any(lacks_unit)
-            contrast = contrast if has_unit_in_cells else max(contrast, Contrast.QUALIFIED)
+            return ColumnVerdict(_by_agreement(fit(*self._linked_amounts(one, other), stated), contrast))
+        if not stated and left.is_unmatched_by(right):
+            contrast = max(contrast, Contrast.QUALIFIED)
         if contrast is Contrast.EQUAL:
             return ColumnVerdict(Finding.PLAUSIBLE)
-        counts = self.agreement(one, other, strict=contrast >= Contrast.QUALIFIED)
+        enough = PARAMETERS.opposites_agree if contrast is Contrast.OPPOSITE else PARAMETERS.mostly_agree
+        counts = self.agreement(one, other, enough, strict=contrast >= Contrast.QUALIFIED)
         return ColumnVerdict(_by_agreement(counts, contrast))
 
     def _by_factor(
@@ -97,21 +114,25 @@ class ColumnJudge:
         is_one = is_unit and contrast is not Contrast.OPPOSITE
         return ColumnVerdict(Finding.SHOWN if is_one else Finding.FACTOR, factor.conversion)
 
+    def _read_amounts(self, column: SourceColumn, other_table: int) -> Amounts:
+        cells = pl.Series(self.linked.cells(column, other_table), dtype=pl.String)
+        return Amounts.of(cells, decimal_comma=column.has_decimal_comma)
+
     def _linked_amounts(self, one: SourceColumn, other: SourceColumn) -> tuple[Amounts, Amounts]:
-        for column, table in ((one, other.table), (other, one.table)):
-            if (column.number, table) not in self._amounts:
-                self._amounts[column.number, table] = Amounts.of(self.linked.cells(column, table))
-        return self._amounts[one.number, other.table], self._amounts[other.number, one.table]
+        return self._amounts(one, other.table), self._amounts(other, one.table)
 
 
 def _by_agreement(counts: AgreementCounts, contrast: Contrast) -> Finding:
     """Contrasting headers must agree in most rows. Others need only beat chance, as poor sources of one fact do."""
+    if counts.is_chance:
+        return Finding.UNRELATED if counts.rows >= PARAMETERS.many_rows else Finding.DISAGREE
     if contrast is Contrast.OPPOSITE:
-        if counts.kappa >= PARAMETERS.opposites_agree:
-            return Finding.SHOWN if counts.rows >= PARAMETERS.factor_rows else Finding.OPPOSITE
-        return Finding.DISAGREE if counts.rows else Finding.OPPOSITE
-    if counts.kappa > 0.5:
+        if counts.rows and counts.kappa < PARAMETERS.opposites_agree:
+            return Finding.DISAGREE
+        is_shown = counts.rows - counts.by_chance >= PARAMETERS.least_rows
+        return Finding.SHOWN if is_shown else Finding.OPPOSITE
+    if counts.kappa > PARAMETERS.mostly_agree:
         return Finding.SHOWN
     if contrast is Contrast.QUALIFIED:
         return Finding.DISAGREE if counts.rows else Finding.UNPROVEN
-    return Finding.DISAGREE if counts.is_chance else Finding.PLAUSIBLE
+    return Finding.PLAUSIBLE

@@ -4,26 +4,25 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
-import numpy as np
-
-from verifuse.inference.arrays import components
 from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches, ColumnPair
 from verifuse.schema.relations.columns import SourceColumn
 from verifuse.schema.relations.headers import Contrast
+from verifuse.schema.relations.measures import currencies_differ
 from verifuse.schema.relations.parameters import PARAMETERS
 from verifuse.schema.relations.verdicts import ColumnJudge, ColumnVerdict, Finding
 
-CERTAIN = frozenset([Finding.OPPOSITE, Finding.CURRENCIES, Finding.FACTOR])
+CERTAIN = frozenset([Finding.OPPOSITE, Finding.CURRENCIES, Finding.FACTOR, Finding.UNRELATED])
 """The findings that part columns before the records are linked. Other look-alikes are still evidence on the links."""
 FINAL = CERTAIN | {Finding.UNPROVEN, Finding.DISAGREE}
-MOST_UNMATCHED = 2500
-"""Pairs of unmatched columns of two tables that are tried. Of more, none is, as some would agree by accident."""
+
+Verdicts = dict[ColumnPair, ColumnVerdict]
+Group = Sequence[SourceColumn]
 
 
 @dataclass(frozen=True)
 class VettedMatches:
     matches: ColumnMatches
-    apart: dict[ColumnPair, ColumnVerdict]
+    apart: Verdicts
     """The look-alikes that stay apart, and why."""
 
 
@@ -38,20 +37,23 @@ def vet(
         return frozenset(columns[number].header for number in pair) in allowed
 
     parted = {pair for pair in parted if not is_allowed(pair)}
-    apart: dict[ColumnPair, ColumnVerdict] = {}
+    apart: Verdicts = {}
     together: set[ColumnPair] = set()
     while True:
-        matches = matcher.decide(ask, doubtful=apart, different=parted, together=together)
+        different = parted | {pair for pair, verdict in apart.items() if verdict.finding is Finding.CURRENCIES}
+        matches = matcher.decide(
+            doubtful=frozenset(apart), different=frozenset(different), together=frozenset(together)
+        )
         groups = column_groups(columns, matches.columns["group"].to_list())
         found = {pair: verdict for group in groups for pair, verdict in _conflicts(group, judge, final=final)}
         found = {pair: verdict for pair, verdict in found.items() if pair not in apart and not is_allowed(pair)}
-        missed = {} if found else dict(_missed(groups, judge))
-        missed = {pair: verdict for pair, verdict in missed.items() if pair not in parted | together | apart.keys()}
-        if not found and not missed:
-            return VettedMatches(matches, apart)
-        together |= {pair for pair, verdict in missed.items() if verdict.finding is Finding.SHOWN}
-        apart |= found | {pair: verdict for pair, verdict in missed.items() if pair not in together}
-        together -= apart.keys()
+        if not found:
+            tried = parted | together | apart.keys()
+            found = {pair: verdict for pair, verdict in _missed(groups, judge) if pair not in tried}
+        if not found:
+            return VettedMatches(matcher.with_questions(matches, ask), apart)
+        apart |= {pair: verdict for pair, verdict in found.items() if verdict.finding is not Finding.SHOWN}
+        together = (together | found.keys()) - apart.keys()
 
 
 def column_groups(columns: Sequence[SourceColumn], labels: Sequence[object]) -> list[list[SourceColumn]]:
@@ -61,53 +63,60 @@ def column_groups(columns: Sequence[SourceColumn], labels: Sequence[object]) -> 
     return list(groups.values())
 
 
-def _conflicts(
-    group: Sequence[SourceColumn], judge: ColumnJudge, *, final: bool
-) -> Iterator[tuple[ColumnPair, ColumnVerdict]]:
+def _conflicts(group: Group, judge: ColumnJudge, *, final: bool) -> Iterator[tuple[ColumnPair, ColumnVerdict]]:
     """Two columns need no proof of their own if a chain of proofs and equal headers leads from one to the other."""
-    places = list(combinations(range(len(group)), 2))
-    verdicts = [judge.verdict(group[one], group[other]) for one, other in places]
-    proven = [
-        (one, other)
-        for (one, other), verdict in zip(places, verdicts, strict=True)
-        if verdict.finding is Finding.SHOWN or group[one].header == group[other].header
-    ]
-    if all(verdict.finding not in FINAL for verdict in verdicts):
-        return
-    chain = components(*np.array(proven, dtype=int).reshape(-1, 2).T, len(group))
-    for (one, other), verdict in zip(places, verdicts, strict=True):
-        lacks_proof_only = verdict.finding in (Finding.UNPROVEN, Finding.OPPOSITE)
-        if verdict.finding in (FINAL if final else CERTAIN) and not (lacks_proof_only and chain[one] == chain[other]):
-            yield (group[one].number, group[other].number), verdict
-
-
-def _missed(groups: Sequence[Sequence[SourceColumn]], judge: ColumnJudge) -> Iterator[tuple[ColumnPair, ColumnVerdict]]:
-    """Columns that the matcher left apart, though in linked rows they agree or differ by a constant factor."""
-    tables = {column.number: {each.table for each in group} for group in groups for column in group}
-    for left, right in (pair for pair in judge.linked.table_pairs if pair[0] < pair[1]):
-        lone = [
-            [column for column in judge.linked.of_table(own) if other not in tables[column.number]]
-            for own, other in ((left, right), (right, left))
-        ]
-        if len(lone[0]) * len(lone[1]) > MOST_UNMATCHED:
+    shown = {column: {column} for column in group}
+    chained = {column: {column} for column in group}
+    against = []
+    for one, other in combinations(group, 2):
+        if other in shown[one] and not currencies_differ(one.measure, other.measure):
             continue
-        for one, other in product(*lone):
-            if not tables[one.number] & tables[other.number] and _correspond(one, other, judge):
+        verdict = judge.verdict(one, other)
+        if verdict.finding is Finding.SHOWN:
+            _connect(shown, one, other)
+        if verdict.finding is Finding.SHOWN or one.header == other.header:
+            _connect(chained, one, other)
+        if verdict.finding in (FINAL if final else CERTAIN):
+            against.append((one, other, verdict))
+    for one, other, verdict in against:
+        lacks_proof_only = verdict.finding in (Finding.UNPROVEN, Finding.OPPOSITE)
+        if not (lacks_proof_only and other in chained[one]):
+            yield (one.number, other.number), verdict
+
+
+def _connect(chains: dict[SourceColumn, set[SourceColumn]], one: SourceColumn, other: SourceColumn) -> None:
+    """SciPy's `DisjointSet` would take longer to import than the vetting takes."""
+    if other not in chains[one]:
+        joined = chains[one] | chains[other]
+        chains.update(dict.fromkeys(joined, joined))
+
+
+def _missed(groups: Sequence[Group], judge: ColumnJudge) -> Iterator[tuple[ColumnPair, ColumnVerdict]]:
+    """Columns that the matcher left apart, though in linked rows they agree or differ by a constant factor."""
+    tables = {column: {each.table for each in group} for group in groups for column in group}
+    for left, right in (pair for pair in judge.linked.table_pairs if pair[0] < pair[1]):
+        lone_left = [column for column in judge.linked.of_table[left] if right not in tables[column]]
+        lone_right = [column for column in judge.linked.of_table[right] if left not in tables[column]]
+        if len(lone_left) * len(lone_right) > PARAMETERS.most_unmatched:
+            continue
+        for one, other in product(lone_left, lone_right):
+            if tables[one].isdisjoint(tables[other]) and _correspond(one, other, judge):
                 verdict = judge.verdict(one, other)
                 if verdict.finding in (Finding.SHOWN, Finding.FACTOR):
                     yield (one.number, other.number), verdict
 
 
 def _correspond(one: SourceColumn, other: SourceColumn, judge: ColumnJudge) -> bool:
-    """Cheap signs come before the costly test, since most pairs have nothing in common."""
+    """Equal initials are looked for before the costly test, since most pairs have nothing in common."""
+    pairs = judge.linked.filled(one, other)[: PARAMETERS.rows]
+    variety = min(len({left for left, _ in pairs}), len({right for _, right in pairs}))
+    # Two flags agree in a few rows by accident, so few values need many rows.
+    if variety < (2 if len(pairs) >= PARAMETERS.many_rows else PARAMETERS.unmatched_values):
+        return False
     if judge.factor(one, other):
         return True
-    left, right = judge.linked.filled(one, other)
-    same_start = left.str.head(1).str.to_lowercase() == right.str.head(1).str.to_lowercase()
-    if 2 * same_start.sum() <= len(left) or min(left.n_unique(), right.n_unique()) < 2 or len(left) < 5:
+    if 2 * sum(left[0].casefold() == right[0].casefold() for left, right in pairs) <= len(pairs):
         return False
-    counts = judge.agreement(one, other, strict=True)
-    is_contrasted = judge.headers.contrast(one.header, other.header) is Contrast.OPPOSITE
-    needed = PARAMETERS.opposites_agree if is_contrasted else PARAMETERS.unmatched_agree
-    # Two flags agree in a few rows by accident, so few values need more rows.
-    return counts.kappa >= needed and (len(left) >= 30 or left.n_unique() >= 5)
+    is_opposite = judge.headers.contrast(one.header, other.header) is Contrast.OPPOSITE
+    needed = PARAMETERS.opposites_agree if is_opposite else PARAMETERS.unmatched_agree
+    return judge.agreement(one, other, needed, strict=True).kappa >= needed

@@ -17,6 +17,7 @@ from verifuse.schema.similarity.parameters import PARAMETERS
 
 SHOWN = 5
 """Values that a question shows of a column."""
+BOUNDING_ROWS = 20_000
 TEXT = pl.col("text")
 
 
@@ -29,7 +30,7 @@ class ContentProfiles:
     summary: pl.DataFrame
     """For each column, the count of `filled` cells and a few `samples`."""
     sample: pl.DataFrame
-    """The sampled values of each column (`item`): their `text`, and their count as `weight`."""
+    """The sampled values of each column (`item`): their `text`, their count as `weight`, and `is_missing`."""
 
 
 def profile_contents(frames: Sequence[pl.DataFrame]) -> ContentProfiles:
@@ -69,20 +70,24 @@ def profile_contents(frames: Sequence[pl.DataFrame]) -> ContentProfiles:
 def _sample(columns: Sequence[pl.Series]) -> pl.DataFrame:
     nothing = _bottom_k(pl.Series([], dtype=pl.String), 0)
     sample = pl.concat([nothing, *(_bottom_k(column, item) for item, column in enumerate(columns) if column.count())])
-    return sample.with_columns(TEXT.str.strip_chars().str.slice(0, PARAMETERS.longest_value)).sort("item", "text")
+    sample = sample.with_columns(TEXT.str.strip_chars().str.slice(0, PARAMETERS.longest_value)).sort("item", "text")
+    return sample.with_columns(is_missing=values.is_missing(sample["text"]))
 
 
 def _bottom_k(column: pl.Series, item: int) -> pl.DataFrame:
-    counts = column.rename("text").drop_nulls().value_counts(name="weight")
-    hashes = counts["text"].str.to_lowercase().hash()
-    counts = counts.with_columns(hash=hashes, item=pl.lit(item))
-    if len(counts) <= PARAMETERS.sampled_values:
-        return counts
-    return counts.filter(hashes <= hashes.bottom_k(PARAMETERS.sampled_values).max())
+    texts = column.rename("text").drop_nulls()
+    hashes = texts.str.to_lowercase().hash()
+    # The first rows' bottom k bound the whole column's, which spares counting most values.
+    lowest = hashes.head(BOUNDING_ROWS).unique().bottom_k(PARAMETERS.sampled_values)
+    kept = pl.DataFrame({"text": texts, "hash": hashes})
+    if len(lowest) == PARAMETERS.sampled_values:
+        kept = kept.filter(hashes <= lowest.max())
+    counts = kept.group_by("text").agg(pl.col("hash").first(), weight=pl.len(), item=pl.lit(item))
+    return counts.filter(pl.col("hash").rank("dense") <= PARAMETERS.sampled_values)
 
 
 def _summary(columns: Sequence[pl.Series], sample: pl.DataFrame) -> pl.DataFrame:
-    real = sample.filter(~values.is_missing(sample["text"]))
+    real = sample.filter(~pl.col("is_missing"))
     commonest = dict(real.group_by("item").agg(TEXT.top_k_by(["weight", "hash", "text"], SHOWN)).iter_rows())
     rows = [(column.count(), commonest.get(item, [])) for item, column in enumerate(columns)]
     return pl.DataFrame(rows, schema={"filled": pl.Int64, "samples": pl.List(pl.String)}, orient="row")

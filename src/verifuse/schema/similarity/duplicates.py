@@ -6,7 +6,7 @@ them once, and a join on it lines the tables up. The anchor is confirmed if othe
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -30,6 +30,8 @@ class Duplicates:
     features: dict[str, Sparse]
     """Matrices of all columns by all columns."""
     rows: LinkedRows
+    ample: Collection[tuple[int, int]] = ()
+    """The pairs of tables whose rows are a full sample, and nearly all confirmed. Linking would add nothing to them."""
 
 
 class _IndexedTable:
@@ -60,6 +62,7 @@ class _LineUp:
     overlap: RowOverlap
     support: float
     """The summed agreement of the other columns, each with its best partner."""
+    best_agreement: float
 
     def fails(self, expected: Ints) -> bool:
         """Whether columns that should agree do not. A few rows may agree in part by accident, as in their town."""
@@ -82,6 +85,7 @@ def find_duplicates(
     indexed = [_IndexedTable(table) for table in tables]
     entries = defaultdict[str, list[tuple[Ints, Ints, Floats]]](list)
     linked: LinkedRows = {}
+    ample = []
     for one, other in table_pairs(tables):
         between = np.flatnonzero((source[left] == one) & (source[right] == other))
         between = between[np.argsort(-promise[between].round(6), kind="stable")]
@@ -91,6 +95,8 @@ def find_duplicates(
         best, row_numbers = _best_line_up(indexed[one], indexed[other], anchors, expected)
         if best:
             linked[one, other] = best.rows
+            if len(best.rows[0]) == MOST_ROWS and best.best_agreement >= PARAMETERS.clean_agreement:
+                ample.append((one, other))
         for name, block in _features(indexed[one], indexed[other], best, row_numbers).items():
             row, column = block.nonzero()
             entries[name].append((row + starts[one], column + starts[other], block[row, column]))
@@ -100,7 +106,7 @@ def find_duplicates(
         features[name] = symmetric(rows, columns, values, len(source))
     if linked:
         features["own ids"] = _own_everywhere(features["own ids"], features["linked rows"])
-    return Duplicates(features, linked)
+    return Duplicates(features, linked, ample)
 
 
 def _best_line_up(
@@ -129,9 +135,9 @@ def _line_up(one: _IndexedTable, other: _IndexedTable, a: int, b: int) -> _LineU
     compared = joined.head(PARAMETERS.compared_rows)
     overlap = row_overlap(one.frame[compared["row"]], other.frame[compared["row_right"]])
     rest = np.delete(np.delete(overlap.kappa, a, axis=0), b, axis=1)
-    is_confirmed = rest.max(initial=0) > PARAMETERS.some_agreement
-    support = float(rest.max(axis=1).sum()) if is_confirmed else 0.0
-    return _LineUp((a, b), (joined["row"].to_numpy(), joined["row_right"].to_numpy()), overlap, support)
+    best = float(rest.max(initial=0))
+    support = float(rest.max(axis=1).sum()) if best > PARAMETERS.some_agreement else 0.0
+    return _LineUp((a, b), (joined["row"].to_numpy(), joined["row_right"].to_numpy()), overlap, support, best)
 
 
 def _features(one: _IndexedTable, other: _IndexedTable, best: _LineUp | None, row_numbers: Floats) -> dict[str, Floats]:
@@ -156,11 +162,13 @@ def _own_everywhere(own_ids: Sparse, agreement: Sparse) -> Sparse:
 def _is_id(column: pl.Series) -> bool:
     """Codes or addresses that hardly repeat."""
     said = column.drop_nulls()
-    looks_like_ids = len(said) > 1 and said[:1].str.contains(ID).all() and said.str.contains(ID).all()
+    looks_like_ids = len(said) > 1 and said.head(MOST_ROWS).str.contains(ID).all() and said.str.contains(ID).all()
     return looks_like_ids and said.n_unique() > PARAMETERS.unique_share * len(said)
 
 
 def _site(column: pl.Series) -> str:
     """The one site that all of a column's addresses are on, if any. Two sites' addresses agree in a thing's name."""
+    if "://" not in str(column.first(ignore_nulls=True)):
+        return ""
     first, last = (re.findall(r"^\w+://[^/]*", str(text)) for text in (column.min(), column.max()))
     return str(first[0]) if first and first == last else ""

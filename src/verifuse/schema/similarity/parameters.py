@@ -69,6 +69,9 @@ class SimilarityParameters:
     no_agreement: float = 0.05
     """Agreement beyond chance that is as good as none."""
     full_agreement: float = 0.85
+    """Agreement that is as good as perfect."""
+    clean_agreement: float = 0.75
+    """With one other column agreeing this well, few of the duplicates can be wrong."""
     expected_to_agree: float = 4.0
     """Two columns of this similarity should agree in duplicates."""
     few_rows: int = 20
