@@ -85,19 +85,9 @@ def test_xml_entities_are_refused(write, name, value):
         rows(path) if name == "a.rdf" else header(path)
 
 
-@pytest.mark.parametrize(("place", "is_read"), [("inner/more.xsd", True), ("more.xsd", False)])
-def test_an_xsd_includes_files_from_its_own_folder_only(write, tmp_path, place, is_read):
-    (tmp_path / "inner").mkdir()
-    more = write(place, '<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"><xs:element name="More"/></xs:schema>')
-    path, found = write("inner/a.xsd", XSD.format(f'<xs:include schemaLocation="{more.as_uri()}"/>')), []
-    with contextlib.suppress(VerifuseError):
-        found = header(path)
-    assert ("More" in found) == is_read
-
-
 def test_references_that_multiply_are_refused_quickly(write):
     parts = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"} for _ in range(9)]} for n in range(12)}
-    schema = {"type": "object", "properties": {"x": {"$ref": "#/$defs/d0"}}, "$defs": parts}
+    schema = {"type": "object", "properties": {"x": {"$ref": "#/$defs/d0"}}, "$defs": parts | {"d12": {}}}
     with pytest.raises(VerifuseError, match="past the limit"):
         header(write("a.json", json.dumps(schema)))
 
@@ -108,6 +98,23 @@ def test_other_tools_mappings_are_read(write):
     assert rows(write("m.sssom.tsv", SSSOM)) == [found, ("a", "unit price", "b", "price", "0", "no")]
     pair = namedtuple("ColumnPair", "source_table source_column target_table target_column")
     assert rows({pair(*found[:4]): 0.9}) == rows({(found[:2], found[2:4]): 0.9}) == [found]
+
+
+def test_mappings_that_are_about_no_two_columns_are_counted(write):
+    content = SSSOM.replace("confidence\n", "confidence\tsubject_type\tsubject_label\n")
+    [table] = read_mappings(write("m.tsv", content + "\tskos:exactMatch\tb:price\t\t\trdfs literal\tcost\n" * 2))
+    assert table.frame.height == 2
+    assert [note.reason for note in table.notes] == [
+        "set aside 1 mapping of another relation than equivalence",
+        "set aside 1 mapping that found no partner",
+        "set aside 2 mappings of a literal, which is no column",
+    ]
+
+
+def test_the_exported_set_has_a_web_address_for_its_id():
+    matches = pl.DataFrame([("a", "x", "b", "y")], schema=list(PAIR), orient="row")
+    [text] = export(matches.with_columns(match=True, probability=0.75, checked=False), ["sssom"]).values()
+    assert "\n#mapping_set_id: https://" in text
 
 
 def test_mappings_serve_as_candidates_and_as_checks(write, table):

@@ -1,3 +1,4 @@
+import datetime as dt
 import logging
 import os
 import shutil
@@ -5,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import traceback
+from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
@@ -67,6 +69,46 @@ def test_a_table_or_a_query_is_a_source(url):
     assert query.frame.rows() == [("72",)]
     with pytest.raises(VerifuseError, match=r"no table 'shops'. Its tables are .*'shop'"):
         read(f"{url}#table=shops")
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts"),
+    [
+        ("numeric(20,8)", ["0.00000000", "1.50000000"]),
+        ("numeric", ["NaN", "0.00000000", "1" + "0" * 45]),
+        ("jsonb", ['{"x": true, "price": 1.10}', "[1, null]"]),
+        ("date", ["2024-01-31", "infinity", "-infinity", "0044-03-15 BC"]),
+        ("timestamp", ["2024-01-31 12:00:00", "infinity"]),
+        ("time", ["24:00:00", "09:30:00"]),
+        ("interval", ["1 mon", "37:30"]),
+        ("uuid", ["00000000-0000-4000-8000-000000000071"]),
+    ],
+)
+def test_postgresql_values_are_read_as_the_server_shows_them(server, kind, texts):
+    values = ", ".join(f"('{text}'::{kind})" for text in texts)
+    assert read(f"{server}#query=VALUES {values}").frame.to_series().to_list() == texts
+
+
+def test_materialized_views_and_names_with_dots_are_found(server):
+    with sqlalchemy.create_engine(server, poolclass=sqlalchemy.NullPool).begin() as connection:
+        connection.exec_driver_sql(
+            """CREATE SCHEMA sales; CREATE MATERIALIZED VIEW sales.latest AS SELECT 1 AS n;
+            CREATE TABLE "prices.2024" AS SELECT 2 AS n; CREATE TABLE sales."v1.2" AS SELECT 3 AS n"""
+        )
+    names = ["sales.latest", "prices.2024", "sales.v1.2", '"sales"."v1.2"']
+    assert [read(f"{server}#table={name}").frame.item() for name in names] == ["1", "2", "3", "3"]
+
+
+def test_typed_columns_are_written_exactly(url):
+    columns = {
+        "price": pl.Series([Decimal("12345678901234567.89")]),
+        "on": [dt.date(2024, 1, 31)],
+        "at": [dt.datetime(2024, 1, 31, 9, 30)],
+        "hours": [dt.timedelta(hours=37.5)],
+        "big": pl.Series([2**64 - 1], dtype=pl.UInt64),
+    }
+    write_database(pl.DataFrame(columns), Address.parse(f"{url}#table=typed"))
+    assert read(f"{url}#table=typed").frame.equals(read(pl.DataFrame(columns)).frame)
 
 
 def test_a_query_changes_nothing(url):

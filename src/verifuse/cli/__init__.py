@@ -1,11 +1,10 @@
 """The command line. It parses, calls the library and prints; it holds no logic."""
 
-import io
 import sys
 
 import typer
 
-from verifuse.cli import cells, crowds, demo, evaluate, matching, review, rules, settings
+from verifuse.cli import cells, crowds, demo, evaluate, matching, review, rules, settings, terminal
 from verifuse.errors import VerifuseError
 
 app = typer.Typer(
@@ -20,8 +19,7 @@ for family in (demo, matching, cells, evaluate, rules, crowds, review):
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the characters of users' text
+    terminal.guard_streams()
     try:
         app()
     except VerifuseError as error:

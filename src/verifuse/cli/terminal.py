@@ -1,5 +1,6 @@
 """Progress and summaries on the terminal."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -7,10 +8,42 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from verifuse.errors import VerifuseError
+
 if TYPE_CHECKING:
     from rich.console import Console
 
     from verifuse.results import Result
+
+
+class _Redirected(io.FileIO):
+    """A file or pipe behind a standard stream. After its first failure, what is written to it is dropped."""
+
+    has_failed = False
+
+    def write(self, data: Any) -> int:
+        try:
+            return len(data) if self.has_failed else super().write(data)
+        except OSError as error:
+            self.has_failed = True
+            if isinstance(error, BrokenPipeError) or self.fileno() != 1:  # a reader such as `head` has seen enough
+                return len(data)
+            raise VerifuseError(
+                f"Standard output cannot be written: {error.strerror}. Make room, or send it elsewhere."
+            ) from None
+
+
+def guard_streams() -> None:
+    """Make a full disk behind standard output our own error, and let no failed write choose the exit code."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None or stream is not getattr(sys, f"__{name}__"):
+            continue
+        if not stream.isatty():
+            file = io.BufferedWriter(_Redirected(stream.fileno(), "w", closefd=False))
+            stream = io.TextIOWrapper(file, stream.encoding, line_buffering=True)
+            setattr(sys, name, stream)
+        stream.reconfigure(errors="backslashreplace")  # a console may lack the characters of users' text
 
 
 def run(command: Callable[..., "Result"], *files: Any, out: Path, **options: Any) -> None:

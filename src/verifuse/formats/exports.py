@@ -11,6 +11,8 @@ from verifuse.arguments import one_of
 from verifuse.feedback import PAIR
 
 BASE = "urn:verifuse:"
+SET_BASE = "https://w3id.org/sssom/mappings/"
+"""Where SSSOM's own tools put the sets that have no address. They take a URN for a CURIE with an unknown prefix."""
 SSSOM_HEADER = "subject_id predicate_id predicate_modifier object_id mapping_justification confidence"
 ALIGNMENT = """<?xml version="1.0" encoding="utf-8"?>
 <rdf:RDF xmlns="http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
@@ -35,7 +37,8 @@ CELL = """  <map><Cell>
 
 def export(matches: pl.DataFrame, formats: Iterable[str]) -> dict[str, str]:
     """Files by name, from PAIR, `match`, `probability` and `checked`."""
-    writers, files = {"sssom": _sssom, "alignment": _alignments}, dict[str, str]()
+    writers = {"sssom": _sssom, "alignment": _alignments}
+    files: dict[str, str] = {}
     for name in formats:
         one_of("export", name, writers)
         files |= writers[name](matches)
@@ -56,7 +59,7 @@ def _sssom(matches: pl.DataFrame) -> dict[str, str]:
     about = [
         "curie_map:",
         *(f'  {prefix}: "{BASE}{_encoded(source)}#"' for source, prefix in prefixes.items()),
-        f"mapping_set_id: {BASE}matches-{blake2b(table.encode(), digest_size=8).hexdigest()}",
+        f"mapping_set_id: {SET_BASE}verifuse-{blake2b(table.encode(), digest_size=8).hexdigest()}",
         "license: https://w3id.org/sssom/license/unspecified",
         "mapping_tool: verifuse",
     ]
@@ -65,7 +68,8 @@ def _sssom(matches: pl.DataFrame) -> dict[str, str]:
 
 def _alignments(matches: pl.DataFrame) -> dict[str, str]:
     """One file for each two sources that have matches."""
-    names, files = _short_names([*matches["left_source"], *matches["right_source"]]), {}
+    names = _short_names([*matches["left_source"], *matches["right_source"]])
+    files = {}
     for sources, pairs in matches.filter("match").group_by("left_source", "right_source", maintain_order=True):
         one, other = (BASE + _encoded(str(source)) for source in sources)
         cells = "".join(
@@ -83,7 +87,8 @@ def _encoded(name: str) -> str:
 
 def _short_names(sources: Sequence[str]) -> dict[str, str]:
     """For each source, a distinct word that is safe as a prefix and in a file's name."""
-    names, taken = {}, {"linkml", "owl", "rdf", "rdfs", "semapv", "skos", "sssom", "xsd"}
+    names = {}
+    taken = {"linkml", "owl", "rdf", "rdfs", "semapv", "skos", "sssom", "xsd"}
     for source in sorted(set(sources)):
         name = re.sub(r"^(?![A-Za-z])|\W", "_", source, flags=re.ASCII)[:60]
         while name.lower() in taken:

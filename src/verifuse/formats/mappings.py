@@ -4,7 +4,8 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
@@ -16,14 +17,17 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
 from verifuse.formats.exports import BASE
-from verifuse.tables import Input, Inputs, Table, as_inputs, read_bytes, read_text
+from verifuse.phrases import count
+from verifuse.tables import Input, Inputs, Note, Table, as_inputs, read_bytes, read_text
 from verifuse.tables.address import Address
 from verifuse.tables.markup import local_name, parse_xml
+from verifuse.tables.names import fold
 
 Mappings: TypeAlias = Inputs | Mapping[Any, float]
 Row: TypeAlias = tuple[str | None, ...]
 
 SAME = ("skos:exactMatch", "owl:equivalentClass", "owl:equivalentProperty", "owl:sameAs")
+_OTHER_RELATION = "of another relation than equivalence"
 _PREFIX = re.compile(rf"""^#\s+([\w.-]+):\s*["']?{BASE}([^#\s]*)#""", re.MULTILINE)
 
 
@@ -39,8 +43,8 @@ def _read(given: Input | Mapping[Any, float]) -> Input:
         return given
     address = Address.parse(given)
     if address.suffix in (".rdf", ".xml"):
-        table = _table(list(_alignment(parse_xml(read_bytes(address), address.target), address.target)), address.target)
-    elif address.suffix == ".tsv" and "predicate_id" in (text := read_text(address.path)):
+        table = _alignment(parse_xml(read_bytes(address), address.target), address.target)
+    elif address.suffix == ".tsv" and re.search(r"(?i)predicate.id", text := read_text(address.text)):
         table = _sssom(text, address.target)
     else:
         return given
@@ -52,6 +56,10 @@ def _table(rows: Sequence[Row], origin: str, lines: Sequence[int] | None = None)
     return Table.of(frame, origin, rows=1 if lines is None else pl.Series(lines, dtype=pl.UInt32))
 
 
+def _notes(skipped: Counter[str], origin: str) -> list[Note]:
+    return [Note(origin, None, None, f"set aside {count(n, 'mapping')} {why}") for why, n in skipped.items()]
+
+
 def _valentine(pair: Any, score: float) -> Row:
     """Valentine names a pair by four texts; before its version 1, by two pairs of texts."""
     given = pair if isinstance(pair, tuple) else ()
@@ -61,19 +69,24 @@ def _valentine(pair: Any, score: float) -> Row:
     return (*map(str, ends), str(score), "yes")
 
 
-def _alignment(root: Element, origin: str) -> Iterator[Row]:
+def _alignment(root: Element, origin: str) -> Table:
     """Tags are known by their local names, since files spell the namespace in two ways."""
     if not any(local_name(element.tag) == "Alignment" for element in root.iter()):
         raise VerifuseError(f"{origin} has no Alignment element. Give a file in the Alignment API's format.")
     cells = (element for element in root.iter() if local_name(element.tag) == "Cell")
+    rows: list[Row] = []
+    skipped = Counter[str]()
     for number, cell in enumerate(cells, 1):
         parts = {local_name(part.tag): next(iter(part.attrib.values()), None) for part in cell}
         texts = {local_name(part.tag): (part.text or "").strip() for part in cell}
         one, other = parts.get("entity1"), parts.get("entity2")
         if not one or not other:
             raise VerifuseError(f"{origin}: Cell {number} lacks entity1 or entity2. Give each as an rdf:resource.")
-        if texts.get("relation", "=") == "=":
-            yield (*_item(one), *_item(other), texts.get("measure") or "1", "yes")
+        if texts.get("relation", "=") in ("=", "Equivalence"):
+            rows.append((*_item(one), *_item(other), texts.get("measure") or "1", "yes"))
+        else:
+            skipped[_OTHER_RELATION] += 1
+    return _table(rows, origin).noting(*_notes(skipped, origin))
 
 
 def _item(iri: str) -> tuple[str, str]:
@@ -87,19 +100,37 @@ def _sssom(text: str, origin: str) -> Table:
     sources = {prefix: unquote(source) for prefix, source in _PREFIX.findall(text)}
     lines = io.StringIO(text, newline=None).readlines()
     start = next((number for number, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
-    reader, rows, places = csv.DictReader(lines[start:], delimiter="\t", restval=""), [], []
+    reader = csv.DictReader(lines[start:], delimiter="\t", restval="")
+    rows: list[Row] = []
+    places = []
+    skipped = Counter[str]()
     try:
-        for row in reader:
-            ends = [row.get(name, "").strip() for name in ("subject_id", "object_id")]
-            if row.get("predicate_id") not in SAME or "sssom:NoTermFound" in ends:
-                continue
-            if not all(re.fullmatch(r"[^:]+:.+", end) for end in ends):
-                raise csv.Error("subject_id and object_id must each be prefix:name")
-            curies = (end.split(":", 1) for end in ends)
-            left, right = ((sources.get(prefix, prefix), unquote(name)) for prefix, name in curies)
-            said = ("0", "no") if row.get("predicate_modifier") == "Not" else (row.get("confidence") or "1", "yes")
-            rows.append((*left, *right, *said))
-            places.append(start + reader.line_num)
+        for given in reader:
+            row = {fold(name): text.strip() for name, text in given.items() if name and text.strip()}
+            if why := _why_skipped(row):
+                skipped[why] += 1
+            elif row:
+                left, right = (_curie(row.get(name, ""), sources) for name in ("subjectid", "objectid"))
+                is_denied = row.get("predicatemodifier", "").lower() == "not"
+                rows.append((*left, *right, *(("0", "no") if is_denied else (row.get("confidence", "1"), "yes"))))
+                places.append(start + reader.line_num)
     except csv.Error as error:
         raise VerifuseError(f"{origin}, row {start + reader.reader.line_num}: {error}. Mend that row.") from None
-    return _table(rows, origin, places)
+    return _table(rows, origin, places).noting(*_notes(skipped, origin))
+
+
+def _why_skipped(row: Mapping[str, str]) -> str | None:
+    """The row's filled cells are given by their folded names."""
+    if any("literal" in row.get(f"{side}type", "").lower() for side in ("subject", "object")):
+        return "of a literal, which is no column"
+    if "sssom:NoTermFound" in (row.get("subjectid"), row.get("objectid")):
+        return "that found no partner"
+    return _OTHER_RELATION if row and row.get("predicateid", "").lower() not in map(str.lower, SAME) else None
+
+
+def _curie(curie: str, sources: Mapping[str, str]) -> tuple[str, str]:
+    """The source and the column that `prefix:name` names."""
+    prefix, _, name = curie.partition(":")
+    if not prefix or not name:
+        raise csv.Error("subject_id and object_id must each be prefix:name")
+    return _item(curie) if name.startswith("//") else (sources.get(prefix, prefix), unquote(name))

@@ -9,7 +9,7 @@ from pathlib import Path
 from verifuse.errors import VerifuseError
 
 ROLES = ("task", "worker", "label")
-HINTS = ("sheet", "header", "footer", "separator", "quotes", "encoding", "table", "query", *ROLES)
+HINTS = ("sheet", "header", "footer", "separator", "quotes", "encoding", "table", "query", "imports", "depth", *ROLES)
 _HINT = re.compile(rf"#({'|'.join(HINTS)})=")
 _URL = re.compile(r"\w\w:.*(//|@)")  # a mistyped one too, since a message about a file would show its password
 

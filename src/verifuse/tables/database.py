@@ -1,7 +1,8 @@
 """Tables in SQL databases. No message and no origin holds more of a URL than its driver, host and database."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import polars as pl
 from verifuse.errors import VerifuseError, needs_extra
 from verifuse.phrases import listed
 from verifuse.tables.address import Address
+from verifuse.tables.column_types import to_text
 from verifuse.tables.frames import frame_of, from_objects, read_frame
 from verifuse.tables.names import find_name
 from verifuse.tables.table import Table
@@ -21,11 +23,20 @@ with needs_extra("sql", "A database"):
 
 BATCH_ROWS = 20_000
 CONNECT_SECONDS = 10
+_HUGE_INTEGERS = (pl.UInt64, pl.Int128)
+_PLAIN_TYPES: dict[Any, Any] = {
+    pl.Boolean: sql.Boolean,
+    pl.Date: sql.Date,
+    pl.Time: sql.Time,
+    pl.Duration: sql.Interval,
+    pl.Binary: sql.LargeBinary,
+}
 
 
 def read_database(address: Address) -> Table:
     """A table, a view or the rows of a query. Nothing is committed."""
-    url, hints = _url(address), address.hints
+    url = _url(address)
+    hints = address.hints
     file = Path(url.database or "").resolve() if url.get_backend_name() == "sqlite" else None
     if file and not file.is_file():
         raise VerifuseError(f"{url.database} does not exist. Check the name and the folder.")
@@ -33,14 +44,21 @@ def read_database(address: Address) -> Table:
         connection.execution_options(postgresql_readonly=True, no_parameters="query" in hints)
         if file:
             connection.exec_driver_sql("PRAGMA query_only = ON")
+        if url.get_driver_name() == "psycopg":
+            from verifuse.tables.postgresql import keep_exact_values
+
+            keep_exact_values(connection.connection.driver_connection)
         if "query" in hints:
-            name, origin = Path(url.database or "query").stem, f"a query of {_shown(url)}"
+            name = Path(url.database or "query").stem
+            origin = f"a query of {_shown(url)}"
             result = connection.exec_driver_sql(hints["query"])
         else:
             table = _find_table(connection, hints.get("table"))
-            name, origin = table.name, f"{_shown(url)}#table={table.fullname}"
+            name = table.name
+            origin = f"{_shown(url)}#table={table.fullname}"
             result = connection.execute(sql.select(sql.text("*")).select_from(table))
-        names, rows = list(result.keys()), result.fetchall()
+        names = list(result.keys())
+        rows = result.fetchall()
     columns = [(header, from_objects([row[n] for row in rows])) for n, header in enumerate(names)]
     return replace(read_frame(frame_of(columns), origin), name=name, path=file)
 
@@ -54,6 +72,7 @@ def write_database(frame: pl.DataFrame, address: Address) -> str:
     with _connected(url) as connection:
         if url.get_backend_name() == "sqlite":
             connection.exec_driver_sql("BEGIN")  # its driver would commit CREATE TABLE at once
+            frame = frame.with_columns(to_text(column) for column in frame if _is_inexact_in_sqlite(column.dtype))
         if sql.inspect(connection).has_table(name, schema or None):
             raise VerifuseError(f"{_shown(url)} already has a table {name!r}. Choose a new name, or drop that table.")
         limit = connection.dialect.max_identifier_length
@@ -111,16 +130,42 @@ def _without_secrets(text: str, url: sql.URL) -> str:
 
 
 def _find_table(connection: sql.Connection, wanted: str | None) -> sql.Table:
-    schema, _, name = (wanted or "").rpartition(".")
-    inspector, where = sql.inspect(connection), _shown(connection.engine.url)
-    names = sorted(inspector.get_table_names(schema or None) + inspector.get_view_names(schema or None))
-    if not name or (found := find_name(name, names, where)) is None:
-        fault = f"has no table {wanted!r}" if wanted else "needs #table=NAME or #query=SELECT... after it"
-        raise VerifuseError(f"{where} {fault}. Its tables are {listed(names) or 'none'}.")
-    return sql.Table(found, sql.MetaData(), schema=schema or None)
+    """`a.b` is a table of that name, or else the table `b` in the schema `a`."""
+    inspector = sql.inspect(connection)
+    where = _shown(connection.engine.url)
+    text = (wanted or "").replace('"', "")
+    places: list[tuple[str | None, str]] = [(None, wanted or "")]
+    for dot in re.finditer(r"\.", text):
+        if schema := find_name(text[: dot.start()], inspector.get_schema_names(), where):
+            places.append((schema, text[dot.end() :]))
+    for schema, name in places:
+        names = _table_names(inspector, schema)
+        if name and (found := find_name(name, names, where) or find_name(name.strip('"'), names, where)):
+            return sql.Table(found, sql.MetaData(), schema=schema)
+    fault = f"has no table {wanted!r}" if wanted else "needs #table=NAME or #query=SELECT... after it"
+    raise VerifuseError(f"{where} {fault}. Its tables are {listed(names) or 'none'}.")
+
+
+def _table_names(inspector: sql.Inspector, schema: str | None) -> list[str]:
+    names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
+    with suppress(NotImplementedError):
+        names += inspector.get_materialized_view_names(schema)
+    if hasattr(inspector, "get_foreign_table_names"):
+        names += inspector.get_foreign_table_names(schema)
+    return sorted(names)
+
+
+def _is_inexact_in_sqlite(kind: pl.DataType) -> bool:
+    return kind.is_decimal() or kind.is_temporal() or kind in _HUGE_INTEGERS
 
 
 def _type(kind: pl.DataType) -> Any:
+    if isinstance(kind, pl.Decimal):
+        return sql.Numeric(kind.precision, kind.scale)
+    if isinstance(kind, pl.Datetime):
+        return sql.DateTime(timezone=kind.time_zone is not None)
+    if kind in _HUGE_INTEGERS:
+        return sql.Numeric(39, 0)
     if kind.is_numeric():
         return sql.BigInteger if kind.is_integer() else sql.Double
-    return sql.Boolean if kind == pl.Boolean else sql.UnicodeText
+    return _PLAIN_TYPES.get(kind.base_type(), sql.UnicodeText)
