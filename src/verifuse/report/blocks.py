@@ -46,7 +46,9 @@ def table(
         return Markup()
     shown = [column for column in frame[:MOST_ROWS, :MOST_COLUMNS] if own_headers or _is_telling(column)]
     columns = [TableColumn(column.name, "text") if own_headers else _described(column) for column in shown]
-    changes = [] if own_headers else [column for column in shown if column.name in CHANGES and column.dtype == str]
+    changes = (
+        [] if own_headers else [column for column in shown if column.name in CHANGES and column.dtype == pl.String]
+    )
     cells = [_cells(column, about.style, changes) for column, about in zip(shown, columns, strict=True)]
     cuts = [
         first_of(min(frame.height, MOST_ROWS), total or frame.height, "rows", rest),
@@ -95,8 +97,8 @@ def bars(rows: Iterable[tuple[str, float]], written: Callable[[float], str] = "{
     return _view("bars")([(name, value / most, written(value)) for name, value in values.items()])
 
 
-def figures(values: Mapping[str, str]) -> Markup:
-    return _view("figures")([(name, value, "") for name, value in values.items()])
+def figures(values: Mapping[str, str], remarks: Mapping[str, str] | None = None) -> Markup:
+    return _view("figures")([(name, value, (remarks or {}).get(name, "")) for name, value in values.items()])
 
 
 def titled(title: str, *content: Markup) -> Markup:

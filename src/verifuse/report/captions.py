@@ -15,8 +15,7 @@ def naming_column(result: Result) -> str | None:
     if "table" not in result.tables():
         return None
     table = result.tables()["table"].head(SAMPLE)
-    decided = [name for name in result.evidence["columns"]["column"] if name in table.columns]
-    scores = {name: _name_likeness(table.get_column(name)) for name in decided if name not in key_columns(result)}
+    scores = {name: _name_likeness(table.get_column(name)) for name in table.columns[key_width(result) :]}
     bar = max(NEARLY_BEST * max(scores.values(), default=0), VARIED)
     return next((name for name, score in scores.items() if score >= bar), None)
 
@@ -29,13 +28,21 @@ def _name_likeness(column: pl.Series) -> float:
     return (wordy & (length <= NAME_LETTERS) & ~texts.str.contains(r"^\d|@|://")).sum() / max(len(column), 1)
 
 
+def key_width(result: Result) -> int:
+    """How many of the table's first columns hold its key."""
+    if result.run.command == "repair":
+        return 0
+    return 1 if has_made_up_key(result) else len(result.run.options.get("key") or [None])
+
+
+def has_made_up_key(result: Result) -> bool:
+    tables = result.tables()
+    return result.run.command == "merge" and tables["table"].columns[0] not in tables["columns"]["merged"]
+
+
 def key_columns(result: Result) -> list[str]:
     """The table's columns that hold a key of the user's own. None in a repair, or where `merge` made the keys up."""
-    if result.run.command == "repair":
-        return []
-    tables = result.tables()
-    leading = tables["table"].columns[: len(result.run.options.get("key") or [None])]
-    return [name for name in leading if "columns" not in tables or name in tables["columns"]["merged"]]
+    return [] if has_made_up_key(result) else result.tables()["table"].columns[: key_width(result)]
 
 
 def captions(result: Result, keys: pl.Series) -> dict[str, str]:

@@ -16,7 +16,15 @@ from verifuse.results import Result
 
 MOST_RIVALS = 9  # one digit key each
 MOST_FACTS = 4  # of the row's other cells: enough to tell which thing is meant
+ROW = "Row"
 NEIGHBOURS = 2  # on either side of a column
+PROMPTS = {
+    "cell": "Which value is right?",
+    "columns": "Do these two columns hold the same thing?",
+    "records": "Are these two records about the same thing?",
+    "pair": "Are these two the same?",
+    "task": "Which label is right?",
+}
 
 Row = dict[str, Any]
 Facts = list[list[str | None]]
@@ -77,6 +85,14 @@ def deal(result: Result, questions: pl.DataFrame | None = None, options: CardOpt
     return {_id(cards[place]): cards[place] for place in sorted(cards)}
 
 
+def about(card: Card) -> str:
+    """A question in a few words. A card's first fact says which row, records or task it is about."""
+    named: list[str | None] = [f"{side['source']} {side['name']}".strip() for side in card.get("sides", [])]
+    for name, *texts in [] if named else card.get("facts", [])[:1]:
+        named = [f"{name} {texts[0]}"] if name == ROW else texts
+    return " · ".join(filter(None, [*named, card["subject"].get("column")]))
+
+
 def cell_subject(result: Result, key: str, column: str) -> dict[str, str | None]:
     """A repair's rows may move, so a check on one also bears the row's fingerprint."""
     if result.run.command != "repair":
@@ -135,7 +151,7 @@ def _repair_facts(result: Result, asked: pl.DataFrame) -> Iterator[Facts | None]
             continue
         row = table.frame.row(index, named=True)
         facts = [[name, text] for name, text in row.items() if text and name not in (column, hidden)]
-        yield [["Row", str(table.places["row"][index])], *facts[: 2 * MOST_FACTS]]
+        yield [[ROW, str(table.places["row"][index])], *facts[: 2 * MOST_FACTS]]
 
 
 def _columns(result: Result, questions: pl.DataFrame, _options: CardOptions) -> Iterator[Card | None]:

@@ -32,8 +32,8 @@ def repairs(changes: pl.DataFrame, result: Result) -> Section:
     in_file = result.run.inputs["file"][0].places["row"].gather(least_sure["row"] - 1)
     return Section(
         "Repairs",
-        "The cells that were changed, the most doubtful first. Rows are numbered as a spreadsheet shows the file. "
-        "␣ stands for a space that would not be seen.",
+        "The cells that were changed, the most doubtful first. Rows are numbered as a spreadsheet shows the file; "
+        "changes.csv counts only the rows of data. ␣ stands for a space that would not be seen.",
         [
             blocks.beside(
                 blocks.titled("Repairs by confidence", chart), blocks.commonest(changes["column"], "Repairs by column")
@@ -50,8 +50,7 @@ def doubts(traced: pl.DataFrame, result: Result) -> Section:
     total = (result.evidence["cells"]["confidence"] < DOUBTFUL).sum() if "cells" in result.evidence else 0
     return Section(
         "Doubtful cells",
-        "The cells most likely to be wrong. Open one to see its rival values and who claimed them. "
-        "For every claim on any cell: verifuse explain DIR KEY COLUMN",
+        "The cells most likely to be wrong. Open one to see its rival values and who claimed them.",
         [
             macro("evidence.html", "doubts")(cells, named, MOST_VALUES, MOST_CLAIMS),
             blocks.first_of(len(cells), int(total), f"cells below {DOUBTFUL:.0%}, the worst", "verifuse review DIR"),

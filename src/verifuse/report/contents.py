@@ -8,17 +8,31 @@ from markupsafe import Markup
 from verifuse.phrases import amount
 from verifuse.report import blocks, cells, charts, pairs, people
 from verifuse.report.blocks import Section
+from verifuse.report.cards import PROMPTS, about, deal
 from verifuse.results import Result
 from verifuse.tables import NOTE_SCHEMA
 
 PREVIEW_ROWS = 100
+MOST_QUESTIONS = 50
 # Tables that need no more than a title and a sentence.
 PLAIN = {
     "changed": ("Since the last run", "What differs from the earlier results in this folder."),
     "rule_changes": ("What the rules changed", "Cells where a rule overturned the value that the claims alone give."),
-    "weights": ("Weights", "The weight of each kind of evidence, before and after learning."),
+    "weights": (
+        "Weights",
+        "What speaks for a match before anyone answers: a pair's scores, and the matches around it.",
+    ),
+    "key_changes": ("Changed keys", "The keys that were merged, split or retired since the last run into this folder."),
+    "key_history": ("Key history", "The changes of keys in all runs into this folder."),
+    "lapsed": (
+        "Lapsed answers",
+        "Answers and checks that could not be used. They count again if their subject returns.",
+    ),
+    "values": (
+        "Value maps",
+        "Values that were taken for another source's word. To overrule one, edit values.csv and give it to --values.",
+    ),
     "kinds": ("Kinds of column", "Values are compared by what they mean as this kind. --kind overrides it."),
-    "questions": ("Questions", "Answering these would remove the most errors. verifuse review serves them to people."),
 }
 
 
@@ -37,6 +51,8 @@ def sections(result: Result) -> Iterator[Section]:
     if (table := unshown.pop("table", None)) is not None:
         preview = blocks.table(table.head(PREVIEW_ROWS), own_headers=True, total=table.height, rest="table.csv")
         yield Section("The table", "", [preview])
+    if (questions := unshown.pop("questions", None)) is not None:
+        yield _questions(questions, result)
     for name in (name for name in PLAIN | unshown if name in unshown):
         title, lead = PLAIN.get(name, (blocks.heading(name), ""))
         yield Section(title, lead, [blocks.table(unshown[name], rest=_file(name, result))])
@@ -86,7 +102,16 @@ def _matching(unshown: dict[str, pl.DataFrame], result: Result) -> Iterator[Sect
             yield pairs.matches(unshown.pop(name), blocks.heading(name), _file(name, result))
     if "records" in unshown:
         unshown.pop("links", None)
-        yield pairs.records(unshown.pop("records"), result)
+        yield pairs.records(unshown.pop("records"), unshown.pop("agreement", pl.DataFrame()), result)
+
+
+def _questions(questions: pl.DataFrame, result: Result) -> Section:
+    """In words, since the ids of questions.csv tell a reader nothing."""
+    cards = deal(result, questions.head(MOST_QUESTIONS)).values()
+    rows = [(PROMPTS[card["kind"]], about(card)) for card in cards]
+    listed = pl.DataFrame(rows, schema=["question", "about"], orient="row")
+    lead = "Answering these would remove the most errors; the best come first. verifuse review serves them to people."
+    return Section("Questions", lead, [blocks.table(listed, total=questions.height, rest="questions.csv")])
 
 
 def _file(name: str, result: Result) -> str:
@@ -108,7 +133,7 @@ def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:
     )
 
 
-def headline(result: Result) -> dict[str, str]:
+def headline(result: Result) -> Markup:
     """The few figures at the top."""
     tables = result.tables()
     figures = {}
@@ -119,4 +144,8 @@ def headline(result: Result) -> dict[str, str]:
         figures["Repairs"] = f"{tables['changes'].height:,}"
     if "matches" in tables:
         figures |= {"Pairs": f"{tables['matches'].height:,}", "Matches": f"{tables['matches']['match'].sum():,}"}
-    return figures | {"Expected errors": amount(result.expected_errors)} if figures else {}
+    if figures:
+        figures["Expected errors"] = amount(result.expected_errors)
+    low, high = (result.figures.get(name) for name in ("errors_low", "errors_high"))
+    has_range = isinstance(low, int | float) and isinstance(high, int | float)
+    return blocks.figures(figures, {"Expected errors": f"{low:,.0f} to {high:,.0f}"} if has_range else {})

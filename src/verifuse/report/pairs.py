@@ -13,6 +13,7 @@ from verifuse.report.rendering import macro
 from verifuse.results import Result
 
 SURE = 0.9
+NEAR = 0.01  # a pair that stays apart is a near miss from this probability on
 MOST_LINKS = 60  # of the joins, and of the near misses
 CONFIDENCE = pl.when("match").then("probability").otherwise(1 - pl.col("probability")).alias("confidence")
 """The chance that the decision on a pair is right."""
@@ -47,7 +48,10 @@ def columns(frame: pl.DataFrame) -> Section:
     """Each merged column beside the names that it has in the sources, the most doubtful first."""
     sources = frame["source"].unique().sort().to_list()
     doubts = [None if sure is None or sure >= SURE else f"({text.percent(sure)} sure)" for sure in frame["confidence"]]
-    named = pl.concat_str("column", pl.lit(pl.Series(doubts, dtype=pl.String)), separator=" ", ignore_nulls=True)
+    notes = [pl.format("({})", "note")] if "note" in frame.columns else []
+    named = pl.concat_str(
+        "column", *notes, pl.lit(pl.Series(doubts, dtype=pl.String)), separator=" ", ignore_nulls=True
+    )
     each = [
         pl.col("named").filter(pl.col("source") == source).str.join(" + ").alias(f"in {source}")
         for source in sources[: blocks.MOST_COLUMNS - 1]
@@ -65,7 +69,7 @@ def columns(frame: pl.DataFrame) -> Section:
     )
 
 
-def records(frame: pl.DataFrame, result: Result) -> Section:
+def records(frame: pl.DataFrame, agreement: pl.DataFrame, result: Result) -> Section:
     sizes = frame.group_by("key").agg(size=pl.len()).group_by("size").len().sort("size")
     rows = [(count(size, "record"), keys) for size, keys in sizes.iter_rows()]
     if len(rows) > blocks.MOST_BARS:
@@ -75,10 +79,31 @@ def records(frame: pl.DataFrame, result: Result) -> Section:
     if (pairs := links(result)).height:
         parts += [
             _links(result, pairs.filter("match"), "Joins, the most doubtful first", "joins"),
-            _links(result, pairs.filter(~pl.col("match")), "Near misses that stay apart", "near misses"),
+            _links(
+                result,
+                pairs.filter(~pl.col("match"), pl.col("probability") >= NEAR),
+                "Near misses that stay apart",
+                "near misses",
+            ),
             macro("evidence.html", "link_terms")(),
         ]
+    if agreement.height:
+        parts.append(_agreement(agreement))
     return Section("Records", f"{frame.height:,} records became {sizes['len'].sum():,} rows.", parts)
+
+
+def _agreement(weights: pl.DataFrame) -> Markup:
+    """A row for each column, and the levels of agreement from the best down."""
+    levels = weights.group_by("level").agg(pl.col("weight").mean()).sort("weight", "level", descending=True)["level"]
+    bits = pl.Series([f"{weight:+.1f}" for weight in weights["weight"]])
+    table = weights.select("level", Column="column", bits=bits).pivot("level", index="Column", values="bits")
+    return blocks.titled(
+        "What each column's agreement is worth",
+        blocks.table(table.select("Column", *levels), own_headers=True),
+        blocks.note(
+            "The mean evidence of pairs that agree so in that column. A rare value is worth more than a common one."
+        ),
+    )
 
 
 def _links(result: Result, pairs: pl.DataFrame, title: str, what: str) -> Markup:

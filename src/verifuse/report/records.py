@@ -10,10 +10,6 @@ from verifuse.report.claims import place
 from verifuse.results import Result
 from verifuse.tables import PLACE_SCHEMA, Table
 
-LINK_SCHEMA = pl.Schema(
-    {"left_source": pl.String, "left": pl.String, "right_source": pl.String, "right": pl.String}
-    | {"match": pl.Boolean, "probability": pl.Float64}
-)
 WEIGHT = "weight:"
 
 
@@ -41,7 +37,7 @@ class LinkView:
     joined: bool
     probability: float
     weights: Mapping[str, float]
-    """What each column's agreement or disagreement added to the log-odds."""
+    """What each column's agreement or disagreement is worth, in bits."""
 
 
 def input_tables(result: Result) -> Sequence[Table]:
@@ -96,7 +92,7 @@ def record_views(result: Result, placed: pl.DataFrame) -> list[RecordView]:
 
 def links(result: Result) -> pl.DataFrame:
     """The pairs of records that the result can give reasons for: those joined, and the near misses."""
-    return result.evidence.get("pairs", result.tables().get("links", LINK_SCHEMA.to_frame()))
+    return result.evidence.get("pairs", pl.DataFrame())
 
 
 def link_views(result: Result, placed: pl.DataFrame, pairs: pl.DataFrame) -> list[LinkView]:

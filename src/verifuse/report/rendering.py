@@ -1,5 +1,6 @@
 """The Jinja2 templates of the report and the review app. Everything that they write is escaped."""
 
+import shlex
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -47,6 +48,7 @@ def environment(*folders: Path) -> Environment:
         "number": text.number,
         "percent": text.percent,
         "excerpt": text.excerpt,
+        "quoted": shlex.quote,
         "spacing": text.visible_spacing,
         "words": text.words,
         "texts_of": lambda rows, name: [row.get(name) for row in rows],

@@ -2,16 +2,8 @@
 
 from verifuse.errors import VerifuseError
 from verifuse.formats.platforms.label_studio.project import LabellingTask, project_files
-from verifuse.report.cards import Card, deal
+from verifuse.report.cards import PROMPTS, Card, deal
 from verifuse.results import Result
-
-PROMPTS = {
-    "cell": "Which value is right?",
-    "columns": "Do these two columns hold the same thing?",
-    "records": "Are these two records about the same thing?",
-    "pair": "Are these two the same?",
-    "task": "Which label is right?",
-}
 
 
 def label_studio_files(result: Result) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from verifuse.feedback import NONE
-from verifuse.report.cards import Card
+from verifuse.report.cards import about
 from verifuse.web.assignment import OWNER
 from verifuse.web.inference import Inference
 
@@ -91,13 +91,6 @@ def _listed(row: sqlite3.Row) -> ListedCheck:
     card = json.loads(row["card"])
     answer = json.loads(row["outcome"] or "{}")
     return ListedCheck(row["id"], about(card), outcome(card["kind"], answer.get("value") or answer.get("label")))
-
-
-def about(card: Card) -> str:
-    """A question in a few words. A card's first fact says which row, records or task it is about."""
-    ends: list[str | None] = [f"{side['source']} {side['name']}".strip() for side in card.get("sides", [])]
-    named = ends or [text for fact in card.get("facts", [])[:1] for text in fact[1:]]
-    return " · ".join(filter(None, [*named, card["subject"].get("column")]))
 
 
 def outcome(kind: str, value: str | None) -> str | None:

@@ -8,9 +8,9 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
 from verifuse.report.captions import naming_column
-from verifuse.report.cards import Card, cell_subject
+from verifuse.report.cards import Card, about, cell_subject
 from verifuse.web import rows
-from verifuse.web.checks import CheckRow, Correction, about, outcome
+from verifuse.web.checks import CheckRow, Correction, outcome
 from verifuse.web.snapshot import Snapshot
 
 Member = tuple[str, str]
@@ -18,8 +18,8 @@ Member = tuple[str, str]
 
 
 def can_regroup(snapshot: Snapshot) -> bool:
-    """Whether the rows were linked by their content. A key that the user named is not overruled."""
-    return snapshot.result.run.command == "merge" and not snapshot.result.run.options["key"]
+    """Whether rows were linked by their content, and not by the user's key alone."""
+    return "pairs" in snapshot.result.evidence
 
 
 def set_value(snapshot: Snapshot, key: str, column: str, value: str) -> Correction:

@@ -1,6 +1,6 @@
 """A result's main table, laid out so that a million rows can be searched, filtered and sorted at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,7 @@ from verifuse.report.pairs import CONFIDENCE, DECISION, SURE
 from verifuse.report.records import input_tables, placements
 from verifuse.results import Result
 from verifuse.web import typed
+from verifuse.web.search import SearchTexts, matching, search_texts
 
 CHECKED = 2.0
 """Stands for the confidence of a checked cell."""
@@ -42,22 +43,19 @@ class Grid:
     lowest: NDArray[np.float32]
     """Each row's lowest confidence, in its cells and in its records' belonging together."""
     filters: Mapping[str, Bools]
-    words: pl.Series
-    """All that a row and its records say, in lower case."""
+    texts: Sequence[SearchTexts]
+    """All that the rows and their records say, so that a name that lost is found too."""
     placed: pl.DataFrame | None
     """The records, if the rows have any."""
     kinds: Mapping[str, str]
     """Each column's kind of value."""
+    _column_texts: dict[str, SearchTexts] = field(default_factory=dict)
     _orders: dict[tuple[str, bool], Ints] = field(default_factory=dict)
 
     def find(self, query: GridQuery) -> Ints:
         """The rows that have every word of the search, in order."""
         keep = self.filters.get(query.only or "", np.ones(len(self.keys), dtype=bool))
-        if words := query.search.lower().split():
-            is_column = query.within in self.table.columns
-            texts = self.table.get_column(query.within or "").str.to_lowercase() if is_column else self.words
-            has_all = pl.all_horizontal(pl.first().str.contains(word, literal=True) for word in words)
-            keep = keep & texts.to_frame().lazy().select(has_all.fill_null(False)).collect().to_series().to_numpy()
+        keep = matching(query.search, self._texts(query.within), keep) if query.search else keep
         order = self._order(query.sort if query.sort in self.table.columns else BY_CONFIDENCE, query.descending)
         return order[keep[order]]
 
@@ -67,6 +65,13 @@ class Grid:
     def objection(self, column: str, text: str) -> str | None:
         texts = self.table.get_column(column, default=pl.Series(dtype=pl.String))
         return typed.objection(text, texts, self.kinds.get(column))
+
+    def _texts(self, column: str | None) -> Sequence[SearchTexts]:
+        if column is None or column not in self.table.columns:
+            return self.texts
+        if column not in self._column_texts:
+            self._column_texts[column] = search_texts(self.table.get_column(column).to_frame())
+        return [self._column_texts[column]]
 
     def _order(self, column: str, descending: bool) -> Ints:
         if (column, descending) not in self._orders:
@@ -117,22 +122,23 @@ def _grid(
         "Checked": (confidence == CHECKED).any(axis=1),
         "With a blank": table.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy(),
     }
-    texts = [_joined(table)]
+    texts = [search_texts(table)]
     if placed is not None:
-        by_row = rows.join(_by_key(result, placed), "key", "left", maintain_order="left")
-        texts.append(by_row["text"])
+        placed = placed.join(rows, "key", maintain_order="left")
+        texts += _record_texts(result, placed)
         if "records" in result.tables():
-            belonging = by_row["confidence"].fill_null(1).to_numpy()
-            several = by_row["records"].fill_null(0).to_numpy() > 1
+            belonging = np.ones(table.height, dtype=np.float32)
+            np.minimum.at(belonging, placed["row"].to_numpy(), placed["confidence"].cast(pl.Float32).to_numpy())
+            several = np.bincount(placed["row"].to_numpy(), minlength=table.height) > 1
             filters |= {
                 "Doubtful joins": several & (belonging < SURE),
                 "May have a partner": ~several & (belonging < SURE),
+                "Several records": several,
+                "One record": ~several,
             }
-            filters |= {"Several records": several, "One record": ~several}
-            lowest = np.minimum(lowest, belonging.astype(np.float32))
-    words = pl.select(pl.concat_str(texts, separator="\n", ignore_nulls=True).str.to_lowercase()).to_series()
+            lowest = np.minimum(lowest, belonging)
     kinds = dict(result.details["kinds"].select("column", "kind").rows()) if "kinds" in result.details else ITEM_KINDS
-    return Grid(table, keys, confidence, lowest, filters, words.rechunk(), placed, kinds)
+    return Grid(table, keys, confidence, lowest, filters, texts, placed, kinds)
 
 
 def _confidences(table: pl.DataFrame, rows: pl.DataFrame, cells: pl.DataFrame) -> NDArray[np.float32]:
@@ -148,15 +154,8 @@ def _confidences(table: pl.DataFrame, rows: pl.DataFrame, cells: pl.DataFrame) -
     return confidence
 
 
-def _by_key(result: Result, placed: pl.DataFrame) -> pl.DataFrame:
-    """Each row's records: how many, their lowest confidence, and their texts, so that a name that lost is found too."""
-    tables = input_tables(result)
-    starts = pl.Series(np.cumsum([0, *(table.frame.height for table in tables)]))
-    texts = pl.concat([_joined(table.frame) for table in tables], rechunk=True)
-    own = placed.with_columns(text=texts.gather(starts.gather(placed["table"]) + placed["index"]))
-    return own.group_by("key").agg(pl.col("text").str.join("\n"), pl.col("confidence").min(), records=pl.len())
-
-
-def _joined(frame: pl.DataFrame) -> pl.Series:
-    columns: Sequence[pl.Series] = frame.get_columns()
-    return pl.select(text=pl.concat_str(columns, separator="\n", ignore_nulls=True)).to_series()
+def _record_texts(result: Result, placed: pl.DataFrame) -> Iterator[SearchTexts]:
+    for (number,), own in placed.select("table", "index", "row").group_by("table"):
+        frame = input_tables(result)[number].frame
+        used = frame if own.height == frame.height and own["index"].is_sorted() else frame[own["index"]]
+        yield search_texts(used, own["row"].to_numpy())

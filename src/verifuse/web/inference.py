@@ -11,6 +11,7 @@ from pathlib import Path
 from verifuse import runs
 from verifuse.errors import VerifuseError
 from verifuse.web.rounds import RoundOutcome
+from verifuse.web.snapshot import Snapshot
 
 WATCH = 1.0  # seconds between looks for a new run in the folder
 LOOK = 0.05  # seconds between looks while a download waits
@@ -18,6 +19,8 @@ LOOK = 0.05  # seconds between looks while a download waits
 
 class Inference:
     """Runs `command`, which must call `rounds.work`, and does the first round at once."""
+
+    snapshot: Snapshot
 
     def __init__(self, out: Path, command: Sequence[str]) -> None:
         self._out = out
@@ -27,10 +30,9 @@ class Inference:
         self._alarm = threading.Event()
         self._closing = False
         first = self._round()
-        if first.snapshot is None:
+        if not hasattr(self, "snapshot"):
             self._stop()
             raise VerifuseError(first.problem)
-        self.snapshot = first.snapshot
         self.problem = first.problem
         self._stamp = first.stamp
         self._thread = threading.Thread(target=self._follow, daemon=True)
@@ -64,7 +66,6 @@ class Inference:
             wanted = self._wanted
             if self.behind or self._stamp != runs.stamp(self._out):
                 outcome = self._round()
-                self.snapshot = outcome.snapshot or self.snapshot
                 self.problem = outcome.problem
                 self._stamp = outcome.stamp
                 self._served = wanted
@@ -81,13 +82,15 @@ class Inference:
         try:
             self._process.stdin.write(b"\n")
             self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            while isinstance(message := pickle.load(self._process.stdout), Snapshot):
+                self.snapshot = message
+            return message
         except (OSError, EOFError, pickle.UnpicklingError):
             self._stop()
             problem = (
                 "Inference stopped unexpectedly; see the terminal. The answers are safe, and the next one restarts it."
             )
-            return RoundOutcome(None, problem, runs.stamp(self._out))
+            return RoundOutcome(problem, runs.stamp(self._out))
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse
 
 from verifuse.feedback import NONE
 from verifuse.report import rendering
+from verifuse.report.cards import PROMPTS
 from verifuse.report.pairs import SURE
 from verifuse.web.checks import outcome
 from verifuse.web.shortcuts import MOST_KEYED, shortcuts
@@ -39,5 +40,6 @@ def _templates() -> Environment:
         "outcome": outcome,
         "empty": NONE,
         "sure": SURE,
+        "prompts": PROMPTS,
     }
     return templates

@@ -25,7 +25,8 @@ Repeat = Callable[[Run, Path | None, int], Result]
 
 @dataclass(frozen=True)
 class RoundOutcome:
-    snapshot: Snapshot | None
+    """The last message of a round. A snapshot may come before it."""
+
     problem: str | None
     stamp: object
     """That of the stored run which was used."""
@@ -41,8 +42,11 @@ class Rounds:
         self.repeat = repeat
         self.stamp: tuple[int, int] | None = None
 
-    def next(self) -> RoundOutcome:
-        """Where the answers are refused, as when a check breaks a rule, the app must still open to withdraw them."""
+    def next(self, show: Callable[[Snapshot], None]) -> str | None:
+        """Do a round, and say what went wrong, if anything. The snapshot is shown before the files are written.
+
+        Where the answers are refused, as when a check breaks a rule, the app must still open to withdraw them.
+        """
         taken = time.time()
         is_new_run = self.stamp != runs.stamp(self.out)
         if is_new_run:
@@ -52,17 +56,20 @@ class Rounds:
             self.stamp = stamp
         given, checked = answers.stored(self.out)
         count = given.height + checked.height
-        result = self.before if is_new_run or not count else None
-        problem = None
         with closing(answers.connect(self.out)) as store:
             try:
                 result = self.repeat(self.run, self.out, QUESTIONS) if count else self.before
-                self._record(store, count, result)
+            except VerifuseError as error:
+                if is_new_run:
+                    show(snapshot.take(self.before, self.before, checked, taken, store))
+                return str(error)
+            self._record(store, count, result)
+            show(snapshot.take(result, self.before, checked, taken, store))
+            try:
                 self._update_files(store, count, result)
             except VerifuseError as error:
-                problem = str(error)
-            found = None if result is None else snapshot.take(result, self.before, checked, taken, store)
-        return RoundOutcome(found, problem, self.stamp)
+                return str(error)
+        return None
 
     def _update_files(self, store: sqlite3.Connection, count: int, result: Result) -> None:
         """The store notes whether the files may hold answers, so that a kill cannot leave a withdrawn one in them."""
@@ -95,10 +102,13 @@ def work(out: Path, repeat: Repeat) -> None:
         os.nice(NICENESS)
     rounds = Rounds(out, repeat)
     with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as server:
+
+        def send(message: Snapshot | RoundOutcome) -> None:
+            pickle.dump(message, server, pickle.HIGHEST_PROTOCOL)
+            server.flush()
+
         for _ in sys.stdin:
             try:
-                outcome = rounds.next()
+                send(RoundOutcome(rounds.next(send), rounds.stamp))
             except VerifuseError as error:
-                outcome = RoundOutcome(None, str(error), runs.stamp(out))
-            pickle.dump(outcome, server)
-            server.flush()
+                send(RoundOutcome(str(error), runs.stamp(out)))

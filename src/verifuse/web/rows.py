@@ -10,7 +10,7 @@ import polars as pl
 from starlette.exceptions import HTTPException
 
 from verifuse.feedback import NONE, PAIR, read_feedback
-from verifuse.report.captions import captions
+from verifuse.report.captions import captions, key_width
 from verifuse.report.cards import Card, deal
 from verifuse.report.claims import CellView, cell_views
 from verifuse.report.records import LinkView, RecordView, link_views, links, record_views
@@ -18,7 +18,7 @@ from verifuse.web.checks import CheckRow, outcome
 from verifuse.web.grid import CHECKED
 from verifuse.web.snapshot import Snapshot
 
-MOST_LINKS = 20  # of the joins, and of the near misses
+MOST_LINKS = 12  # of the joins, and of the near misses
 GONE = "That row is no longer in the table: it was joined, parted or removed. Search the table for it."
 
 
@@ -159,4 +159,4 @@ def key_names(snapshot: Snapshot) -> list[str]:
     if snapshot.result.run.command == "repair":
         [table] = snapshot.result.run.inputs["file"]
         return [table.column(options["source"])] if options["source"] else []
-    return snapshot.grid.table.columns[: len(options["key"] or [None])]
+    return snapshot.grid.table.columns[: key_width(snapshot.result)]

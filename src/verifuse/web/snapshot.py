@@ -1,7 +1,7 @@
 """What the background process hands to the server after a round of inference."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 from markupsafe import Markup
@@ -17,6 +17,8 @@ from verifuse.web.quality import Quality, assess
 
 REPORT = "report.html"
 SHOWN_COLUMNS = "columns on cards"
+UNUSED = ("register", "base_register")
+"""Large tables of evidence that no page needs."""
 TYPED = """
     SELECT json_extract(answer, '$.key'), json_extract(answer, '$.column'), json_extract(answer, '$.value') AS typed
     FROM turns JOIN people ON person = people.id
@@ -55,7 +57,7 @@ def take(result: Result, before: Result, checked: pl.DataFrame, taken: float, st
     grid = build_grid(result)
     return Snapshot(
         taken=taken,
-        result=result,
+        result=replace(result, evidence={name: frame for name, frame in result.evidence.items() if name not in UNUSED}),
         grid=grid,
         quality=assess(result, grid),
         cards=deal(result, options=options),

@@ -9,6 +9,7 @@ ORDERED = {"number": "a number", "date": "a date", "time": "a time"}
 
 def sort_key(texts: pl.Series, kind: str | None) -> pl.Series:
     """Numbers, dates and times sort by their value, and other texts regardless of case. Blanks are null."""
+    kind = kind or values.parse(texts.drop_nulls().head(values.SAMPLE)).kind
     return _numbers(values.parse(texts, kind).meanings()) if kind in ORDERED else texts.str.to_lowercase()
 
 

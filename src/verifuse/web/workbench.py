@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from verifuse.report import blocks
-from verifuse.report.captions import key_columns, naming_column
+from verifuse.report.captions import has_made_up_key, naming_column
 from verifuse.web import rows
 from verifuse.web.checks import Checks
 from verifuse.web.choices import card_image
@@ -55,7 +55,7 @@ class Workbench:
     checks: Checks
 
     def routes(self) -> list[Route]:
-        views = {"/table": _table, "/row": _row, "/columns": _columns}
+        views = {"/table": table_view, "/row": row_view, "/columns": columns_view}
         return [
             *(self.owner.get(path, self._page(view)) for path, view in views.items()),
             self.owner.get("/checks", self.listed_checks),
@@ -92,26 +92,25 @@ class Workbench:
         return page
 
 
-def _table(snapshot: Snapshot, pending: PendingChecks, form: Form) -> View:
+def table_view(snapshot: Snapshot, pending: PendingChecks, form: Form) -> View:
     """With `join`, the table is searched for a row to join to that one."""
     query = {name: form.exact(name) for name in ("q", "in", "only", "sort", "down", "join") if form.flag(name)}
     search = GridQuery(query.get("q", ""), query.get("in"), query.get("only"), query.get("sort", ""), "down" in query)
     found = snapshot.grid.find(search)
     paging = Paging(form.page(), len(found))
     columns = snapshot.grid.table.columns
-    has_made_up_key = snapshot.result.run.command == "merge" and not key_columns(snapshot.result)
     is_joining = "join" in query and can_regroup(snapshot) and snapshot.grid.row_of(query["join"]) is not None
     return "table", {
         "query": query,
         "paging": paging,
         "rows": [rows.grid_row(snapshot, row, pending) for row in found[paging.start : paging.end].tolist()],
-        "columns": columns[1:] if has_made_up_key else columns,
+        "columns": columns[1:] if has_made_up_key(snapshot.result) else columns,
         "filters": list(snapshot.grid.filters),
         "joining": rows.caption(snapshot, query["join"]) if is_joining else None,
     }
 
 
-def _row(snapshot: Snapshot, pending: PendingChecks, form: Form) -> View:
+def row_view(snapshot: Snapshot, pending: PendingChecks, form: Form) -> View:
     """A `record` finds its row even after that was joined to another. `with` is a row to compare it with."""
     key = form.exact("key")
     placed = snapshot.grid.placed
@@ -146,7 +145,7 @@ def _row(snapshot: Snapshot, pending: PendingChecks, form: Form) -> View:
     }
 
 
-def _columns(snapshot: Snapshot, _pending: PendingChecks, _form: Form) -> View:
+def columns_view(snapshot: Snapshot, _pending: PendingChecks, _form: Form) -> View:
     if "headers" not in snapshot.result.evidence:
         raise HTTPException(404, "This run matched no columns.")
     headers = snapshot.result.evidence["headers"]

@@ -9,6 +9,7 @@ from verifuse.runs import answers
 from verifuse.web import answering
 
 PAUSE = 150  # milliseconds between the two halves of a double tap
+SUBMITTED = b'<meta name="viewport" content="width=device-width"><h1>Submitted</h1>'
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +176,7 @@ def test_the_round_trip_from_prolific(app, tab, visit, calm, other_site, name, s
     link = dashboard.get_by_label(f"Link for {name}").input_value()
     filled = link.replace("{{%PROLIFIC_PID%}}", name).replace("{{%STUDY_ID%}}", "7").replace("{{%SESSION_ID%}}", "s1")
     other_site.replies["/study"] = (302, {"Location": filled}, b"")
-    other_site.replies["/submissions/complete"] = (200, {"Content-Type": "text/html"}, b"<h1>Submitted</h1>")
+    other_site.replies["/submissions/complete"] = (200, {"Content-Type": "text/html"}, SUBMITTED)
 
     page = tab(link)
     expect(page.locator("main")).to_contain_text("still holds Prolific's placeholders")
