@@ -32,6 +32,8 @@ def page() -> str:
         parts += [f"## {name}", _line(command.help), f"```sh\n{_usage(name, command)}\n```", _parameters(command)]
         if name in verifuse.__all__:
             parts += _function(getattr(verifuse, name))
+        if name == "lookup":
+            parts += _class(verifuse.Lookup)
     parts += ["## Results", "Every result has these fields too.", _fields([Result])]
     return "\n\n".join(parts) + "\n"
 
@@ -58,6 +60,24 @@ def _default(parameter) -> str:
     return "" if parameter.default is None or parameter.default is False else f"`{parameter.default}`"
 
 
+def _class(kind) -> Iterator[str]:
+    yield f"### {kind.__name__} in Python"
+    yield from _paragraphs(kind)
+    methods = [each for name, each in vars(kind).items() if not name.startswith("_")]
+    rows = [f"| `{each.__name__}({_arguments(each)})` | {_line(each.__doc__)} |" for each in methods]
+    yield "\n".join(["| Method | Gives |", "|---|---|", *rows])
+    yield _fields([inspect.signature(kind.find_one).return_annotation])
+
+
+def _arguments(method) -> str:
+    return ", ".join(list(inspect.signature(method).parameters)[1:])
+
+
+def _paragraphs(documented) -> Iterator[str]:
+    for paragraph in inspect.getdoc(documented).split("\n\n"):
+        yield f"```pycon\n{paragraph}\n```" if paragraph.startswith(">>>") else paragraph
+
+
 def _function(function) -> Iterator[str]:
     """The signature as it stands in the source, where the types have short names; then the docstring and the result."""
     source = inspect.getsource(function)
@@ -65,8 +85,7 @@ def _function(function) -> Iterator[str]:
     signature = "\n".join(source.splitlines()[: definition.body[0].lineno - 1])
     yield f"### {function.__name__} in Python"
     yield f"```py\n{signature} ...\n```"
-    for paragraph in inspect.getdoc(function).split("\n\n"):
-        yield f"```pycon\n{paragraph}\n```" if paragraph.startswith(">>>") else paragraph
+    yield from _paragraphs(function)
     returned = inspect.signature(function).return_annotation
     for each in typing.get_args(returned) or [returned]:
         if issubclass(each, Result):

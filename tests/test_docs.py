@@ -135,7 +135,7 @@ def test_command_has_help_and_is_in_the_manual(name):
 
 
 def test_each_command_but_demo_is_a_documented_function():
-    functions = set(verifuse.__all__) - {"VerifuseError"}
+    functions = set(verifuse.__all__) - {"VerifuseError", "Lookup"}
     assert functions == set(PROGRAM.commands) - {"demo"}
     assert [name for name in functions if not getattr(verifuse, name).__doc__] == []
 

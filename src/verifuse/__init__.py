@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from verifuse.commands.evaluate import evaluate
     from verifuse.commands.explain import explain
     from verifuse.commands.fuse import fuse
+    from verifuse.commands.lookup import Lookup, lookup
     from verifuse.commands.match import match
     from verifuse.commands.merge import merge
     from verifuse.commands.reconcile import reconcile
@@ -19,11 +20,13 @@ if TYPE_CHECKING:
     from verifuse.commands.simulate import simulate
 
 __all__ = [
+    "Lookup",
     "VerifuseError",
     "aggregate",
     "evaluate",
     "explain",
     "fuse",
+    "lookup",
     "match",
     "merge",
     "reconcile",
@@ -38,7 +41,7 @@ def __getattr__(name: str) -> object:
     """Load a command on first use, so that the command line starts without Polars or SciPy."""
     if name not in __all__:
         raise AttributeError(f"module 'verifuse' has no attribute {name!r}")
-    return getattr(import_module(f"verifuse.commands.{name}"), name)
+    return getattr(import_module(f"verifuse.commands.{name.lower()}"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from verifuse.cli import cells, crowds, demo, evaluate, matching, review, rules, settings, terminal
+from verifuse.cli import cells, crowds, demo, evaluate, lookup, matching, review, rules, settings, terminal
 from verifuse.errors import VerifuseError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.callback()(settings.apply)
-for family in (demo, matching, cells, evaluate, rules, crowds, review):
+for family in (demo, matching, cells, lookup, evaluate, rules, crowds, review):
     app.add_typer(family.app)
 
 

@@ -62,10 +62,10 @@ class StoredRun:
     def has(self, name: str) -> bool:
         return (self.folder / f"evidence-{name}.parquet").exists()
 
-    def evidence(self, name: str) -> pl.DataFrame:
+    def evidence(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
         if not self.has(name):
             raise VerifuseError(f"{self.out} holds a run of '{self.command}', which keeps no {name}.")
-        return self._frame(f"evidence-{name}")
+        return self._frame(f"evidence-{name}", columns)
 
     def model(self, name: str) -> dict[str, Any] | None:
         try:
@@ -82,9 +82,11 @@ class StoredRun:
         notes = [Note(*note) for note in about["notes"]]
         return replace(table, notes=notes, path=about["path"] and Path(about["path"]))
 
-    def _frame(self, stem: str) -> pl.DataFrame:
+    def _frame(self, stem: str, columns: list[str] | None = None) -> pl.DataFrame:
         try:
-            return pl.read_parquet(self.folder / f"{stem}.parquet", glob=False, hive_partitioning=False)
+            return pl.read_parquet(
+                self.folder / f"{stem}.parquet", columns=columns, glob=False, hive_partitioning=False
+            )
         except (OSError, pl.exceptions.PolarsError):
             raise _damaged(self.out) from None
 
