@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -6,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import verifuse
 from verifuse import VerifuseError
-from verifuse.fusion.rules import propagation
+from verifuse.fusion.rules import blocks, propagation
 
 
 @pytest.fixture
@@ -127,6 +129,29 @@ def test_blocks_of_rows_give_the_repair_of_the_whole(monkeypatch):
     clean = {"zip": zips, "city": zips // 2, "state": zips // 8}
     dirty = pl.DataFrame({n: np.where(rng.random(300) < 0.1, rng.permutation(c), c) for n, c in clean.items()})
     whole = verifuse.repair(dirty, rule=["zip -> city", "city -> state"])
-    monkeypatch.setattr(propagation, "BLOCK", 70)
+    monkeypatch.setattr(blocks, "BLOCK", 70)
     assert whole.changes.height > 30
     assert_frame_equal(verifuse.repair(dirty, rule=["zip -> city", "city -> state"]).cells, whole.cells)
+
+
+def test_screening_gives_what_belief_propagation_gives(monkeypatch):
+    zips = np.random.default_rng(0).integers(40, size=120)
+    table = pl.DataFrame({"zip": zips, "city": zips // 2, "kind": zips % 2, "fee": zips % 7})
+    table[0, "city"] = 99
+    rule = ["zip -> city", "kind = 1 -> fee = 3", "kind, city -> fee"]
+    screened = verifuse.repair(table, rule=rule, force_rules=True).cells
+    screen = propagation.screen
+    monkeypatch.setattr(propagation, "screen", lambda *given: replace(screen(*given), disputed=np.arange(120)))
+    assert_frame_equal(verifuse.repair(table, rule=rule, force_rules=True).cells, screened, abs_tol=0.02)
+
+
+def test_a_written_check_follows_its_row_in_later_runs(repair, checks, tmp_path):
+    rows = ["Alder Tea,1,Ulm", "Birch Toys,2,Hof", "Cedar Books,3,Kiel"]
+    options = {"checked": checks(("2", "city", "Jena")), "out": tmp_path}
+    repair("shop,zip,city", *rows, **options)
+    for lines in (["Dune Rugs,4,Bonn", *rows], [rows[1], rows[2], rows[0]]):
+        assert repair("shop,zip,city", *lines, **options).changes.select("old", "new").rows() == [("Hof", "Jena")]
+    rewritten = repair("shop,zip,city", *rows, checked=checks(("3", "city", "Jena")), out=tmp_path)
+    assert changes(rewritten) == [(3, "city", "Kiel", "Jena")]
+    gone = repair("shop,zip,city", *rows[:2], "Elm Bikes,5,Gera", checked=checks(("3", "city", "Jena")), out=tmp_path)
+    assert (changes(gone), gone.lapsed.height) == ([], 1)

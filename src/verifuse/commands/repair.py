@@ -49,7 +49,8 @@ def repair(
 ) -> Repaired:
     """Change as little of a table as makes it obey the rules. Its rows, their order and its columns stay.
 
-    In checks and answers, a cell's key is its row's number, counted from 1.
+    In checks and answers, a cell's key is its row's number, counted from 1. In later runs into one folder, an
+    entry that is unchanged follows its row.
 
     >>> import polars as pl
     >>> table = pl.DataFrame({"zip": "10115", "city": ["Berlin", "Bonn", "Berlin"]})
@@ -61,6 +62,8 @@ def repair(
     if not options.rule:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = runs.feedback(answers, checked, out)
+    said = moved_rows.marked(table.frame, said, "answers", out)
+    known = moved_rows.marked(table.frame, known, "checked", out)
     moved = moved_rows.find(table.frame, [*said, *known], out)
     may_lapse = moved.some_have_gone or runs.is_rerun(out)
     feedback = read_feedback(moved.renumbered(said), moved.renumbered(known), ["cells"], may_lapse=may_lapse)

@@ -63,7 +63,7 @@ def candidates(decided: Decided, voting: Claims, model: ErrorModel, count: int) 
         disputed = np.append(taught.ballots.sizes, 0)[voted] > 1
         doubtful = disputed | (verdict.confidence < SURE)
         item = np.flatnonzero((verdict.value >= 0) & doubtful & ~np.isin(verdict.reason, UNASKED))
-        columns = {"item": item, "confidence": verdict.confidence[item], "rank": column.rank[item]}
+        columns = {"item": item, "confidence": verdict.confidence[item].astype(float), "rank": column.rank[item]}
         frames.append(
             pl.DataFrame({**columns, "voted": voted[item], "disputed": disputed[item]}).with_columns(column=number)
         )

@@ -74,7 +74,7 @@ class Belief(CandidateValues):
 
     def frame(self) -> pl.DataFrame:
         columns = {"item": self.item.astype(np.int64), "value": self.value.astype(np.int32), "score": self.score}
-        return pl.DataFrame(columns)
+        return pl.DataFrame(columns, schema_overrides={"score": pl.Float64})
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,10 @@ class Verdict:
 
     @classmethod
     def of(cls, belief: Belief, column: ClaimColumn) -> Self:
-        value, confidence, tie = belief.winners()
+        return cls.chosen(belief, column, *belief.winners())
+
+    @classmethod
+    def chosen(cls, belief: Belief, column: ClaimColumn, value: Ints, confidence: Floats, tie: Bools) -> Self:
         text = pl.repeat(None, belief.items, dtype=pl.String, eager=True)
         return cls(belief, column.meanings.named(), value, confidence, tie, np.zeros(belief.items, np.int16), text)
 

@@ -66,7 +66,7 @@ class ClaimColumn:
         rows = slice(None) if counts.all() else np.flatnonzero(counts)
         source = voters.source
         ballots = VoteMatrix.cast(item[rows], value[rows], source[rows], items=len(rank), voters=voters.count)
-        ballots = replace(ballots, item=ballots.item.astype(np.int32))
+        ballots = replace(ballots, item=ballots.item.astype(np.int32, copy=False))
         if weight is not None:
             ballots = ballots.faded(ballots.find(item[rows], value[rows]), source[rows], weight[rows])
         turnout = ballots.turnout().astype(np.int32)

@@ -139,13 +139,16 @@ def _parse(
     names = list(readings)
     writer = part.voters.source if layout.source else np.zeros_like(part.key)
     writers = part.voters.count if layout.source else 1
+    besides = list({tuple(reading.beside) for reading in readings.values()})
+    found = map_in_threads(lambda n: _context(part, list(map(layout.field, besides[n]))), len(besides), len(part.key))
+    contexts = dict(zip(besides, found, strict=True))
 
     def parse(number: int) -> _ParsedField:
         name = names[number]
         column = part.parsed.get(name)
         if column is None or column.profile != profiles[number]:
             column = values.parse(part.frame[name], profile=profiles[number])
-        context = _context(part, [layout.field(other) for other in readings[name].beside])
+        context = contexts[tuple(readings[name].beside)]
         said = part.about(number)
         if said.is_empty():
             return _ParsedField(column, context, writer, writers)

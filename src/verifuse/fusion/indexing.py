@@ -47,6 +47,7 @@ class _EncodedKeys:
     keys: pl.Series
     key: Ints
     variants: pl.Series
+    in_order: bool = False
 
 
 def index_rows(
@@ -60,7 +61,7 @@ def index_rows(
     if layout.source and len(doubles := variants(sources)):
         renamed = unified(parts.gather(_source_usage, doubles))
         sources = sources.replace(renamed).unique().sort()
-    encoded = parts.derive(_encoded, renamed)
+    encoded = parts.derive(_encoded, renamed, numbered=not layout.key)
     del parts
     writer = "source" if layout.source else "file"
     keepers = pl.Series(dtype=pl.String)
@@ -77,9 +78,12 @@ def _source_usage(rows: Rows, among: pl.Series) -> pl.DataFrame:
     return usage(rows.frame, "source", "key", among)
 
 
-def _encoded(rows: Rows, renamed: dict[str, str]) -> _EncodedKeys:
+def _encoded(rows: Rows, renamed: dict[str, str], *, numbered: bool) -> _EncodedKeys:
     if renamed:
         rows = replace(rows, frame=rows.frame.with_columns(pl.col("source").replace(renamed)))
+    if numbered:
+        keys = rows.frame["key"]
+        return _EncodedKeys(rows, keys, np.arange(len(keys), dtype=np.int32), keys.clear(), in_order=True)
     keys, key = encode(rows.frame["key"])
     return _EncodedKeys(rows, keys, key, variants(keys))
 
@@ -100,9 +104,10 @@ def _index(part: _EncodedKeys, writer: str, keepers: pl.Series, sources: pl.Seri
         usual = unified_keys(frame, writer, part.variants, keepers)
         keys, merged = encode(keys.replace(usual) if usual else keys)
         key = merged[key]
-    order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()
-    keys = keys.gather(order)
-    key = np.argsort(order).astype(np.int32)[key]
+    if not part.in_order:
+        order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()
+        keys = keys.gather(order)
+        key = np.argsort(order).astype(np.int32)[key]
     voters = Voters(codes_among(frame["source"], sources), len(sources))
     rank = (keys.hash().to_numpy() >> 11) / 2.0**53  # a float holds 53 of the hash's 64 bits
     said = said.with_columns(item=locate(said["key"], keys)).drop_nulls("item")

@@ -108,7 +108,7 @@ def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:
     """A value is in doubt also as far as all the claims behind it may belong to another key or column."""
     claims = decided.claims
     verdict = decided.verdicts[number]
-    confidence = np.minimum(verdict.confidence, MOST_CERTAIN)
+    confidence = np.minimum(verdict.confidence, MOST_CERTAIN, dtype=float)
     if labels.sure is not None or claims.sure is not None:
         column = claims.columns[number]
         rows = verdict.supporting(column)

@@ -40,4 +40,6 @@ def written(column: ClaimColumn, verdict: Verdict) -> pl.Series:
         counts = counts.with_columns(text=column.meanings.spellings.gather(counts["spelling"]))
         best = commonest(counts, "item", column.meanings.reading)
         text = text.scatter(best["item"], best["text"]) if best.height else text
+    if not verdict.text.count():
+        return text
     return verdict.text.fill_null(text).set(pl.Series(verdict.value < 0), None)

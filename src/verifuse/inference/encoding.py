@@ -13,4 +13,6 @@ def encode(texts: pl.Series) -> tuple[pl.Series, Ints]:
 
 def codes_among(texts: pl.Series, known: pl.Series) -> Ints:
     """Each text's place among distinct texts that include it (-1 for null)."""
-    return texts.cast(pl.Enum(known)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    numbered = known.to_frame("text").with_columns(code=pl.int_range(pl.len(), dtype=pl.Int32))
+    found = texts.to_frame("text").lazy().join(numbered.lazy(), on="text", how="left", maintain_order="left")
+    return found.select(pl.col("code").fill_null(-1)).collect().to_series().to_numpy()

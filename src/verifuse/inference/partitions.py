@@ -44,23 +44,6 @@ class Local(Partitions[P]):
         return [step(part, *args, **kwargs) for part in self.parts]
 
 
-@dataclass(frozen=True)
-class Blocks(Partitions[P]):
-    """Partitions that are each cut into blocks. A step takes one block, and a partition's blocks share its threads."""
-
-    parts: Partitions[Sequence[P]]
-
-    def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Blocks[R]":
-        return Blocks(self.parts.derive(_each_block, step, args, kwargs))
-
-    def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
-        return [result for results in self.parts.gather(_each_block, step, args, kwargs) for result in results]
-
-
-def _each_block(blocks: Sequence[Any], step: Callable[..., R], args: Sequence[Any], kwargs: dict[str, Any]) -> list[R]:
-    return map_in_threads(lambda n: step(blocks[n], *args, **kwargs), len(blocks), rows=LONG * (len(blocks) - 1))
-
-
 def only(parts: Partitions[R]) -> R:
     """The single partition of a run on one machine."""
     [part] = parts.gather(lambda part: part)

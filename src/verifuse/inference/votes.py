@@ -35,6 +35,10 @@ class VoteMatrix(CandidateValues):
     @classmethod
     def cast(cls, item: Ints, value: Ints, voter: Ints, *, items: int, voters: int) -> Self:
         """Count claims, given as three parallel arrays in any order."""
+        if (item[1:] > item[:-1]).all():  # one claim an item, as in the rows of a repair: the arrays serve as they are
+            layout = voter.astype(np.int32, copy=False), np.arange(len(item) + 1, dtype=np.int32)
+            votes = sparse.csr_array((np.broadcast_to(1.0, len(item)), *layout), shape=(len(item), voters))
+            return cls(item, items, value.astype(np.int32, copy=False), votes)
         values = int(value.max(initial=0)) + 1
         if items * values * voters < 2**63:  # one number a claim sorts several times as fast as three columns
             packed = np.sort((item.astype(np.int64) * values + value) * voters + voter)

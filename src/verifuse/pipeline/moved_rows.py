@@ -31,6 +31,15 @@ class MovedRows:
         return {EVIDENCE: pl.DataFrame(sorted(self.places.items()), SCHEMA, orient="row")} if self.places else {}
 
 
+def marked(rows: pl.DataFrame, answers: Sequence[Table], parameter: str, out: runs.Out | None) -> list[Table]:
+    """A hand-written answer is about the row that had its number when a repair into this folder first saw it."""
+    earlier = []
+    if answers and out is not None and runs.is_rerun(out) and (run := StoredRun.open(out)).command == "repair":
+        (table,) = run.inputs("file")
+        earlier = [fingerprints.marked(each, table.frame) for each in run.inputs(parameter)]
+    return [fingerprints.marked(each, rows, earlier) for each in answers]
+
+
 def find(rows: pl.DataFrame, answers: Sequence[Table], out: runs.Out | None) -> MovedRows:
     if not (wanted := fingerprints.moved(answers, rows)):
         return MovedRows(rows, {})

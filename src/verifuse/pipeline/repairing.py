@@ -21,6 +21,7 @@ from verifuse.fusion.outcome import DOUBTFUL, Marks
 from verifuse.fusion.rows import Layout, arrange
 from verifuse.fusion.rules import apply_rules, grouping
 from verifuse.inference.arrays import Bools
+from verifuse.inference.memory import release_freed_memory
 from verifuse.inference.partitions import Local, only
 from verifuse.phrases import SummaryLine, count
 from verifuse.pipeline import fusing, statements
@@ -45,11 +46,13 @@ def repair(table: Table, source: str | None, options: FusionOptions, feedback: F
     lapsed = statements.unheard(feedback, claims, encoding)
     judgement = _judge(only(claims), encoding, options)
     del claims
+    release_freed_memory()
     large = table.frame.height * len(layout.columns) > ALL_LISTED
     extracted = tabulate(
         judgement, encoding, NOTE_SCHEMA.to_frame(), listed=partial(_notable, table.frame) if large else None
     )
     del judgement
+    release_freed_memory()
     cells = replace(extracted.finish(), lapsed=lapsed)
     part = only(cells.parts)
     mended, changes = _mended(table.frame, part.table, part.cells)
@@ -84,8 +87,10 @@ def _judge(rows: Claims, encoding: Encoding, options: FusionOptions) -> Judgemen
 
     def decide(column: ClaimColumn, number: int) -> Verdict:
         of_groups = correction.corrected(groups, number, sources.model, heard.learned)
-        belief = grouping.own_share(column, groups.columns[number], of_groups)
-        return with_checks(with_answers(belief, column, heard.answers), column)
+        verdict = grouping.own_share(column, groups.columns[number], of_groups)
+        if column.said["worker"].count():
+            verdict = with_answers(verdict.belief, column, heard.answers)
+        return with_checks(verdict, column)
 
     decided, rules = apply_rules(Local([Decided(rows, rows.each(decide))]), encoding, options)
     questions = None

@@ -6,9 +6,9 @@ from verifuse.fusion.claims import Claims
 from verifuse.fusion.decided import Judgement
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.options import FusionOptions
+from verifuse.fusion.rules import blocks
 from verifuse.fusion.rules.coding import code_rules
 from verifuse.fusion.rules.enforcement import enforce
-from verifuse.fusion.rules.propagation import propagate
 from verifuse.inference.partitions import Local, Partitions, only
 
 METHODS = ("sdtd", *voting.WEIGHTS, *(f"{name}+clean" for name in voting.WEIGHTS))
@@ -39,5 +39,5 @@ def judge(partitions: Partitions[Claims], encoding: Encoding, options: FusionOpt
         decided, weights = sdtd.discover(decided, book, numbers, options.iterations)
         return Judgement(Local([decided]), [weights] * len(claims.columns), rules=rules)
     # The cost-based repair of Bohannon et al. (2005): cells that rules equate take the value that costs least.
-    repaired = enforce(propagate(Local([decided]), book, rounds=0), book)
+    repaired = enforce(Local([blocks.revise(decided, book, blocks.as_decided)]), book)
     return Judgement(repaired, [weights] * len(claims.columns), rules=rules)

@@ -10,6 +10,7 @@ from verifuse.fusion.rules.coding import code_rules
 from verifuse.fusion.rules.enforcement import enforce
 from verifuse.fusion.rules.plausibility import refuse_implausible
 from verifuse.fusion.rules.propagation import propagate
+from verifuse.inference.memory import release_freed_memory
 from verifuse.inference.partitions import Partitions
 
 
@@ -22,4 +23,7 @@ def apply_rules(
     book = code_rules(options.rule, decided, encoding)
     if not options.force_rules:
         refuse_implausible(decided, book, encoding.layout.key)
-    return enforce(propagate(decided, book), book), [rule.given for rule in book.rules]
+    states = propagate(decided, book)
+    del decided  # its beliefs are large
+    release_freed_memory()
+    return enforce(states, book), [rule.given for rule in book.rules]

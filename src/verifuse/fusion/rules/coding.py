@@ -1,7 +1,9 @@
 """The rulebook: rules over numbered columns and values. Values get the same numbers in all partitions."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -31,11 +33,21 @@ class Rulebook:
     order: Sequence[int]
     """The rules' right columns, each after those that it depends on, as far as cycles allow."""
 
+    @cached_property
+    def shares(self) -> list[float]:
+        """The weight of each tableau's messages. Mutual rules, such as `a -> b` and `b -> a`, say the same thing."""
+        plain = Counter(frozenset(tableau.columns) for tableau in self.tableaux if not tableau.conditioned)
+        return [1 / max(plain[frozenset(tableau.columns)], 1) for tableau in self.tableaux]
+
     def into(self, column: int) -> list[CodedRule]:
         return [rule for rule in self.rules if rule.right == column]
 
     def tableaux_into(self, column: int) -> list[int]:
         return [number for number, tableau in enumerate(self.tableaux) if tableau.right == column]
+
+    def dependants(self, columns: Sequence[int]) -> set[int]:
+        """The right sides of the rules that have one of these columns on the left."""
+        return {tableau.right for tableau in self.tableaux if not set(columns).isdisjoint(tableau.left)}
 
     def domain(self, column: int) -> int:
         """The number of values that a column could take: those seen, and one more."""

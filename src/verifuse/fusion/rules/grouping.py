@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from scipy.special import log_expit
 
 from verifuse.constraints import Rule
-from verifuse.fusion.beliefs import Belief
+from verifuse.fusion.beliefs import Belief, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rules.coding import numbered_rules, stated_constants
@@ -37,14 +38,26 @@ def regroup(claims: Claims, rules: Sequence[Rule], encoding: Encoding) -> Claims
     return replace(claims, columns=claims.each(grouped))
 
 
-def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief) -> Belief:
-    """Each row's belief in its own claim: its share of the odds that its value has in the group."""
+def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief) -> Verdict:
+    """Each row keeps its own claim, at its share of the odds that its value has in the group."""
     domain = column.meanings.named()["name"].count() + 1  # the values that some row has, and one more
-    option = belief.find(grouped.item[column.ballots.item], column.ballots.value)
+    votes = column.ballots
+    option = belief.find(grouped.item[votes.item], votes.value)
     rows = np.bincount(option[option >= 0], minlength=len(belief.item))
     shares = belief.odds(domain) / np.maximum(rows, 1)
     alone = np.log(PARAMETERS.lone_accuracy / (1 - PARAMETERS.lone_accuracy) * domain)
-    return Belief.at_odds(column.ballots, np.maximum(np.append(shares, alone)[option], PARAMETERS.least_share), domain)
+    odds = np.maximum(np.append(shares, alone), PARAMETERS.least_share)
+    against_all = odds - np.log(max(domain - 1, 1))
+    score = log_expit(against_all)
+
+    # In single precision and without copies, since a table has millions of cells.
+    def by_row(of_options: Floats) -> Floats:
+        found = np.zeros(votes.items, dtype=np.float32)
+        found[votes.item] = of_options.astype(np.float32)[option]
+        return found
+
+    own = Belief(votes.item, votes.items, votes.value, score.astype(np.float32)[option], by_row(score - against_all))
+    return Verdict.chosen(own, column, column.value, by_row(np.exp(score)), np.zeros(votes.items, dtype=bool))
 
 
 def _by_rows(claims: Claims, column: ClaimColumn, group: Ints) -> Floats | None:

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.fusion.rules.odds import Odds, at, best_values, choices, kept, summed, total_weight, weights
+from verifuse.fusion.rules.odds import Odds, at, best_values, choices, in_order, kept, summed, total_weight, weights
 from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.tableaux import Tableau
-from verifuse.inference.arrays import Choices, Floats, Ints, places_among, run_starts
+from verifuse.inference.arrays import TIE, Choices, Floats, Ints, places_among, run_starts
 from verifuse.inference.votes import with_data
 
 
@@ -33,29 +33,36 @@ class GroupSupport:
     """Groups by values. The last row is empty, for any other group."""
     groups: Ints | None
     """Of the rows, ascending; None where a group is its row's number."""
-    led_by: sparse.csr_array | None = None
+    leader: Ints
+    """Each row's value with the most support, or -1."""
+    leading: Floats
+    rival: Floats
+    """The support of the leader, and of the value after it."""
+    led_by: sparse.csr_array | None
     """Values by groups: those in which the value leads, where rows are to be offered other left sides."""
 
-    def of(self, group: Ints) -> Odds:
-        return self.support[group if self.groups is None else places_among(self.groups, group)]
+    def place(self, group: Ints) -> Ints:
+        """The row of each group."""
+        return group if self.groups is None else places_among(self.groups, group)
 
 
 def membership(tableau: Tableau, left: Mapping[int, Odds]) -> Membership:
-    """Each likely combination of an item's left values. With one column, offered values stay however unlikely."""
-    item = np.arange(left[tableau.left[0]].shape[0])
-    chance = np.ones(len(item))
-    found: dict[int, tuple[Ints, Floats]] = {}
-    for column in tableau.left:
-        odds = left[column][item] if found else left[column]
-        listed = choices(odds)
-        weight = weights(odds.data)
-        likely = np.maximum(weight / total_weight(listed, weight, odds.shape[1])[listed.item], 1e-100)
-        combined = chance[listed.item] * likely
-        is_offered = (odds.data < 0) & (len(left) == 1)
-        keep = np.flatnonzero((combined > PARAMETERS.least_chance) | is_offered)
-        entry = listed.item[keep]
-        item, chance = item[entry], combined[keep]
-        found = _taken(found, entry) | {column: (odds.indices[keep], likely[keep])}
+    """Each likely combination of an item's left values, from their probabilities.
+
+    With one column every listed value stays, since an offered one is unlikely until it has had its message.
+    """
+    first, *others = tableau.left
+    item = choices(left[first]).item
+    chance = left[first].data
+    found = {first: (left[first].indices, chance)}
+    for column in others:
+        likely = left[column][item]
+        entry = choices(likely).item
+        combined = chance[entry] * likely.data
+        keep = np.flatnonzero(combined > PARAMETERS.least_chance)
+        item = item[entry[keep]]
+        chance = combined[keep]
+        found = _taken(found, entry[keep]) | {column: (likely.indices[keep], likely.data[keep])}
     group = tableau.groups({column: value for column, (value, _) in found.items()})
     if group.min(initial=0) >= 0:
         return Membership(item, group, chance, found)
@@ -63,13 +70,26 @@ def membership(tableau: Tableau, left: Mapping[int, Odds]) -> Membership:
     return Membership(item[inside], group[inside], chance[inside], _taken(found, inside))
 
 
-def claims_of_groups(members: Membership, claimed: Odds) -> pl.DataFrame:
-    """Each `group`'s `support` for each `value`: its rows' own log-odds, as far as they are in it."""
+def claims_of_groups(tableau: Tableau, left: Mapping[int, Odds], claimed: Odds) -> pl.DataFrame:
+    """Each row's part in the `support` of a `group` for a `value`, by the probabilities of its `left` values."""
+    members = membership(tableau, left)
     claims = claimed[members.item]
     entry = choices(claims).item
-    support = members.chance[entry] * claims.data
+    support = _part(members, left, members.chance, entry, claims)
     rows = pl.DataFrame({"group": members.group[entry], "value": claims.indices, "support": support})
-    return rows.filter(support > PARAMETERS.least_chance).group_by("group", "value").sum()
+    return rows.filter(support > PARAMETERS.least_chance)
+
+
+def _part(members: Membership, left: Mapping[int, Odds], chance: Floats, entry: Ints, own: Odds) -> Floats:
+    """A row counts as far as it is in the group. However sure its right side is, a row whose left side has rivals
+    cannot say more than the odds of its being there."""
+    part = chance[entry] * own.data
+    if all(np.diff(left[column].indptr).max(initial=0) <= 1 for column in members.left):
+        return part
+    listed = np.prod([left[column].sum(axis=1) for column in members.left], axis=0)
+    elsewhere = listed[members.item] - chance
+    most = np.where(elsewhere > TIE, np.log1p(chance * own.shape[1] / np.maximum(elsewhere, TIE)), np.inf)
+    return np.minimum(part, most[entry])
 
 
 def group_support(claims: pl.DataFrame, domain: int, left_domain: int | None, *, offering: bool) -> GroupSupport:
@@ -81,35 +101,53 @@ def group_support(claims: pl.DataFrame, domain: int, left_domain: int | None, *,
     ranked = claims.sort("group", "support", "value", descending=[False, True, False])
     group, value, support = (column.to_numpy() for column in ranked)
     is_first = run_starts(group)
-    place = is_first.cumsum() - 1
-    first = np.flatnonzero(is_first)[place]
-    is_leading = np.arange(len(group)) - first < PARAMETERS.leading_values
-    keep = is_leading & (support > support[first] - PARAMETERS.claim_odds - PARAMETERS.check_odds)
-    if left_domain is None:
-        groups = group[is_first]
-        return GroupSupport(summed(place[keep], value[keep], support[keep], (len(groups) + 1, domain)), groups)
+    ordinal = is_first.cumsum() - 1
+    first = np.flatnonzero(is_first)[ordinal]
+    rank = np.arange(len(group)) - first
+    row = ordinal if left_domain is None else group
+    rows = left_domain or int(is_first.sum()) + 1
+
+    def by_row(entries: np.ndarray, wanted_rank: int, default: float) -> np.ndarray:
+        found = np.full(rows, default, dtype=entries.dtype)
+        found[row[rank == wanted_rank]] = entries[rank == wanted_rank]
+        return found
+
     led_by = None
-    if offering:
+    if offering and left_domain:
         is_offered = is_first & (np.bincount(value[is_first], minlength=domain) <= PARAMETERS.most_moves)[value]
         led_by = summed(value[is_offered], group[is_offered], np.ones(is_offered.sum()), (domain, left_domain))
-    return GroupSupport(summed(group[keep], value[keep], support[keep], (left_domain, domain)), None, led_by)
+    is_within_reach = support > support[first] - PARAMETERS.claim_odds - PARAMETERS.check_odds
+    keep = (rank < PARAMETERS.leading_values) & is_within_reach
+    return GroupSupport(
+        support=summed(row[keep], value[keep], support[keep], (rows, domain)),
+        groups=None if left_domain else group[is_first],
+        leader=by_row(value, 0, -1),
+        leading=by_row(support, 0, 0),
+        rival=by_row(support, 1, 0),
+        led_by=led_by,
+    )
 
 
-def from_other_rows(members: Membership, groups: GroupSupport, claimed: Odds) -> Odds:
-    """Entries by values: the log-odds of the group's right side, without the row's own part in them."""
-    said = groups.of(members.group)
+def from_other_rows(members: Membership, groups: GroupSupport, claimed: Odds, left: Mapping[int, Odds]) -> Odds:
+    """Entries by values: the log-odds of the group's right side, without the row's own part in them.
+
+    `left` has the probabilities of the left values by which the row was counted.
+    """
+    counted = np.prod([at(left[column], members.item, value) for column, (value, _) in members.left.items()], axis=0)
+    said = groups.support[groups.place(members.group)]
     listed = choices(said)
     own = np.maximum(at(claimed, members.item[listed.item], said.indices), 0)
-    support = said.data - members.chance[listed.item] * own
+    support = said.data - _part(members, left, counted, listed.item, with_data(said, own))
     support -= np.maximum(listed.highest(support) - PARAMETERS.claim_odds, 0)[listed.item]
     return kept(with_data(said, support), support > PARAMETERS.least_support)
 
 
-def from_facts(members: Membership, constants: Ints, domain: int) -> Odds:
+def from_facts(members: Membership, tableau: Tableau, domain: int) -> Odds:
     """The same for rules that state their right sides."""
+    assert tableau.constants is not None
     entries = len(members.item)
     certain = np.full(entries, PARAMETERS.fact_odds)
-    return summed(np.arange(entries), constants[members.group], certain, (entries, domain))
+    return summed(np.arange(entries), tableau.constants[members.group], certain, (entries, domain))
 
 
 def to_right(members: Membership, said: Odds, right: Odds) -> tuple[Odds, Floats]:
@@ -126,7 +164,7 @@ def to_right(members: Membership, said: Odds, right: Odds) -> tuple[Odds, Floats
     of_item = Choices(members.item, items)
     share = members.chance / group_weight
     unlisted = of_item.total(share) + np.maximum(1 - of_item.total(members.chance), 1e-12) / domain
-    message = summed(item, said.indices, share[listed.item] * extra / unlisted[item], right.shape)
+    message = in_order(Choices(item, items), said.indices, share[listed.item] * extra / unlisted[item], domain)
     np.log1p(message.data, out=message.data)
 
     row_weight = total_weight(choices(right), weights(right.data), domain)
@@ -137,15 +175,19 @@ def to_right(members: Membership, said: Odds, right: Odds) -> tuple[Odds, Floats
 def to_left(members: Membership, fit: Floats, column: int, shape: tuple[int, int]) -> Odds:
     """The log of each left value's fit, averaged over the other left columns."""
     value, likely = members.left[column]
-    message = summed(members.item, value, members.chance / likely * (fit - 1), shape)
+    items, domain = shape
+    message = in_order(Choices(members.item, items), value, members.chance / likely * (fit - 1), domain)
     np.log(np.maximum(1 + message.data, 1e-15), out=message.data)
     return message
 
 
 def with_moves(left: Odds, members: Membership, fit: Floats, claimed: Odds, led_by: sparse.csr_array) -> Odds:
-    """Offer each row that does not fit its group the left sides of the groups where its right side leads."""
-    expected_loss = Choices(members.item, left.shape[0]).total(members.chance * (1 - fit))
-    misfits = np.flatnonzero(expected_loss > PARAMETERS.misfit)
+    """Offer each row that fits none of its groups the left sides of the groups where its right side leads."""
+    of_item = Choices(members.item, left.shape[0])
+    fits_a_group = of_item.total(members.chance * (fit > PARAMETERS.misfit)) > PARAMETERS.misfit * of_item.total(
+        members.chance
+    )
+    misfits = np.flatnonzero((of_item.sizes > 0) & ~fits_a_group)
     offers = led_by[best_values(claimed[misfits])]
     item = misfits[choices(offers).item]
     is_new = at(left, item, offers.indices) == 0

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from verifuse.inference.arrays import Bools, Choices, Floats, Ints
+from verifuse.inference.votes import with_data
 
 Odds: TypeAlias = sparse.csr_array
 """Items by values: the log-odds of each listed value against any one that is not listed. The last is never listed."""
@@ -17,6 +18,14 @@ LARGEST = 240.0
 def summed(item: Ints, value: Ints, entries: Floats, shape: tuple[int, int]) -> Odds:
     """From entries in any order, of which those for one value of one item add up."""
     return Odds((entries, (item.astype(np.int32, copy=False), value.astype(np.int32, copy=False))), shape=shape)
+
+
+def in_order(listed: Choices, value: Ints, entries: Floats, domain: int) -> Odds:
+    """The same for entries that are in the order of their items."""
+    bounds = np.append(np.int32(0), listed.sizes.cumsum(dtype=np.int32))
+    odds = Odds((entries, value.astype(np.int32), bounds), shape=(listed.items, domain))
+    odds.sum_duplicates()
+    return odds
 
 
 def choices(odds: Odds) -> Choices:
@@ -44,6 +53,13 @@ def weights(log_odds: Floats) -> Floats:
 def total_weight(listed: Choices, weight: Floats, domain: int) -> Floats:
     """Each item's summed weight over all the values that it could take, of which an unlisted one weighs 1."""
     return np.maximum(domain + listed.total(weight - 1), 1)
+
+
+def probabilities(odds: Odds) -> Odds:
+    """Of the listed values. None is 0, so each stays listed."""
+    listed = choices(odds)
+    weight = weights(odds.data)
+    return with_data(odds, np.maximum(weight / total_weight(listed, weight, odds.shape[1])[listed.item], 1e-100))
 
 
 def best_values(odds: Odds) -> Ints:

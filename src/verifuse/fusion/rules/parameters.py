@@ -16,7 +16,7 @@ class RuleParameters:
     fact_odds: float = 60.0
     check_odds: float = 120.0
     """These three rank the evidence: the most log-odds that claims reach, those of a rule's constant, and a check's."""
-    move_odds: float = 0.3
+    move_odds: float = 0.7
     """The odds of a left side that nobody claimed. Below 1, so that of two equal explanations a wrong right side is
     preferred to a wrong left side."""
     misfit: float = 0.5

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
+from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.rules.coding import Rulebook
 from verifuse.fusion.rules.parameters import PARAMETERS
@@ -55,11 +55,14 @@ def _cells(decided: Decided, tableau: Tableau, book: Rulebook, keyed: bool) -> p
     verdicts = {column: decided.verdicts[column] for column in tableau.columns}
     values = {column: book.codes(column, verdict)[verdict.value] for column, verdict in verdicts.items()}
     votes = decided.claims.columns[tableau.right].ballots
+    is_undisputed = verdicts[tableau.right].reason != Reason.CHECKED
+    if keyed:
+        is_undisputed &= (votes.sizes == 1) & (votes.turnout() >= 2)
     columns = {
         "pattern": tableau.patterns(values),
         "group": tableau.groups(values),
         "value": values[tableau.right],
-        "undisputed": (votes.sizes == 1) & (votes.turnout() >= 2) if keyed else np.ones(votes.items, dtype=bool),
+        "undisputed": is_undisputed,
     }
     return pl.DataFrame(columns).with_row_index("item").filter(pl.col("group") >= 0, pl.col("value") >= 0)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -25,12 +26,21 @@ class RepairState:
     changes: int = 0
     """Made by the last step."""
 
+    @classmethod
+    def of(cls, decided: Decided, verdicts: Mapping[int, Verdict]) -> Self:
+        """Of the earlier verdicts only the values are needed any more, and the rest is large."""
+        earlier = {
+            c: replace(new, values=decided.verdicts[c].values, value=decided.verdicts[c].value)
+            for c, new in verdicts.items()
+        }
+        return cls(decided.revised(earlier), verdicts)
+
     def rows(self, into: Sequence[Tableau]) -> pl.DataFrame:
         """Each row's `item`, group under each tableau, `value` and `weight`. Rows outside all rules are left out."""
         verdict = self.verdicts[into[0].right]
         values = {column: each.value for column, each in self.verdicts.items()}
         groups = {name: tableau.groups(values) for name, tableau in zip(group_names(into), into, strict=True)}
-        weight = np.maximum(verdict.confidence, PARAMETERS.least_weight)
+        weight = np.maximum(verdict.confidence, PARAMETERS.least_weight, dtype=float)
         weight[verdict.reason == Reason.CHECKED] = CHECK
         is_inside = (np.maximum.reduce(list(groups.values())) >= 0) & ~verdict.emptied
         rows = pl.DataFrame({**groups, "value": verdict.value, "weight": weight})
@@ -67,11 +77,15 @@ def _localise(state: RepairState, book: Rulebook) -> tuple[RepairState, Decided]
     for column, joint in state.verdicts.items():
         alone = state.decided.verdicts[column]
         local = book.local_codes(column, alone)
-        belief = _renumbered(joint.belief, local)
-        values = pl.concat([alone.values, joint.values])
-        verdict = replace(joint, belief=belief, values=values, value=local[joint.value])
-        moved = np.flatnonzero(joint.value != book.codes(column, alone)[alone.value])
-        verdicts[column] = verdict.spelled(moved, joint.names(joint.value[moved]))
+        codes = book.codes(column, alone)
+        named = alone.values.with_columns(pl.col("name").fill_null(joint.names(codes[:-1])))
+        verdict = replace(joint, values=pl.concat([named, joint.values]))
+        if (local[:-1] != np.arange(len(local) - 1)).any():
+            verdict = replace(verdict, belief=_renumbered(joint.belief, local), value=local[joint.value])
+        if book.varied[column] or joint.text.count():
+            moved = np.flatnonzero(joint.value != codes[alone.value])
+            verdict = verdict.spelled(moved, joint.names(joint.value[moved]))
+        verdicts[column] = verdict
     return state, state.decided.revised(verdicts)
 
 
