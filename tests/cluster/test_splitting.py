@@ -16,14 +16,10 @@ FILES = {
     "breaks.csv": "id,name\r\n" + "".join(f'{n},"say ""{n}"",\nand\n""more"""\r\n' for n in ROWS),
     "inches.csv": "id;name;note\n" + "".join(f'{n};{n}" pipe;"a\nb"\n' for n in ROWS),
     "framed.csv": "Prices\n\nid,name,price\n" + "".join(f"{n},name {n},1\n" for n in ROWS) + "Total,,600",
+    "declared.csv": "sep=;\nid;name\n" + "".join(f"{n};name, {n}\n" for n in ROWS),
     "gaps.tsv": "id\tname\n" + "".join(f"{n}\tname {n}\n" + "\n" * (n % 7 == 0) for n in ROWS),
     "objects.jsonl": "".join(json.dumps({"id": n, "name": f'{n}" pipe'}) + "\n" for n in ROWS),
 }
-
-
-@pytest.fixture(autouse=True)
-def small_top(monkeypatch):
-    monkeypatch.setattr(splitting, "TOP_BYTES", 1000)
 
 
 def assert_parts_make_the_whole(path):

@@ -1,31 +1,34 @@
 """Cutting one large file into parts that workers read on their own.
 
-Parquet is cut by rows. CSV and JSON Lines are cut at the ends of rows, and each part is read below the file's first
-rows, so that the usual reader finds the same header and dialect in all. Any other file is one part.
+Parquet is cut by rows. CSV and JSON Lines are cut at the ends of rows, which one pass over the bytes finds and
+counts. Any other file, and one that is packed or in UTF-16, is one part.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import BinaryIO, Protocol
+from typing import Protocol
 
 import polars as pl
 
 from verifuse.tables import Table, read
 from verifuse.tables.address import Address
 from verifuse.tables.contents import as_table
-from verifuse.tables.file_formats import read_file
+from verifuse.tables.file_formats import reader_of
+from verifuse.tables.file_formats.delimited import CsvLayout, detect_layout, read_delimited, read_rows
+from verifuse.tables.file_formats.dialect import without_separator_line
+from verifuse.tables.file_formats.json_documents import read_json
+from verifuse.tables.file_formats.parquet import read_parquet
 
-TOP_BYTES = 1 << 17
-"""So much of a text file's start is read with each part."""
+HEAD_BYTES = 1 << 20
+"""So much of a file's start tells its format and layout."""
 CELL_BYTES = 10
 """The size of a typical cell, which turns a number of cells into a number of bytes."""
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+LONGEST_PART = 1.5
+"""The last part may be so many times as long as the others."""
 LINE_SUFFIXES = (".jsonl", ".ndjson")
-
-_QUOTED_CELL = rb'(?<![^,;|\t\n])"(?:[^"]++|"")*+"'
-_QUOTE_INSIDE_A_CELL = rb'(?<=[^,;|\t\n])"'
-_ROW = re.compile(rb'(?:[^"\n]++|%s|%s)*+\n' % (_QUOTED_CELL, _QUOTE_INSIDE_A_CELL))
+GZIP_START = b"\x1f\x8b"
 
 
 class FilePart(Protocol):
@@ -54,42 +57,40 @@ class ParquetRows:
 @dataclass(frozen=True)
 class TextRows:
     address: Address
-    top: int
-    """The bytes of the file's first rows."""
+    layout: CsvLayout | None
+    """None for JSON Lines."""
     start: int
     stop: int
-    skipped: int
-    """The rows between the top and `start`."""
+    rows_above: int
     is_last: bool
 
     def read(self) -> Table:
         with self.address.path.open("rb") as file:
-            top = file.read(self.top)
             file.seek(self.start)
-            table = self._table(top + file.read(self.stop - self.start), has_footer=self.is_last)
-        if self.start == self.top:
-            return table
-        above = self._table(top, has_footer=False)
-        height = above.frame.height
-        notes = [note for note in table.notes if note not in above.notes]
-        own = replace(table, frame=table.frame.slice(height), places=table.places.slice(height), notes=notes)
-        return _moved_down(own, self.skipped)
-
-    def _table(self, data: bytes, *, has_footer: bool) -> Table:
-        address = self.address if has_footer else replace(self.address, hints={**self.address.hints, "footer": "0"})
-        return as_table(read_file(data, address), address.target)
+            data = file.read(self.stop - self.start)
+        if self.layout is None:
+            return _moved_down(as_table(read_json(data, self.address), self.address.target), self.rows_above)
+        return read_rows(data, self.layout, self.address, self.rows_above + 1, self.is_last)
 
 
 def split_file(address: Address, cells: int) -> list[FilePart]:
     """The file's parts in order, each of about so many cells."""
     whole: list[FilePart] = [WholeFile(address)]
-    if address.is_database or not address.path.is_file():
+    if address.is_database or not os.access(address.path, os.R_OK):
         return whole
-    suffix = address.path.suffix.lower()
-    if suffix == ".parquet":
+    with address.path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    reader = reader_of(head, address)
+    size = cells * CELL_BYTES
+    if reader is read_parquet:
         return _parquet_parts(address, cells) or whole
-    if suffix in (*TEXT_SUFFIXES, *LINE_SUFFIXES) and address.path.stat().st_size > TOP_BYTES + cells * CELL_BYTES:
-        return _text_parts(address, cells * CELL_BYTES) or whole
+    if head.startswith(GZIP_START) or address.path.stat().st_size <= LONGEST_PART * size:
+        return whole
+    if reader is read_delimited and (layout := detect_layout(head, address)).can_be_split:
+        declared = len(without_separator_line(head)) < len(head)  # a line such as `sep=;` is no row
+        return list(_text_parts(address, layout, size, -declared))
+    if reader is read_json and address.suffix in LINE_SUFFIXES:
+        return list(_text_parts(address, None, size, 0))
     return whole
 
 
@@ -106,42 +107,36 @@ def _parquet_parts(address: Address, cells: int) -> list[FilePart]:
     return [ParquetRows(address, start, step) for start in range(0, rows, step)] if rows > step else []
 
 
-def _text_parts(address: Address, size: int) -> list[FilePart]:
-    """No parts where the bytes do not show the ends of rows, as in UTF-16."""
-    quoted = address.suffix in TEXT_SUFFIXES
+def _text_parts(address: Address, layout: CsvLayout | None, size: int, rows_above: int) -> Iterator[FilePart]:
+    """The last part is not short, so that it holds the whole footer."""
+    separator = layout.dialect.separator if layout and layout.dialect.is_quoted else None
+    start = 0
     with address.path.open("rb") as file:
-        first = file.read(TOP_BYTES)
-        top = _whole_rows(first, quoted=quoted)[0]
-        if not top or b"\0" in first:
-            return []
-        blocks = list(_blocks(file, top, size, quoted=quoted))
-    parts: list[FilePart] = []
-    skipped = 0
-    for start, stop, rows in blocks:
-        parts.append(TextRows(address, top, start, stop, skipped, is_last=stop == blocks[-1][1]))
-        skipped += rows
-    return parts
+        end = file.seek(0, os.SEEK_END)
+        while end - start > LONGEST_PART * size:
+            file.seek(start)
+            length, rows = _whole_rows(file.read(size), separator)
+            if not rows:
+                break
+            yield TextRows(address, layout, start, start + length, max(rows_above, 0), is_last=False)
+            start += length
+            rows_above += rows
+    yield TextRows(address, layout, start, end, max(rows_above, 0), is_last=True)
 
 
-def _blocks(file: BinaryIO, start: int, size: int, *, quoted: bool) -> Iterator[tuple[int, int, int]]:
-    """The start, stop and number of rows of each block. The last is not short, so that it holds the whole footer."""
-    end = file.seek(0, 2)
-    while end - start > size * 3 // 2:
-        file.seek(start)
-        length, rows = _whole_rows(file.read(size), quoted=quoted)
-        if not rows:
-            break
-        yield start, start + length, rows
-        start += length
-    yield start, end, 0
+def _whole_rows(data: bytes, separator: str | None) -> tuple[int, int]:
+    """The length and the number of the whole rows at the start.
 
-
-def _whole_rows(data: bytes, *, quoted: bool) -> tuple[int, int]:
-    """The length and the number of the whole rows at the start. A line break inside quotes ends no row."""
-    if not quoted or b'"' not in data:
+    With a `separator`, cells may be quoted, and a line break inside one ends no row.
+    """
+    if separator is None or b'"' not in data:
         return data.rfind(b"\n") + 1, data.count(b"\n")
+    inner = rb"[^%s\n]" % re.escape(separator.encode())
+    quoted_cell = rb'(?<!%s)"(?:[^"]++|"")*+"' % inner
+    quote_inside_a_cell = rb'(?<=%s)"' % inner
+    pattern = re.compile(rb'(?:[^"\n]++|%s|%s)*+\n' % (quoted_cell, quote_inside_a_cell))
     length = rows = 0
-    while row := _ROW.match(data, length):
+    while row := pattern.match(data, length):
         length = row.end()
         rows += 1
     return length, rows
