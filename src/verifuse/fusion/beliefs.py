@@ -106,6 +106,11 @@ class Verdict:
         """Blank on purpose, and not just for want of claims."""
         return (self.value < 0) & (self.reason != Reason.SOURCES)
 
+    def runner_up(self) -> Floats:
+        """The probability of each item's likeliest value but the chosen one."""
+        belief = self.belief
+        return np.exp(belief.highest(np.where(belief.value == self.value[belief.item], -np.inf, belief.score)))
+
     def names(self, value: Ints) -> pl.Series:
         """The name of each of these values; null for -1."""
         return self.values["name"].extend_constant(None, 1).gather(value)

@@ -87,6 +87,14 @@ class ClaimColumn:
         """Each row's option, or -1."""
         return self.ballots.find(self.item, self.value)
 
+    def means_of_rows(self, of_rows: Sequence[Floats], wanted: Bools) -> list[Floats]:
+        """For each option of the wanted items, the means of some numbers over the rows that claim it; else 0."""
+        rows = np.flatnonzero(np.append(wanted, False)[self.item] & (self.value >= 0))
+        option = self.ballots.find(self.item[rows], self.value[rows])
+        size = len(self.ballots.item)
+        count = np.maximum(np.bincount(option, minlength=size), 1)
+        return [np.bincount(option, each[rows], size) / count for each in of_rows]
+
     def with_values(self, value: Ints) -> Self:
         """With some rows taken to mean another value of their cell. Their texts then serve a result badly."""
         meanings = self.meanings
@@ -137,14 +145,3 @@ class Claims:
     def fullness(self) -> Floats:
         """The share of the columns that each row fills."""
         return np.asarray(sum((column.value >= 0).astype(np.float32) for column in self.columns)) / len(self.columns)
-
-    def mean_of_rows(self, number: int, of_rows: Floats, options: Ints) -> Floats:
-        """For some options of a column, the mean of a number over the rows that claim them."""
-        column = self.columns[number]
-        ballots = column.ballots
-        wanted = np.zeros(ballots.items + 1, dtype=bool)
-        wanted[ballots.item[options]] = True
-        rows = np.flatnonzero(wanted[column.item] & (column.value >= 0))
-        option = ballots.find(column.item[rows], column.value[rows])
-        size = len(ballots.item)
-        return np.bincount(option, of_rows[rows], size)[options] / np.bincount(option, minlength=size)[options]

@@ -8,8 +8,10 @@ import polars as pl
 
 from verifuse.constraints import Rule
 from verifuse.crowd.worker_report import WorkerReport
+from verifuse.fusion import calibration
 from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.claims import Claims
+from verifuse.fusion.estimate import Outlook
 from verifuse.inference.arrays import Floats
 from verifuse.inference.copying import CopyLinks
 from verifuse.inference.partitions import Partitions
@@ -28,6 +30,13 @@ class Decided:
 
 
 @dataclass(frozen=True)
+class Questions:
+    cells: pl.DataFrame
+    """`key`, `column` (a number) and `gain`, best first."""
+    outlook: Outlook
+
+
+@dataclass(frozen=True)
 class Judgement:
     """What a method gives."""
 
@@ -38,4 +47,6 @@ class Judgement:
     rules: Sequence[Rule] = ()
     """In the order in which reasons number them."""
     worker_report: WorkerReport | None = None
-    questions: pl.DataFrame | None = None
+    questions: Questions | None = None
+    tested: float = calibration.PARAMETERS.tested
+    """How well the confidences are tested: see `fusion.estimate`."""

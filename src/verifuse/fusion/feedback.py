@@ -8,13 +8,14 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.crowd.worker_report import WorkerReport
-from verifuse.fusion import correction
+from verifuse.fusion import correction, traits
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.sources.models import ErrorModel
 from verifuse.fusion.workers import weigh_answers
 from verifuse.inference.arrays import Choices
 from verifuse.inference.partitions import Partitions
+from verifuse.inference.regression import ConditionalLogit
 
 EMPTY = -2
 """The value of an answer that says that the cell is empty. The value -1 is any that nobody named."""
@@ -38,7 +39,7 @@ def weigh_feedback(claims: Partitions[Claims], model: ErrorModel, sources: int) 
     options, said = _stacked(listed), _stacked(spoken)
     if said.is_empty():
         return CellFeedback(
-            correction.NO_CORRECTION, None, pl.DataFrame(schema={"entry": pl.UInt32, "lift": pl.Float64})
+            correction.Correction.none(model), None, pl.DataFrame(schema={"entry": pl.UInt32, "lift": pl.Float64})
         )
     cells = options.select(CELL).unique(maintain_order=True).with_row_index("cell")
     options, said = (frame.join(cells, on=CELL, maintain_order="left") for frame in (options, said))
@@ -53,9 +54,10 @@ def weigh_feedback(claims: Partitions[Claims], model: ErrorModel, sources: int) 
     targets = rivals.with_columns(target=truth, value=pl.when("typed").then(-1).otherwise("value"))
     targets = targets.group_by("cell", "value").agg(pl.col("target").sum())
     options = options.join(targets, on=["cell", "value"], how="left", maintain_order="left")
-    cell, prior, target = (options[name].to_numpy() for name in ("cell", "score", "target"))
+    cell, prior, plain, target = (options[name].to_numpy() for name in ("cell", "score", "plain", "target"))
+    known = ConditionalLogit(Choices(cell, cells.height), sparse.vstack(features, format="csr"), prior, target)
     lifts = said.drop_nulls("worker").join(rivals, on=["cell", "value"]).select("entry", "lift")
-    learned = correction.fit_correction(sparse.vstack(features, format="csr"), cell, prior, target, sources)
+    learned = correction.fit_correction(known, plain, model, sources)
     return CellFeedback(learned, worker_report, lifts)
 
 
@@ -100,14 +102,16 @@ def _said(said: pl.DataFrame) -> pl.DataFrame:
 
 def _examples(claims: Claims, model: ErrorModel) -> tuple[pl.DataFrame, pl.DataFrame, sparse.csr_array]:
     """The options of the cells that people spoke about, what they said, and the options' features."""
-    schema = {"column": pl.Int64, "item": pl.Int64, "value": pl.Int32, "score": pl.Float64}
+    schema = {"column": pl.Int64, "item": pl.Int64, "value": pl.Int32, "score": pl.Float64, "plain": pl.Float64}
     options = [pl.DataFrame(schema=schema)]
-    features = [sparse.csr_array((0, correction.width(claims)))]
+    features = [sparse.csr_array((0, traits.width(claims)))]
     for number, column in enumerate(claims.columns):
         if column.said.height:
-            found = correction.examples(claims, number, model, column.said["item"].unique().sort().to_numpy())
+            found = traits.examples(claims, number, model, column.said["item"].unique().sort().to_numpy())
             options.append(
-                pl.DataFrame([np.full(len(found.item), number), found.item, found.value, found.score], schema)
+                pl.DataFrame(
+                    [np.full(len(found.item), number), found.item, found.value, found.score, found.plain], schema
+                )
             )
             features.append(found.features)
     return (

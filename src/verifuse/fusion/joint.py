@@ -38,7 +38,8 @@ def judge(claims: Partitions[Claims], encoding: Encoding, options: FusionOptions
         candidates = decided.gather(_candidates, sources.model, options.ask)
         questions = active_learning.select(candidates, heard.learned, len(encoding.sources), options.ask)
     weights = correction.source_weights(sources.model, heard.learned, len(number))
-    return Judgement(decided, weights, sources.copying(), rules, heard.worker_report, questions)
+    tested = heard.learned.calibration.tested
+    return Judgement(decided, weights, sources.copying(), rules, heard.worker_report, questions, tested)
 
 
 def _measured(encoding: Encoding, options: FusionOptions) -> list[int]:

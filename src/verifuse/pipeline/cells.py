@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion import evidence, outcome
-from verifuse.fusion.decided import Decided, Judgement
+from verifuse.fusion.decided import Decided, Judgement, Questions
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rows import key_parts
 from verifuse.fusion.source_report import SourceReport, source_report
@@ -66,7 +66,8 @@ class Extracted:
     sources: SourceReport
     set_aside: pl.DataFrame
     details: Mapping[str, pl.DataFrame]
-    asked: pl.DataFrame | None
+    asked: Questions | None
+    tested: float
 
     def finish(self) -> CellTables:
         parts = self.parts.derive(_with_cells, self.labels)
@@ -77,11 +78,14 @@ class Extracted:
             "rule_changes": pl.concat(changes).sort("key", "column"),
             "doubts": _traced(parts, _most_doubtful(pl.concat(worst))),
         }
-        questions = None if self.asked is None else _questions(parts, self.asked, self.labels.columns)
+        questions = None if self.asked is None else _questions(parts, self.asked.cells, self.labels.columns)
         return CellTables(
             parts=parts,
             totals=totals,
-            summary=list(summary.lines(totals, details["kinds"], self.sources.overall, self.set_aside, questions)),
+            summary=[
+                *summary.notes(totals, details["kinds"], self.sources.overall, self.set_aside),
+                *summary.quality(totals, self.tested, self.asked and self.asked.outlook),
+            ],
             sources=self.sources.overall,
             reliability=self.sources.by_column,
             set_aside=self.set_aside if self.set_aside.height else None,
@@ -115,7 +119,7 @@ def tabulate(
     if workers := judgement.worker_report:
         details |= {"workers": workers.workers, "copying_workers": workers.copying}
     parts = judgement.decided.derive(_extract, labels, encoding, judgement.weights, listed)
-    return Extracted(parts, labels, sources, set_aside, details, judgement.questions)
+    return Extracted(parts, labels, sources, set_aside, details, judgement.questions, judgement.tested)
 
 
 def _extract(

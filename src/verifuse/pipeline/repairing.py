@@ -98,7 +98,8 @@ def _judge(rows: Claims, encoding: Encoding, options: FusionOptions) -> Judgemen
         candidates = decided.gather(active_learning.candidates, groups, sources.model, options.ask)
         questions = active_learning.select(candidates, heard.learned, len(encoding.sources), options.ask)
     weights = correction.source_weights(sources.model, heard.learned, len(layout.columns)) if layout.source else []
-    return Judgement(decided, weights, sources.copying(), rules, heard.worker_report, questions)
+    tested = heard.learned.calibration.tested
+    return Judgement(decided, weights, sources.copying(), rules, heard.worker_report, questions, tested)
 
 
 def _notable(before: pl.DataFrame, after: pl.Series, marks: Marks) -> Bools:

@@ -90,12 +90,19 @@ def features_of(claims: Claims, options: Sequence[Ints], counts: ColumnCounts) -
         "size": np.log((seen["size"] + 0.5) / cells),
         "spelling": np.bincount(option, next_character, values.height) / np.bincount(option, minlength=values.height),
         "length": np.log1p(values["text"].str.len_chars().to_numpy()),
-        "fullness": np.concatenate([claims.mean_of_rows(n, claims.fullness, some) for n, some in enumerate(options)]),
+        "fullness": np.concatenate([_fullness(claims, n, some) for n, some in enumerate(options)]),
     }
     described = np.concatenate(few)
     features = np.full((len(described), len(FEATURES)), np.nan)
     features[described] = np.column_stack([columns[name] for name in FEATURES])
     return features
+
+
+def _fullness(claims: Claims, number: int, options: Ints) -> Floats:
+    column = claims.columns[number]
+    wanted = np.zeros(column.ballots.items, dtype=bool)
+    wanted[column.ballots.item[options]] = True
+    return column.means_of_rows([claims.fullness], wanted)[0][options]
 
 
 def is_described(claims: Claims, number: int) -> Bools:

@@ -30,6 +30,7 @@ class CorrelationParameters:
     bias: float = 0.01
     """The standard deviation of r under independence however large the sample, as seen on generated sources."""
     typical: float = 0.1
+    spread: float = 0.04
     """The mean and the standard deviation of r otherwise, as seen on the fusion sets of the benchmarks."""
     near_copy: float = 0.6
     """One member speaks for each group of sources that are linked more strongly than this."""
@@ -50,7 +51,7 @@ def chance_of_correlation(fit: IndependentFit) -> float | None:
     correlation = max(products.sum() / scale, 0)
     variance = products @ products / scale**2
     if_independent = _log_normal(correlation, 0, variance + PARAMETERS.bias**2)
-    if_correlated = _log_normal(correlation, PARAMETERS.typical, variance + PARAMETERS.typical**2)
+    if_correlated = _log_normal(correlation, PARAMETERS.typical, variance + PARAMETERS.spread**2)
     return float(expit(logit(PARAMETERS.prior) + if_correlated - if_independent))
 
 

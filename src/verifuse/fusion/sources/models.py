@@ -35,12 +35,6 @@ class ErrorModelParameters:
     """k above."""
     unclaimed: float = 0.2
     """With correlated errors, a value that nobody gave has at most these odds against one that one source gave."""
-    vote_share: float = 0.15
-    """The weight of the plain vote in a mixture whose sources may be misjudged..."""
-    halving_checks: int = 50
-    """...which so many checks halve."""
-    sharpening: float = 3.0
-    """The inverse temperature of the correlated model is 1 + this times the plain vote's weight."""
 
 
 PARAMETERS = ErrorModelParameters()
@@ -90,7 +84,7 @@ class ErrorModel:
     correlated: Sequence[CorrelatedErrors] = ()
     correlated_share: float = 0.0
     doubt: float = 0.0
-    """The chance that the fit trusts the wrong sources, at least `correlated_share`. It scales the vote's weight."""
+    """The chance that the fit trusts the wrong sources. See `fusion.calibration`."""
 
     def weights(self, column: int) -> Floats:
         """The weight of each source's vote, to show."""
@@ -106,16 +100,11 @@ class ErrorModel:
             return beliefs, shares
         return [self.independent.belief(cells), *beliefs], [1 - self.correlated_share, *shares]
 
-    def with_plain_vote(self, belief: Belief, cells: CellVotes, checks: int) -> Belief:
-        """The final belief, with allowance for the model itself being wrong."""
-        if not self.doubt:
-            return belief
-        share = PARAMETERS.vote_share / (1 + checks / PARAMETERS.halving_checks)
-        support = with_similar(cells.support, cells.similarity)
-        plain = Belief.of(belief, np.log(support), np.log(PARAMETERS.unclaimed / 2))
-        inverse_temperature = 1 + PARAMETERS.sharpening * share * (self.correlated_share == 1)
-        sharper = Belief.of(belief, inverse_temperature * belief.score, inverse_temperature * belief.rest)
-        return mixture([sharper, plain], [1 - share * self.doubt, share * self.doubt])
+
+def plain_vote(cells: CellVotes) -> Belief:
+    """Each value's share of the votes, whoever cast them."""
+    support = with_similar(cells.support, cells.similarity)
+    return Belief.of(cells.ballots, np.log(support), np.log(PARAMETERS.unclaimed / 2))
 
 
 def mixture(beliefs: Sequence[Belief], shares: Sequence[float]) -> Belief:
