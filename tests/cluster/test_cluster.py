@@ -1,8 +1,4 @@
-"""A real scheduler and two worker processes on loopback."""
-
 import logging
-import os
-import signal
 import socket
 
 import polars as pl
@@ -15,13 +11,6 @@ from verifuse.cluster import pieces, remote
 from verifuse.simulation.sources import RULES, generate
 
 OPTIONS = {"key": "model", "source": "source"}
-
-
-@pytest.fixture(scope="module")
-def client():
-    quiet = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
-    with LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster, Client(cluster) as c:
-        yield c
 
 
 @pytest.fixture(scope="module")
@@ -89,22 +78,9 @@ def test_a_fault_on_a_worker_is_the_usual_message_and_leaves_nothing(client, par
     assert not (tmp_path / "out").exists()
 
 
-def test_a_worker_that_is_killed_midway_changes_nothing(client, parts, tmp_path, caplog):
-    killed = []
-
-    class Killer(logging.Handler):
-        def emit(self, record):
-            if "round 2" in record.getMessage() and not killed:
-                holder = max(held := client.has_what(), key=lambda worker: len(held[worker]))
-                killed.append(client.run(os.getpid)[holder])
-                os.kill(killed[0], signal.SIGKILL)
-
-    caplog.set_level(logging.INFO, "verifuse")
-    logging.getLogger("verifuse").addHandler(killer := Killer())
-    try:
-        spread = verifuse.fuse(parts, **OPTIONS, scheduler=client, out=tmp_path / "out")
-    finally:
-        logging.getLogger("verifuse").removeHandler(killer)
+def test_a_worker_that_is_killed_midway_changes_nothing(client, parts, tmp_path, kill_at):
+    killed = kill_at("round 2")
+    spread = verifuse.fuse(parts, **OPTIONS, scheduler=client, out=tmp_path / "out")
     assert killed
     assert_frame_equal(spread.table, verifuse.fuse(parts, **OPTIONS).table)
 

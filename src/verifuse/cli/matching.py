@@ -50,6 +50,7 @@ def merge(
     trust: options.Trust = None,
     method: options.CellMethod = "joint",
     embeddings: Embeddings = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = options.DEFAULT_OUT,
     formats: options.Formats = None,
 ) -> None:
@@ -82,6 +83,7 @@ def merge(
         trust=options.by_name(trust, "--trust", float),
         method=method,
         embeddings=embeddings,
+        scheduler=scheduler,
         out=out,
         formats=formats,
     )

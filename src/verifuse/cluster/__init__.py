@@ -1,6 +1,7 @@
 """Partitions on a Dask cluster. Dask itself is imported only on connecting."""
 
-from verifuse.cluster.pieces import Pieces, checked_output, open_pieces, read_pieces, regroup
+from verifuse.cluster.exchange import collected, concatenated, exchange, spread, zipped
+from verifuse.cluster.pieces import Pieces, checked_output, open_pieces, partition_count, read_pieces, regroup
 from verifuse.cluster.remote import Remote, Scheduler, connect, numbered
 
 __all__ = [
@@ -8,9 +9,15 @@ __all__ = [
     "Remote",
     "Scheduler",
     "checked_output",
+    "collected",
+    "concatenated",
     "connect",
+    "exchange",
     "numbered",
     "open_pieces",
+    "partition_count",
     "read_pieces",
     "regroup",
+    "spread",
+    "zipped",
 ]

@@ -109,14 +109,18 @@ def regroup(frames: Partitions[pl.DataFrame], column: str, order: Order) -> Part
     if not isinstance(frames, Remote):
         return Local([pl.concat(frames.gather(pl.DataFrame.clone))])
     samples = pl.concat(frames.gather(_sample, column, order)).sort("order")
-    workers = len(frames.client.nthreads())
-    count = max(int(np.ceil(float(samples["cells"].sum()) / PARTITION_CELLS)), workers)
+    count = partition_count(frames, float(samples["cells"].sum()))
     reached = (samples["cells"].cum_sum() * count / (float(samples["cells"].sum()) + 1)).floor()
     bounds = samples["order"].filter(reached.diff() > 0).unique().sort()
     bounds = bounds.filter(bounds > samples["order"].first()) if samples.height else bounds
     split = frames.derive(_split, column, order, bounds)
     ranges = (split.derive(getitem, number).futures for number in range(len(bounds) + 1))
     return Remote(frames.client, [Step(_joined).submit(frames.client, *parts) for parts in ranges])
+
+
+def partition_count(like: Remote[Any], cells: float) -> int:
+    """At least one for each worker."""
+    return max(int(np.ceil(cells / PARTITION_CELLS)), len(like.client.nthreads()))
 
 
 def _read(part: FilePart, name: str, called: str | None) -> Table:

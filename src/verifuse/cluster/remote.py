@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, is_dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 from uuid import uuid4
 
@@ -53,9 +54,13 @@ class Step:
     def __call__(self, *parts: Held) -> Held:
         return Held(self.function(*(part.value for part in parts), *self.args, **self.kwargs))
 
+    def key(self) -> str:
+        """A new name for a task, by which Dask's dashboard groups it."""
+        function = self.function.func if isinstance(self.function, partial) else self.function
+        return f"{getattr(function, '__name__', 'step').strip('_')}-{uuid4().hex}"
+
     def submit(self, client: Any, *futures: Any) -> Any:
-        name = getattr(self.function, "__name__", "step").strip("_")
-        return client.submit(self, *futures, key=f"{name}-{uuid4().hex}")
+        return client.submit(self, *futures, key=self.key())
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,11 @@ class Remote(Partitions[P]):
 
     def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
         return [held.value for held in self.client.gather(self.derive(step, *args, **kwargs).futures)]
+
+    def only(self) -> P:
+        """Fetch a single small partition."""
+        [future] = self.futures
+        return future.result().value
 
     def numbered(self) -> "Remote[tuple[int, P]]":
         return Remote(self.client, [Step(_numbered, [n]).submit(self.client, f) for n, f in enumerate(self.futures)])

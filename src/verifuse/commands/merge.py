@@ -7,16 +7,18 @@ from functools import partial
 
 import polars as pl
 
-from verifuse import runs
+from verifuse import cluster, runs
 from verifuse.arguments import as_texts
 from verifuse.commands.explained import ResultFields
 from verifuse.commands.fuse import Fused
+from verifuse.commands.spread import Share, Spread, save_spread
 from verifuse.errors import VerifuseError
 from verifuse.feedback import read_feedback
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.fusion.options import FusionOptions
 from verifuse.linkage.controls import LinkControls
 from verifuse.pipeline import merge as merging
+from verifuse.pipeline.distributed import merge as distributed
 from verifuse.pipeline.findings import MergeFindings
 from verifuse.pipeline.matching import MatchOptions
 from verifuse.pipeline.merge import MergedTables, MergeOptions
@@ -24,7 +26,7 @@ from verifuse.results import Run
 from verifuse.runs.memo import NoMemo
 from verifuse.runs.register import earlier_merge
 from verifuse.schema.naming import resolver
-from verifuse.tables import Inputs, Sources, read_all, read_sources
+from verifuse.tables import Inputs, Sources, read_all
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -75,9 +77,10 @@ def merge(
     trust: Mapping[str, float] | None = None,
     method: str = "joint",
     embeddings: str | None = None,
+    scheduler: cluster.Scheduler = None,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
-) -> Merged:
+) -> Merged | Spread:
     """Make one table of files that have different headers and need not share a key, or free one file of duplicates.
 
     Equal values in an `identifier` column always link and unequal ones never do; an `ignore` column is no evidence;
@@ -86,6 +89,7 @@ def merge(
     `columns`, `values` and `records` are an earlier run's tables, corrected. Wherever an option names a column, any
     source's header will do. The options about values are those of `fuse`. Run after run into one `out`, entities keep
     their keys; `own_id` names the column by which a source's records are followed, as `HEADER` or `SOURCE=HEADER`.
+    With a `scheduler` (an address, a Dask client or "local") the workers read, decide and write into `out`.
 
     >>> import polars as pl
     >>> shop = pl.DataFrame({"title": ["True Grit", "True Lies"], "year": [2010, 1994]})
@@ -93,8 +97,6 @@ def merge(
     >>> sorted(merge({"shop": shop, "wiki": wiki}).table["year"])
     ['1994', '2008', '2010']
     """
-    runs.check_formats(formats or (), out)
-    tables = read_sources(files)
     controls = LinkControls(as_texts(key), as_texts(identifier), as_texts(ignore), as_texts(no_duplicates), threshold)
     corrected = {"columns": columns, "values": values, "records": records}
     given = {name: read_all(inputs, name) for name, inputs in corrected.items()}
@@ -122,9 +124,15 @@ def merge(
         own_ids=as_texts(own_id),
         records=given["records"],
     )
+    inputs = {**given, "answers": said, "checked": known}
+    with cluster.open_pieces(files, scheduler, out, formats) as pieces:
+        if not pieces.is_local:
+            parts, found = distributed.merge(pieces, earlier, feedback, options)
+            result = _spread(Run("merge", _stored(options, found), inputs), found)
+            return save_spread(result, parts.derive(_share), pieces, out, formats)
     memo = out.memo if isinstance(out, runs.Replay) else NoMemo()
-    large, found = merging.merge(tables, earlier, feedback, options, memo)
-    run = Run("merge", _stored(options, found), {"files": tables, **given, "answers": said, "checked": known})
+    large, found = merging.merge(pieces.heads, earlier, feedback, options, memo)
+    run = Run("merge", _stored(options, found), {"files": pieces.heads, **inputs})
     return runs.save(_merged(run, large, found), out, formats)
 
 
@@ -161,3 +169,20 @@ def _merged(run: Run, large: MergedTables, found: MergeFindings) -> Merged:
         models=found.models(),
         **_result_fields(found),
     )
+
+
+def _spread(run: Run, found: MergeFindings) -> Spread:
+    """The result on a cluster, before the workers have written each partition's `_share`."""
+    small = {
+        "sources": found.fused.sources,
+        "reliability": found.fused.reliability,
+        "set_aside": found.fused.set_aside,
+        "columns": found.schema.columns(),
+        "values": found.schema.values(),
+    }
+    evidence = {"headers": found.schema.headers}
+    return Spread(run=run, small=small, evidence=evidence, models=found.models(), **_result_fields(found))
+
+
+def _share(part: MergedTables) -> Share:
+    return Share({name: table for name, table in vars(part).items() if isinstance(table, pl.DataFrame)}, part.evidence)

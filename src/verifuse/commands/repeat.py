@@ -11,7 +11,7 @@ from verifuse.results import Result, Run
 from verifuse.runs.memo import Memo, NoMemo
 from verifuse.web import rounds
 
-SPREAD = {"fuse": "files", "aggregate": "answers"}
+SPREAD = {"fuse": "files", "merge": "files", "aggregate": "answers"}
 """The commands that can run on a cluster, and the input that they then do not store."""
 
 

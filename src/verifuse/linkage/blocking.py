@@ -104,33 +104,20 @@ def _word_pairs(records: TokenizedRecords, counts: TokenCounts) -> list[tuple[In
 def candidate_pairs(keys: BlockingKeys, source: Ints) -> tuple[Ints, Ints]:
     """The pairs worth comparing, in order, with `left < right`."""
     size = len(source)
-    budget = BLOCKING.budget(size)
-    members, holders = _blocks(keys, size, budget)
-    weights = np.log1p(size / holders, dtype=np.float32) ** 2
-    visited = _visited(members, budget)
-    visited.data = weights[visited.indices]
-    key_weights = np.bincount(members.indices, weights.repeat(np.diff(members.indptr)), size)
-    members.data = (key_weights[members.indices] ** -0.5).astype(np.float32)
-
-    step = max(VISITS_AT_ONCE // budget, 1)
-    starts = range(0, size, step)
-
-    def best(number: int) -> Ints:
-        start = starts[number]
-        return _best_candidates(visited[start : start + step] @ members, start, source)
-
-    pairs = np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), size)])
-    pairs.sort()
+    members, holders = blocks(keys, size)
+    visited, norms = visits(members, np.diff(members.indptr), holders, size)
+    pairs = best_candidates(visited, members, norms, 0, source)
     pairs = pairs[run_starts(pairs)]
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
-def _blocks(keys: BlockingKeys, size: int, budget: int) -> tuple[Sparse, Ints]:
-    """Blocks by records, and how many records have each block's key, rarest first.
+def blocks(keys: BlockingKeys, size: int) -> tuple[Sparse, Ints]:
+    """Blocks by records, and how many records have each block's key, rarest first. Any range of keys will do.
 
     A block beyond the budget is cut into parts, at places that differ from key to key. So the records of one huge
     group each meet a few of the others, and stay connected.
     """
+    budget = BLOCKING.budget(size)
     shuffled = np.random.default_rng(0).permutation(size).astype(np.int32)
     bits = np.uint64(size.bit_length())
     entries = (keys.key >> bits << bits) | np.argsort(shuffled).astype(np.uint64)[keys.record]
@@ -145,20 +132,39 @@ def _blocks(keys: BlockingKeys, size: int, budget: int) -> tuple[Sparse, Ints]:
     begins[large] |= mix(entries[large]) % np.uint64(budget // 2) == 0
 
     starts = np.flatnonzero(begins)
-    blocks = Sparse((np.ones(len(records), bool), records, np.append(starts, len(records))), (len(starts), size))
-    shared = np.flatnonzero(np.diff(blocks.indptr) > 1)
+    members = Sparse((np.ones(len(records), bool), records, np.append(starts, len(records))), (len(starts), size))
+    shared = np.flatnonzero(np.diff(members.indptr) > 1)
     holders = holders[np.searchsorted(key_starts, starts[shared], "right") - 1]
     order = np.argsort(holders, kind="stable")
-    return blocks[shared[order]], holders[order]
+    return members[shared[order]], holders[order]
 
 
-def _visited(members: Sparse, budget: int) -> Sparse:
-    """Records by the blocks that they visit: their smallest, until the budget is spent."""
-    blocks = members.T.tocsr()
-    spent = np.append(0, (np.diff(members.indptr)[blocks.indices] - 1).cumsum())
-    blocks.data = spent[:-1] - spent[blocks.indptr[:-1]].repeat(np.diff(blocks.indptr)) < budget
-    blocks.eliminate_zeros()
-    return blocks
+def visits(members: Sparse, sizes: Ints, holders: Ints, size: int) -> tuple[Sparse, Floats]:
+    """Records by the weights of the blocks that they visit: their smallest, until the budget is spent. And their norms.
+
+    `members` may have only a range of the `size` records, since `sizes` tells how large the whole blocks are.
+    """
+    weights = np.log1p(size / holders, dtype=np.float32) ** 2
+    visited = members.T.tocsr()
+    spent = np.append(0, (sizes[visited.indices] - 1).cumsum())
+    visited.data = spent[:-1] - spent[visited.indptr[:-1]].repeat(np.diff(visited.indptr)) < BLOCKING.budget(size)
+    visited.eliminate_zeros()
+    visited.data = weights[visited.indices]
+    key_weights = np.bincount(members.indices, weights.repeat(np.diff(members.indptr)), members.shape[1])
+    return visited, np.sqrt(key_weights, dtype=np.float32)
+
+
+def best_candidates(visited: Sparse, members: Sparse, norms: Floats, first: int, source: Ints) -> Ints:
+    """The candidates of the records from `first` on, as ascending `left << 32 | right`. A pair may come twice."""
+    members = Sparse((1 / norms[members.indices], members.indices, members.indptr), members.shape)
+    step = max(VISITS_AT_ONCE // BLOCKING.budget(len(source)), 1)
+    starts = range(0, visited.shape[0], step)
+
+    def best(number: int) -> Ints:
+        start = starts[number]
+        return _best_candidates(visited[start : start + step] @ members, first + start, source)
+
+    return np.sort(np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), visited.shape[0])]))
 
 
 def _best_candidates(scores: Sparse, first: int, source: Ints) -> Ints:

@@ -40,6 +40,11 @@ class LinkControls:
     def least_chance(self) -> float:
         return THRESHOLD if self.threshold is None else self.threshold
 
+    @property
+    def identifiers(self) -> list[Sequence[str]]:
+        """Each set of columns whose values decide a link."""
+        return [*([name] for name in self.identifier), *([self.key] if self.key else [])]
+
     def resolved(self, column: Callable[[str], str], sources: Sequence[str]) -> Self:
         """With the names of the output columns and of the sources in place of what the user wrote."""
 
@@ -62,8 +67,7 @@ class LinkControls:
         )
 
     def constraints(self, records: Records) -> LinkConstraints:
-        identifiers = [*([name] for name in self.identifier), *([self.key] if self.key else [])]
-        labels = np.array([key_codes(records, names) for names in identifiers], np.int64).reshape(-1, len(records))
+        labels = np.array([key_codes(records, names) for names in self.identifiers], np.int64).reshape(-1, len(records))
         together = np.hstack([NO_PAIRS, *map(_chained, labels)])
         is_exclusive = np.array([table.name in self.no_duplicates for table in records.tables])
         return LinkConstraints(together, NO_PAIRS, labels, np.where(is_exclusive[records.source], records.source, -1))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -31,10 +32,24 @@ class ColumnMapping(Protocol):
     def apply(self, source: str, frame: pl.DataFrame) -> pl.DataFrame: ...
 
 
+@dataclass(frozen=True)
+class ColumnFormat:
+    """How a column is read, so that other records can be read alike."""
+
+    profile: values.ColumnProfile
+    conventions: values.Conventions
+
+
 class Records:
     """Records are numbered source by source. Rows are those of all tables, one below the other."""
 
-    def __init__(self, sources: Sequence[SourceRecords], mapping: ColumnMapping) -> None:
+    def __init__(
+        self,
+        sources: Sequence[SourceRecords],
+        mapping: ColumnMapping,
+        formats: Mapping[str, ColumnFormat] | None = None,
+    ) -> None:
+        """The columns in `formats` are read in those. The others' formats are inferred from these records."""
         self.sources = sources
         self.mapping = mapping
         self.tables = [source.table for source in sources]
@@ -50,6 +65,7 @@ class Records:
         self.named = pl.concat((source.named() for source in sources), rechunk=True)
         """Each record's `source`, `record` (its id) and `digest`."""
         self.items = Items(self.named.select("source", name="record"))
+        self._formats = formats or {}
         self._parsed: dict[str, values.ParsedColumn] = {}
         self._meanings: dict[str, values.Meanings] = {}
 
@@ -79,7 +95,8 @@ class Records:
     def parsed(self, name: str) -> values.ParsedColumn:
         """The rows of an output column. They are parsed once, for linking and fusion alike."""
         if name not in self._parsed:
-            self._parsed[name] = values.parse(self.frame.get_column(name))
+            given = self._formats.get(name)
+            self._parsed[name] = values.parse(self.frame.get_column(name), profile=given and given.profile)
         return self._parsed[name]
 
     def parsed_columns(self) -> dict[str, values.ParsedColumn]:
@@ -89,8 +106,13 @@ class Records:
     def meanings(self, name: str) -> values.Meanings:
         """What each record says in an output column."""
         if name not in self._meanings:
-            self._meanings[name] = self.parsed(name).take(self.first_row).meanings(self.source)
+            given = self._formats.get(name)
+            parsed = self.parsed(name).take(self.first_row)
+            self._meanings[name] = parsed.meanings(self.source, conventions=given and given.conventions)
         return self._meanings[name]
+
+    def format(self, name: str) -> ColumnFormat:
+        return ColumnFormat(self.parsed(name).profile, self.meanings(name).conventions)
 
     def remapped(self, mapping: ColumnMapping) -> "Records":
         """The same records under another mapping. A column that stays as it is need not be parsed again."""

@@ -76,15 +76,20 @@ def by_links(
     corrections: Sequence[Table],
     feedback: Feedback,
     key: Sequence[str] = (),
+    *,
+    is_whole: bool = True,
 ) -> KeyedRows:
-    """Where records were linked into groups. Those that have the user's `key` give it to their group."""
+    """Where records were linked into groups. Those that have the user's `key` give it to their group.
+
+    A partition, which is not the whole, cannot tell whether one of the user's columns names all entities.
+    """
     ids = records.named["record"]
     register = earlier.base or earlier.register
     given = joined_key([records.cells(name) for name in key]) if key else None
-    identifier = None if key else shared_identifier(records, group)
+    identifier = shared_identifier(records, group) if is_whole and not key else None
     keys = inferred = name_groups(ids, group, register, identifier, given)
     lapsed = None
-    summary = list(_repeats(records))
+    summary = list(repeats(len(records.of_row) - len(records)))
     if corrections:
         corrected = correct(records, group, keys, corrections, register)
         group = corrected.group
@@ -99,7 +104,7 @@ def by_links(
     column = distinct([*map(fold, records.columns), "key"])[-1]
     if identifier is not None and identifier.values.equals(keys):
         column = identifier.column
-    elif given is not None and len(key) == 1 and keys.is_in(given.implode()).all():
+    elif is_whole and given is not None and len(key) == 1 and keys.is_in(given.implode()).all():
         column = key[0]
     if feedback.cells.height:
         written = feedback.cells["key"].unique()
@@ -116,10 +121,10 @@ def by_links(
     return KeyedRows(table, [column], rows, pl.Series(sure[each]), feedback, lapsed, summary)
 
 
-def _repeats(records: Records) -> Iterator[str]:
-    if repeats := len(records.of_row) - len(records):
-        line = f"Joined {count(repeats, 'row')} to an identical row of the same file."
-        yield SummaryLine(line, identical_rows=repeats)
+def repeats(rows: int) -> Iterator[str]:
+    """The summary's line on the rows that are equal to an earlier one."""
+    if rows:
+        yield SummaryLine(f"Joined {count(rows, 'row')} to an identical row of the same file.", identical_rows=rows)
 
 
 def _stacked(records: Records) -> Table:

@@ -58,8 +58,7 @@ class Entities:
 def link(records: Records, feedback: Feedback, controls: LinkControls, ask: int, memo: Memo) -> Entities:
     """`controls` name output columns."""
     if is_keyed(records, controls):
-        codes = key_codes(records, controls.key)
-        return Entities(np.where(codes < 0, len(records) + 1 + np.arange(len(records)), codes))
+        return by_key(records, controls)
     found = memo.reuse("candidates", (records, controls), partial(candidates, records, controls))
     said = records.items.said(feedback)
     found, places = found.including(said.left, said.right)
@@ -73,6 +72,12 @@ def is_keyed(records: Records, controls: LinkControls) -> bool:
     """Whether every source has the user's key."""
     outputs = ({output for _, output in routes} for routes in records.routes())
     return bool(controls.key) and all(each.issuperset(controls.key) for each in outputs)
+
+
+def by_key(records: Records, controls: LinkControls) -> Entities:
+    """A record without a key is alone."""
+    codes = key_codes(records, controls.key)
+    return Entities(np.where(codes < 0, len(records) + 1 + np.arange(len(records)), codes))
 
 
 def candidates(records: Records, controls: LinkControls) -> LinkCandidates:

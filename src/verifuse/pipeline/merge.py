@@ -1,6 +1,6 @@
 """The whole way from raw tables to one: follow the records, match the columns, link, give keys, fuse the values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,8 +11,10 @@ from verifuse.fusion.options import FusionOptions, Resolve
 from verifuse.fusion.rows import arrange
 from verifuse.inference.partitions import Local, only
 from verifuse.linkage.controls import LinkControls
+from verifuse.linkage.record_links import RecordLinks
 from verifuse.linkage.records import Records
 from verifuse.pipeline import fusing, keys, linking, matching, register
+from verifuse.pipeline.cells import Part
 from verifuse.pipeline.findings import MergeFindings, link_questions
 from verifuse.runs.memo import Memo
 from verifuse.runs.register import EarlierMerge
@@ -81,16 +83,7 @@ def merge(
     keyed = rows.records(part.evidence)
     registered = register.register(followed, earlier, keyed["key"])
 
-    evidence = {**part.evidence, **registered.evidence, **rows.evidence(records)}
-    large = MergedTables(
-        table=part.table,
-        cells=part.cells,
-        records=keyed,
-        links=links and links.links,
-        key_changes=registered.key_changes,
-        key_history=registered.key_history,
-        evidence=evidence | ({"pairs": links.pairs} if links else {}),
-    )
+    large = merged_tables(part, keyed, rows.evidence(records), links, registered)
     return large, MergeFindings(
         schema=schema,
         link_mapping=matched.mapping,
@@ -102,4 +95,22 @@ def merge(
         feedback=feedback,
         notes=[*(links.counts().summary() if links else ()), *rows.summary, *registered.summary],
         lapsed_rows=rows.lapsed,
+    )
+
+
+def merged_tables(
+    part: Part,
+    records: pl.DataFrame,
+    evidence: Mapping[str, pl.DataFrame],
+    links: RecordLinks | None,
+    registered: register.Registered,
+) -> MergedTables:
+    return MergedTables(
+        table=part.table,
+        cells=part.cells,
+        records=records,
+        links=links and links.links,
+        key_changes=registered.key_changes,
+        key_history=registered.key_history,
+        evidence={**part.evidence, **registered.evidence, **evidence, **({"pairs": links.pairs} if links else {})},
     )
