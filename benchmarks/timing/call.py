@@ -16,7 +16,7 @@ frames = {Path(file).stem: pl.read_csv(file, infer_schema=False) for file in fil
 if "answers" in options:
     options["answers"] = pl.read_csv(options["answers"], infer_schema=False)
 if rounds:  # users have no need to set these, so no option does
-    dawid_skene.__kwdefaults__.update(rounds=int(rounds[0]), settled=0)
+    dawid_skene.__kwdefaults__.update(rounds=int(rounds[0]), tolerance=0)
 function = getattr(verifuse, name)
 start = time.perf_counter()
 result = function(frames if len(frames) > 1 else next(iter(frames.values())), **options)

@@ -69,9 +69,9 @@ def aggregate(
         listed = [*read_all(tasks, "tasks"), *filter(is_task_list, given)]
         found = on_one_machine(said, known, listed, options)
         run = Run("aggregate", asdict(options), {"answers": said, "checked": known, "tasks": listed})
-        [decided] = found.decisions.tasks.gather(_share)
+        labels = pl.concat(share.tables["labels"] for share in found.decisions.tasks.gather(_share)).sort("task")
         workers = found.decisions.worker_report.workers
-        result = Aggregated(run=run, labels=decided.tables["labels"], workers=workers, **_fields(found))
+        result = Aggregated(run=run, labels=labels, workers=workers, **_fields(found))
         return runs.save(result, out, formats)
 
     one_of("cluster method", method, ["joint"])

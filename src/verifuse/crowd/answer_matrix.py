@@ -122,6 +122,11 @@ class AnswerMatrix:
         """Patterns by options: 1 where the option is the label that was given."""
         return (self.given[self.pattern_vote, None] == self.options[self.task[self.pattern_vote]]).astype(float)
 
+    def rank(self) -> Floats:
+        """For each task a number from 0 to 1, for samples. Where tasks have names, no partitioning changes it."""
+        names = pl.int_range(self.tasks, eager=True) if self.names is None else self.names
+        return names.hash(seed=1).to_numpy() / 2.0**64
+
     def label_counts(self) -> Floats:
         return sum_by(self.given, self.share, self.labels)
 

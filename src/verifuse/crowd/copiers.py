@@ -35,7 +35,7 @@ class WorkerCopyParameters:
     crowded: int = 200
     """Tasks with up to this many workers are always compared, at a cost that is linear in the answers."""
     comparisons: float = 2e8
-    """More crowded tasks are compared too, the least crowded first, up to this many comparisons of two answers."""
+    """Of more crowded tasks a sample is compared, with this many comparisons of two answers."""
 
 
 PARAMETERS = WorkerCopyParameters()
@@ -46,7 +46,7 @@ def find_copiers(parts: Partitions[AnswerMatrix], skill: WorkerSkill, among: Boo
 
     With `among`, only those workers are compared, and under beliefs in which no copier is discounted.
     """
-    residuals = parts.derive(_residuals, skill, among, _most_workers(parts))
+    residuals = parts.derive(_residuals, skill, among, _crowded_share(parts))
     tried, strong = 0, []
     for pairs in correlate(residuals, attrgetter("seen"), more_than=PARAMETERS.fewest_tasks - 1):
         tried += len(pairs)
@@ -60,20 +60,20 @@ def discounted(answers: AnswerMatrix, links: CopyLinks) -> AnswerMatrix:
     return replace(answers, weight=answers.share * independence(answers.votes.votes, links))
 
 
-def _most_workers(parts: Partitions[AnswerMatrix]) -> float:
-    """The most workers that a task may have to be compared."""
-    sizes, tasks = np.unique(np.concatenate(parts.gather(_crowded_sizes)), return_counts=True)
-    affordable = np.cumsum(tasks * sizes.astype(float) ** 2) <= PARAMETERS.comparisons
-    return float(sizes[affordable].max(initial=PARAMETERS.crowded))
+def _crowded_share(parts: Partitions[AnswerMatrix]) -> float:
+    """The share of the crowded tasks that can be compared."""
+    return PARAMETERS.comparisons / max(sum(parts.gather(_crowded_comparisons)), 1)
 
 
-def _crowded_sizes(answers: AnswerMatrix) -> Floats:
-    return answers.answers[answers.answers > PARAMETERS.crowded].astype(float)
+def _crowded_comparisons(answers: AnswerMatrix) -> float:
+    return float(np.square(answers.answers[answers.answers > PARAMETERS.crowded], dtype=float).sum())
 
 
-def _residuals(answers: AnswerMatrix, skill: WorkerSkill, among: Bools | None, most_workers: float) -> Residuals:
+def _residuals(answers: AnswerMatrix, skill: WorkerSkill, among: Bools | None, crowded_share: float) -> Residuals:
     """A row for each likely truth of each task. Its products count in proportion to the probability of that truth."""
-    is_compared = (answers.answers > 1) & (answers.answers <= most_workers)
+    is_compared = answers.answers > 1
+    if crowded_share < 1:
+        is_compared &= (answers.answers <= PARAMETERS.crowded) | (answers.rank() < crowded_share)
     if among is not None:
         is_compared &= np.bincount(answers.task, among[answers.worker], answers.tasks) > 1
     beliefs = posterior(answers, skill, None if among is None else answers.share)

@@ -39,18 +39,16 @@ class Residuals:
     @cached_property
     def seen(self) -> sparse.csr_array:
         """Items by voters: 1 where the voter saw the item."""
-        return self._per_item(np.ones(self.values.nnz, dtype=np.float32)).sign()
+        return with_data(self.squares, np.ones(self.squares.nnz, dtype=np.float32))
 
     @cached_property
     def squares(self) -> sparse.csr_array:
-        """Items by voters: the summed squared residuals."""
-        return self._per_item(self.values.data**2)
-
-    def _per_item(self, entries: Floats) -> sparse.csr_array:
+        """Items by voters: the summed squared residuals. None is quite 0, which a sparse product would drop."""
         options = np.arange(len(self.item), dtype=np.int32)
-        ones = np.ones(len(options), dtype=entries.dtype)
-        belongs = sparse.csr_array((ones, (self.item.astype(np.int32), options)), shape=(self.items, len(options)))
-        return belongs @ with_data(self.values, entries)
+        belongs = sparse.csr_array(
+            (np.ones(len(options)), (self.item.astype(np.int32), options)), (self.items, len(options))
+        )
+        return belongs @ with_data(self.values, np.maximum(self.values.data**2, 1e-100, dtype=float))
 
 
 @dataclass(frozen=True)
@@ -126,19 +124,28 @@ def correlate(
     parts = residuals.derive(_Products, marks)
     comparisons = add_up(parts.gather(_Products.comparisons))
     block_of_voter = np.cumsum(comparisons) // BLOCK
+    busyness = np.argsort(np.argsort(comparisons, kind="stable"))
     for block in np.split(np.arange(len(comparisons)), np.flatnonzero(np.diff(block_of_voter)) + 1):
         in_common = add_up(parts.gather(_Products.marks_in_common, block))
         entry = np.flatnonzero(in_common.data > more_than)
-        left = block[np.searchsorted(in_common.indptr, entry, side="right") - 1]
-        right = in_common.indices[entry]
-        once = np.flatnonzero(left < right)
-        once = once[np.lexsort((right[once], left[once]))]
-        left, right = left[once], right[once]
-        shared, left_squares, right_squares, met = add_up(parts.gather(_Products.sums, left, right))
-        largest = np.sqrt(left_squares * right_squares)
-        by_chance = chance * largest**2 / met
-        strength = (shared - by_chance) / np.maximum(largest - by_chance, 1e-9)
-        yield Correlations(left, right, strength, shared, met, len(comparisons), left_squares, right_squares)
+        voter = block[np.searchsorted(in_common.indptr, entry, side="right") - 1]
+        other = in_common.indices[entry]
+        # Each pair is taken from its busier voter, since a few busy ones are in most pairs.
+        once = busyness[voter] > busyness[other]
+        sums = add_up(parts.gather(_Products.sums, voter[once], other[once]))
+        yield _correlations(voter[once], other[once], sums, chance, len(comparisons))
+
+
+def _correlations(voter: Ints, other: Ints, sums: Floats, chance: float, voters: int) -> Correlations:
+    """The pairs in order, each with its lower number on the left."""
+    left, right = np.minimum(voter, other), np.maximum(voter, other)
+    sums[1:3] = np.where(voter < other, sums[1:3], sums[2:0:-1])
+    order = np.lexsort((right, left))
+    shared, left_squares, right_squares, met = sums[:, order]
+    largest = np.sqrt(left_squares * right_squares)
+    by_chance = chance * largest**2 / met
+    strength = (shared - by_chance) / np.maximum(largest - by_chance, 1e-9)
+    return Correlations(left[order], right[order], strength, shared, met, voters, left_squares, right_squares)
 
 
 class _Products:
@@ -151,7 +158,7 @@ class _Products:
 
     @cached_property
     def by_voter(self) -> list[sparse.csr_array]:
-        return [matrix.T.tocsr() for matrix in (self.residuals.values, self.residuals.squares, self.residuals.seen)]
+        return [matrix.T.tocsr() for matrix in (self.residuals.values, self.residuals.squares)]
 
     def comparisons(self) -> Floats:
         """For each voter, the votes on the items that they saw."""
@@ -166,7 +173,8 @@ class _Products:
         if not len(left):
             return np.empty((4, 0))
         voters, row = np.unique(left, return_inverse=True)
-        values, squares, seen = (matrix[voters] for matrix in self.by_voter)
+        values, squares = (matrix[voters] for matrix in self.by_voter)
+        seen = with_data(squares, np.ones(squares.nnz, dtype=np.float32))
         everyone = self.residuals
         factors = (values, everyone.values), (squares, everyone.seen), (seen, everyone.squares), (seen, everyone.seen)
         return np.array([_entries(few @ every, row, right) for few, every in factors], dtype=float)

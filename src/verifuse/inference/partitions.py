@@ -44,6 +44,16 @@ class Local(Partitions[P]):
         return [step(part, *args, **kwargs) for part in self.parts]
 
 
+class Threaded(Local[P]):
+    """Partitions in this process that are worked on side by side."""
+
+    def derive(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> "Threaded[R]":
+        return Threaded(self.gather(step, *args, **kwargs))
+
+    def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
+        return map_in_threads(lambda n: step(self.parts[n], *args, **kwargs), len(self.parts), rows=LONG)
+
+
 def only(parts: Partitions[R]) -> R:
     """The single partition of a run on one machine."""
     [part] = parts.gather(lambda part: part)

@@ -14,11 +14,14 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback, read_feedback
 from verifuse.feedback.naming import as_known
 from verifuse.feedback.reading import WORKER
-from verifuse.inference.partitions import Local, Partitions
+from verifuse.inference.partitions import THREADS, Local, Partitions, Threaded
 from verifuse.inference.questions import top_gains
 from verifuse.phrases import SummaryLine, listed
 from verifuse.tables import Table
 from verifuse.tables.names import candidates
+
+SPLIT_FROM = 200_000
+"""Rows."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,11 @@ def on_one_machine(
     rows = _rows(feedback, [content.task_names(table).to_frame() for table in tasks])
     if rows.is_empty():
         raise _no_answers([*answers, *tasks])
-    codebook = Codebook.of(Local([rows]), options.label)
+    parts = _by_task(rows)
+    codebook = Codebook.of(parts, options.label)
     described = content.describe(tasks, answers, codebook.labels, options.show)
     if options.method == "joint":
-        found = _summed_up(labels.joint(Local([rows]), codebook), codebook, options)
+        found = _summed_up(labels.joint(parts, codebook), codebook, options)
     else:
         found = _summed_up(labels.baseline(rows, codebook, options.method), codebook, options)
     return replace(
@@ -75,6 +79,14 @@ def on_cluster(pieces: cluster.Pieces, feedback: Feedback, options: AggregateOpt
     parts = cluster.regroup(respelled, "task", pl.Series.clone)
     codebook = Codebook.of(parts, options.label)
     return _summed_up(labels.joint(parts, codebook), codebook, options)
+
+
+def _by_task(rows: pl.DataFrame) -> Local[pl.DataFrame]:
+    """Many rows are split, so that threads share the work. The split depends on the tasks' names alone."""
+    if rows.height < SPLIT_FROM:
+        return Local([rows])
+    part = (rows["task"].hash() % THREADS).cast(pl.UInt8)
+    return Threaded([rows.filter(part == number) for number in range(THREADS)])
 
 
 def _rows(feedback: Feedback, other_tasks: Sequence[pl.DataFrame] = ()) -> pl.DataFrame:
