@@ -13,6 +13,7 @@ from verifuse.inference.partitions import Local, only
 from verifuse.linkage.controls import LinkControls
 from verifuse.linkage.record_links import RecordLinks
 from verifuse.linkage.records import Records
+from verifuse.linkage.register.ids import ID
 from verifuse.pipeline import fusing, keys, linking, matching, register
 from verifuse.pipeline.cells import Part
 from verifuse.pipeline.findings import MergeFindings, link_questions
@@ -57,12 +58,15 @@ def merge(
     """Records are linked once, since columns that are then parted, such as a name and a last name, stay evidence."""
     followed = memo.reuse("following", (), partial(register.follow, tables, earlier, options.own_ids))
     feedback = register.follow_answers(feedback, followed)
+    about_columns, about_records = _said_by_stage(feedback)
 
-    matched = matching.match([source.table for source in followed.sources], feedback, options.match)
+    match = partial(matching.match, [source.table for source in followed.sources], feedback, options.match)
+    matched = memo.reuse("matching", (about_columns, options.match.ask), match)
     records = memo.reuse("parsing", matched.mapping, partial(Records, followed.sources, matched.mapping))
 
     controls = options.link.resolved(matched.resolve, [table.name for table in tables])
-    entities = linking.link(records, feedback, controls, options.match.ask, memo)
+    link = partial(linking.link, records, feedback, controls, options.match.ask, memo)
+    entities = memo.reuse("linking", (records, controls, about_records, options.match.ask), link)
     links = entities.links
 
     schema = matching.refine(matched, entities.group[records.of_row])
@@ -114,3 +118,13 @@ def merged_tables(
         key_history=registered.key_history,
         evidence={**part.evidence, **registered.evidence, **evidence, **({"pairs": links.pairs} if links else {})},
     )
+
+
+def _said_by_stage(feedback: Feedback) -> tuple[list[object], list[object]]:
+    """All that people said about columns, and about records. While that stays the same, so does the stage's result."""
+    is_records = pl.all_horizontal(pl.col("left", "right").str.to_lowercase().str.contains(ID))
+    renames = [
+        table.frame.filter(table.text("merged").is_not_null()) for table in feedback.tables if table.find("merged")
+    ]
+    about_columns = [feedback.pairs.filter(~is_records), *renames]
+    return [row for frame in about_columns for row in frame.rows()], list(feedback.pairs.filter(is_records).rows())
