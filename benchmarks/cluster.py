@@ -10,6 +10,7 @@ import resource
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -49,6 +50,14 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
+@contextmanager
+def two_workers(memory):
+    limits = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": memory}
+    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(host="127.0.0.1", **limits, **quiet) as cluster, Client(cluster) as client:
+        yield client
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--values", type=float, default=50e6)
@@ -59,9 +68,7 @@ def main():
         writer = get_context("spawn").Process(target=write_claims, args=(folder, options.values))
         writer.start()  # in a process of its own, so that the client's peak is that of the run
         writer.join()
-        limits = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": options.memory}
-        quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
-        with LocalCluster(host="127.0.0.1", **limits, **quiet) as cluster, Client(cluster) as client:
+        with two_workers(options.memory) as client:
             traffic, workers, start = count_traffic(), set(client.nthreads()), time.perf_counter()
             result = verifuse.fuse(
                 folder / "claims", key="model", source="source", scheduler=client, out=folder / "out"
