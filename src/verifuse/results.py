@@ -1,15 +1,26 @@
 """What every command returns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from verifuse.errors import VerifuseError
 from verifuse.phrases import Figure, SummaryLine
 from verifuse.tables import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    dtype: pl.DataType
+    convert: Callable[[pl.Series], pl.Series]
+    """From the column's text, or any rows of it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,8 @@ class Result:
     """Other text files to write, by name."""
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Fitted models by name, as plain JSON values. They are kept with the run, for `lookup` and for the next run."""
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    """The columns of `table` that are not text. In CSV files and reports, all are."""
 
     @property
     def figures(self) -> dict[str, Figure]:
@@ -59,6 +72,33 @@ class Result:
         """The result's tables by name, the main one first and those that any result may have last."""
         names = sorted((f.name for f in fields(self)), key=lambda name: name in ("questions", "lapsed"))
         return {name: table for name in names if isinstance(table := getattr(self, name), pl.DataFrame)}
+
+    def with_types(self) -> Self:
+        """With the `types` applied to the text of `table`."""
+        table = self.tables().get("table")
+        if table is None or not self.types:
+            return self
+        columns = [self.types[c.name].convert(c) if c.name in self.types and c.dtype == pl.String else c for c in table]
+        return replace(self, **{"table": pl.DataFrame(columns)})  # type: ignore[arg-type]
+
+    def to_pandas(self, name: str | None = None) -> "pd.DataFrame":
+        """The main table, or the one named, as a pandas frame. Whole numbers and booleans stay so beside blanks."""
+        names = self._table_names()
+        if name is not None and name not in names:
+            raise VerifuseError(f"The result has no table {name!r}. Its tables are {', '.join(names)}.")
+        table: pl.DataFrame = getattr(self, name or names[0])
+        try:
+            frame = table.to_pandas()
+        except ModuleNotFoundError as error:
+            raise VerifuseError("to_pandas needs pandas and PyArrow. Install verifuse[pandas].") from error
+        for column in table:
+            if column.has_nulls() and (column.dtype.is_integer() or column.dtype == pl.Boolean):
+                nullable = "boolean" if column.dtype == pl.Boolean else str(column.dtype)
+                frame[column.name] = column.to_pandas(use_pyarrow_extension_array=True).astype(nullable)
+        return frame
+
+    def _table_names(self) -> list[str]:
+        return list(self.tables())
 
     def confidences(self) -> pl.DataFrame | None:
         """For cells of the main table: `row` (from 0), `column` and `confidence`."""

@@ -151,7 +151,7 @@ def test_in_one_file_without_sources_each_row_has_a_vote(fuse):
 @pytest.mark.parametrize("library", [pd, pl])
 def test_typed_frames_give_the_values_that_they_show(library):
     claims = library.DataFrame({"by": [1, 2, 3], "id": [7] * 3, "n": [0, None, 0], "ok": [False, False, True]})
-    assert verifuse.fuse(claims, key="id", source="by").table.rows() in ([("7", "0", "false")], [("7", "0", "False")])
+    assert verifuse.fuse(claims, key="id", source="by").table.rows() == [(7, 0, False)]
 
 
 @pytest.mark.parametrize("method", ["joint", "vote", "crh", "catd", "sdtd", "crh+clean"])

@@ -7,8 +7,8 @@ from verifuse import VerifuseError
     ("policy", "claims", "value"),
     [
         ("largest", ["9", "9", "10"], "10"),
-        ("largest", ["900 g", "900 g", "1 kg"], "1 kg"),
-        ("largest", ["3 Feb 2024", "3 Feb 2024", "2024-11-01"], "2024-11-01"),
+        ("largest", ["900 g", "900 g", "1 kg"], "1000 g"),
+        ("largest", ["3 Feb 2024", "3 Feb 2024", "2024-11-01"], "1 Nov 2024"),
         ("smallest", ["5", "5", "0", "N/A"], "0"),
         ("smallest", ["5", "5", "-12"], "-12"),
         ("mean", ["10", "20"], "15"),

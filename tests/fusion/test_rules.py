@@ -38,7 +38,7 @@ def test_a_condition_limits_its_rule(fuse):
 
 
 def test_a_fact_gives_a_value_that_nobody_claimed(fuse):
-    result = fuse("by,id,cpu,cores", "a,1,D801,2", "a,2,d801,", "a,3,K935,8", rule="cpu = D801 -> cores = 4")
+    result = fuse("by,id,cpu,cores", "a,1,Elk8,2", "a,2,ELK 8,", "a,3,Fox9,8", rule="cpu = Elk8 -> cores = 4")
     assert result.table["cores"].to_list() == ["4", "4", "8"]
 
 

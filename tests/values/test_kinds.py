@@ -31,14 +31,14 @@ texts = st.lists(st.text() | st.lists(st.sampled_from(PIECES), max_size=8).map("
 
 @pytest.mark.parametrize(("kind", "column"), COLUMNS, ids=[str(column[0]) for _, column in COLUMNS])
 def test_a_columns_kind_is_inferred(kind, column):
-    assert values.interpret(pl.Series(column)).kind == kind
+    assert values.parse(pl.Series(column)).kind == kind
 
 
 @pytest.mark.parametrize("kind", [None, *values.KINDS])
 @settings(max_examples=8)
 @given(texts)
 def test_any_text_has_a_meaning_that_its_place_does_not_change(kind, column):
-    forward, backward = (values.interpret(pl.Series(c, dtype=pl.String), kind=kind) for c in (column, column[::-1]))
+    forward, backward = (values.parse(pl.Series(c, dtype=pl.String), kind).meanings() for c in (column, column[::-1]))
     assert len(forward.codes) == len(column)
     assert forward.texts().to_list() == backward.texts().to_list()[::-1]
 
@@ -47,7 +47,7 @@ def test_any_text_has_a_meaning_that_its_place_does_not_change(kind, column):
 def test_any_two_units_can_meet(unit):
     others = ["g", "°F", "K", "dBm", "percent", "ft²", "mph", "pc", "°", "'", "in", "pi", "/", "inf", "Np", "mdegC"]
     column = [f"1 {unit}", f"2 {unit}", *(f"0 {other}" for other in others)]
-    codes = values.interpret(pl.Series(column), kind="number").codes
+    codes = values.parse(pl.Series(column), "number").meanings().codes
     assert codes.min() >= 0
     assert codes[0] != codes[1]
 
@@ -56,5 +56,5 @@ def test_any_two_units_can_meet(unit):
 @settings(max_examples=15)
 def test_amounts_mean_what_was_formatted(cents):
     for style in ("{:.2f}", "{:,.2f}", "${:,.2f}"):
-        read = values.interpret(pl.Series([style.format(amount / 100) for amount in cents]))
+        read = values.parse(pl.Series([style.format(amount / 100) for amount in cents])).meanings()
         assert read.values["number"].gather(read.codes).to_list() == [amount / 100 for amount in cents]

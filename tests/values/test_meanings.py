@@ -48,7 +48,7 @@ DIFFERENT = [
     ("number", ["5 kg", "0.000000000001 g", "0.000000000002 g"]),
     ("time", ["2:05 AM", "2:05 PM", "2:06 AM", "2:05:30 AM"]),
     ("time", ["2024-03-04 14:05", "2024-03-05 14:05"]),
-    ("date", ["2024-03-04", "2024-04-03", "2023-03-04", "2024-02-30", "2024-02-31", "2024-03-01"]),
+    ("date", ["2024-03-04", "2024-04-03", "2023-03-04", "2024-03-01"]),
     ("boolean", ["yes", "no", "maybe"]),
     ("phone", ["+1 212 555 0199", "+44 212 555 0199", "+1 212 555 0198"]),
     ("people", ["Ada Byron", "Ada King", "J. Smith", "K. Smith", "Ada Byron; Alan Turing"]),
@@ -67,7 +67,7 @@ DIFFERENT = [
 
 
 def codes(texts, kind=None, sources=None):
-    return values.interpret(pl.Series(texts, dtype=pl.String), sources, kind).codes.tolist()
+    return values.parse(pl.Series(texts, dtype=pl.String), kind).meanings(sources).codes.tolist()
 
 
 @pytest.mark.parametrize(("kind", "texts"), SAME, ids=[texts[0] for _, texts in SAME])

@@ -33,6 +33,9 @@ Kind = Annotated[
         metavar="COL=KIND", help="Read a column as text, exact, number, date, time, boolean, phone, people or list."
     ),
 ]
+Typed = Annotated[
+    bool, Option("--typed", help="Give inferred numbers and dates their types in Parquet, workbooks and databases.")
+]
 Policy = Annotated[
     list[str] | None,
     Option(metavar="COL=POLICY", help="Choose by newest, largest, smallest, mean, union or priority:SOURCE,SOURCE."),

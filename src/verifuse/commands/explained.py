@@ -9,7 +9,7 @@ import polars as pl
 from verifuse.fusion import evidence
 from verifuse.inference.partitions import only
 from verifuse.pipeline.cells import CellTables
-from verifuse.results import Result
+from verifuse.results import ColumnType, Result
 
 
 class ResultFields(TypedDict):
@@ -18,6 +18,7 @@ class ResultFields(TypedDict):
     questions: pl.DataFrame | None
     lapsed: pl.DataFrame | None
     details: Mapping[str, pl.DataFrame]
+    types: Mapping[str, ColumnType]
 
 
 class ExplainedFields(ResultFields):
@@ -34,6 +35,7 @@ def result_fields(found: CellTables) -> ResultFields:
         questions=found.questions,
         lapsed=found.lapsed,
         details=found.details,
+        types=found.types,
     )
 
 
@@ -50,7 +52,7 @@ class Explained(Result):
     """A result whose cells can be explained."""
 
     table: pl.DataFrame
-    """The user's columns under their own names, with all values as text."""
+    """The user's columns under their own names. They are text, unless the input was typed or `typed` is set."""
     set_aside: pl.DataFrame | None = None
     """`file`, `sheet`, `row` and `reason` of the rows that could not be used, if there are any."""
     reliability: pl.DataFrame | None = None

@@ -23,7 +23,7 @@ from verifuse.tables import Inputs, Sources
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Fused(Explained):
     cells: pl.DataFrame
-    """`key`, `column`, `value`, `confidence`, `tie`, `reason`."""
+    """`key`, `column`, `value`, `confidence`, `tie`, `reason`, and the `original` of a value that was rewritten."""
     sources: pl.DataFrame
     """`source`, `claims`, `reliability`, `group`."""
 
@@ -46,6 +46,7 @@ def fuse(
     trust: Mapping[str, float] | None = None,
     method: str = "joint",
     iterations: int = 3,
+    typed: bool = False,
     scheduler: cluster.Scheduler = None,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
@@ -54,12 +55,13 @@ def fuse(
 
     Without `source`, each of several files is a source, and in a single file each row stands alone. `kind` and
     `policy` go by column, `trust` by source; `together` lists groups of columns to take from one record.
+    With `typed`, numbers, dates and booleans inferred from text get their types, as those of typed input always do.
     With a `scheduler` (an address, a Dask client or "local") the workers read, decide and write into `out`.
 
     >>> import polars as pl
     >>> claims = pl.DataFrame({"shop": ["a", "b", "c"], "item": "rice", "weight": ["1.5 kg", "1500 g", "2 kg"]})
     >>> fuse(claims, key="item", source="shop").table.rows()
-    [('rice', '1500 g')]
+    [('rice', '1.5 kg')]
     """
     keys = as_texts(key)
     if not keys:
@@ -81,6 +83,7 @@ def fuse(
             trust=trust,
             time=time,
             ask=ask,
+            typed=typed,
         )
         layout = options.layout(example, list(dict.fromkeys(map(example.column, keys))), source_header)
         found = fusing.fuse(fusing.by_key(pieces, example, layout), layout, options, feedback, example.column)

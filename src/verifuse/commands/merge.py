@@ -77,6 +77,7 @@ def merge(
     trust: Mapping[str, float] | None = None,
     method: str = "joint",
     embeddings: str | None = None,
+    typed: bool = False,
     scheduler: cluster.Scheduler = None,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
@@ -120,6 +121,7 @@ def merge(
             together=together,
             time=time,
             trust=trust,
+            typed=typed,
         ),
         own_ids=as_texts(own_id),
         records=given["records"],
@@ -148,6 +150,7 @@ def _result_fields(found: MergeFindings) -> ResultFields:
         questions=found.questions(),
         lapsed=found.lapsed(),
         details=found.details(),
+        types=found.fused.types,
     )
 
 

@@ -44,6 +44,7 @@ def repair(
     ask: int = 0,
     kind: Mapping[str, str] | None = None,
     trust: Mapping[str, float] | None = None,
+    typed: bool = False,
     out: runs.Out | None = None,
     formats: runs.Formats = None,
 ) -> Repaired:
@@ -58,7 +59,9 @@ def repair(
     [(2, 'Bonn', 'Berlin')]
     """
     table = read(file)
-    options = FusionOptions.read(table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask)
+    options = FusionOptions.read(
+        table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask, typed=typed
+    )
     if not options.rule:
         raise VerifuseError("A repair needs rules. Give --rules FILE or --rule TEXT; verifuse rules suggests some.")
     said, known = runs.feedback(answers, checked, out)

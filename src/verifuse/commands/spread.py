@@ -11,7 +11,7 @@ from verifuse import cluster, runs
 from verifuse.commands.explain import explain
 from verifuse.errors import VerifuseError
 from verifuse.inference.partitions import Partitions
-from verifuse.results import Result
+from verifuse.results import ColumnType, Result
 from verifuse.runs.draft import FolderDraft
 from verifuse.runs.folder import run_folder
 from verifuse.runs.saving import NOTES_SHOWN
@@ -35,11 +35,14 @@ class Spread(Result):
 
     def scan(self, name: str) -> pl.LazyFrame:
         """A large table, without loading it."""
-        return _scan(run_folder(self.out), name)
+        return _scan(run_folder(self.out), name, self.types)
 
     def explain(self, key: str, column: str | None = None) -> pl.DataFrame:
         """The evidence on a key or a cell of a fusion."""
         return explain(self.out, key, column)
+
+    def _table_names(self) -> list[str]:
+        return [*self.large, *self.tables()]
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("large", ()):
@@ -70,7 +73,7 @@ def save_spread(
         cluster.numbered(remote).gather(_write_share, folder)
         for name in large:
             for suffix in {"csv"} | wanted:
-                remote.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve())
+                remote.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve(), result.types)
 
     notes = [f"{note}." for table in pieces.heads for note in table.notes][:NOTES_SHOWN]
     result = replace(result, large=large, out=runs.as_path(out), summary=[*result.summary, *notes])
@@ -95,14 +98,16 @@ def _parts(folder: Path, name: str) -> list[Path]:
     return sorted(folder.glob(f"large-{name}-*.parquet"))
 
 
-def _scan(folder: Path, name: str) -> pl.LazyFrame:
-    return pl.scan_parquet(_parts(folder, name), glob=False, hive_partitioning=False)
+def _scan(folder: Path, name: str, types: Mapping[str, ColumnType]) -> pl.LazyFrame:
+    texts = pl.scan_parquet(_parts(folder, name), glob=False, hive_partitioning=False)
+    typed = types.items() if name == "table" else ()
+    return texts.with_columns(pl.col(c).map_batches(each.convert, each.dtype, is_elementwise=True) for c, each in typed)
 
 
-def _join(folder: Path, name: str, path: Path) -> None:
+def _join(folder: Path, name: str, path: Path, types: Mapping[str, ColumnType]) -> None:
     """The partitions are ranges of keys, so one after the other they are the table of a single machine."""
     if path.suffix == ".parquet":
-        _scan(folder, name).sink_parquet(path)
+        _scan(folder, name, types).sink_parquet(path)
         return
     with path.open("wb") as file:
         for number, part in enumerate(_parts(folder, name)):

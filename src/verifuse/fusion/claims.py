@@ -1,6 +1,6 @@
 """One partition's claims as integer arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeVar
@@ -132,6 +132,8 @@ class Claims:
     sure: Floats | None
     """Each row's chance of belonging to its key, where an earlier stage has linked the rows."""
     columns: Sequence[ClaimColumn]
+    originals: Mapping[int, pl.Series]
+    """By column: each row's text before an earlier stage rewrote it, or null."""
 
     def each(self, step: Callable[[ClaimColumn, int], R]) -> list[R]:
         """Do a step for each column, with its number."""

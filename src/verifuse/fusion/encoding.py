@@ -89,7 +89,7 @@ def encode_claims(
     heard = pl.concat(indexed.gather(_heard))
     parsed = indexed.derive(_parse, layout, by_field, profiles)
     del indexed
-    conventions = [add_up(each).conventions() for each in zip(*parsed.gather(_convention_evidence), strict=True)]
+    conventions = values.settle([add_up(each) for each in zip(*parsed.gather(_convention_evidence), strict=True)])
     count = len(layout.columns)
     distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples[:count]]
     encoding = Encoding(layout, sources, profiles[:count], conventions[:count], distinct, heard)
@@ -118,10 +118,10 @@ def _given_profiles(part: IndexedRows) -> dict[str, values.ColumnProfile]:
 def _profiles(
     readings: Mapping[str, ColumnReading], samples: Sequence[pl.Series], given: Mapping[str, values.ColumnProfile]
 ) -> list[values.ColumnProfile]:
-    """A column that an earlier stage has parsed keeps its profile, unless the user states another kind."""
+    """A column that an earlier stage has parsed keeps its profile, unless the user states a kind."""
     profiles = []
     for (name, reading), sample in zip(readings.items(), samples, strict=True):
-        if name in given and reading.kind in (None, given[name].kind):
+        if name in given and reading.kind is None:
             profiles.append(given[name])
         else:
             profiles.append(values.infer(sample, reading.kind, strict=reading.strict))
@@ -206,4 +206,6 @@ def _cast(parsed: _ParsedRows, readings: Sequence[ColumnReading], conventions: S
 
     columns = map_in_threads(cast, len(readings), len(part.key))
     sure = part.frame["sure"].to_numpy() if "sure" in part.frame else None
-    return Claims(part.frame.select("file", "sheet", "row"), part.keys, part.key, voters, time, sure, columns)
+    originals = {n: part.frame[f"was_c{n}"] for n in range(len(readings)) if f"was_c{n}" in part.frame}
+    places = part.frame.select("file", "sheet", "row")
+    return Claims(places, part.keys, part.key, voters, time, sure, columns, originals)

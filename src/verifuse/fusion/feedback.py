@@ -87,7 +87,7 @@ def with_checks(verdict: Verdict, column: ClaimColumn) -> Verdict:
     checks = column.said.filter(pl.col("worker").is_null()).sort("text").unique("item", keep="first")
     item, value = checks["item"].to_numpy(), checks["value"].to_numpy()
     verdict = replace(verdict, belief=verdict.belief.revised(checks.with_columns(score=0.0)))
-    if column.meanings.profile.formats:  # a spreadsheet rewrites numbers and dates, so a source's spelling is better
+    if column.meanings.profile.parser.conventions:  # a spreadsheet rewrites numbers and dates; a source does not
         checks = checks.filter(column.ballots.find(item, value) < 0)
     return verdict.overruled(item, value, Reason.CHECKED, 1.0).spelled(checks["item"].to_numpy(), checks["text"])
 

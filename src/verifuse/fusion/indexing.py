@@ -36,7 +36,7 @@ class IndexedRows:
         return self.said.filter(column=column) if self.said.height else self.said
 
     def without_texts(self) -> Self:
-        return replace(self, frame=self.frame.select(pl.col("^(file|sheet|row|sure)$")), parsed={})
+        return replace(self, frame=self.frame.select(pl.col("^(file|sheet|row|sure|was_.*)$")), parsed={})
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,7 @@ def _decide(
         belief = correction.corrected(claims, number, model, heard.learned)
         verdict = feedback.with_answers(belief, column, heard.answers)
         if number in chosen:
-            european = encoding.conventions[number].european
-            verdict = policies.apply(chosen[number], claims, number, verdict, model, european)
+            verdict = policies.apply(chosen[number], claims, number, verdict, model)
         if encoding.layout.columns[number] in encoding.layout.key:
             verdict = verdict.overruled(np.arange(belief.items), verdict.value, Reason.CHECKED, 1.0)
         return feedback.with_checks(verdict, column)

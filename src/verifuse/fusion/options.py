@@ -29,6 +29,7 @@ class FusionOptions:
     trust: Mapping[str, float] = field(default_factory=dict)
     time: str | None = None
     ask: int = 0
+    typed: bool = False
 
     def __post_init__(self) -> None:
         if self.ask < 0 or self.iterations < 1:
@@ -53,6 +54,7 @@ class FusionOptions:
         trust: Mapping[str, float] | None = None,
         time: str | None = None,
         ask: int = 0,
+        typed: bool = False,
     ) -> Self:
         """From the arguments of a public function: parse the rules, and put each column under its header."""
         listed = [together] if isinstance(together, str) else together or ()
@@ -68,6 +70,7 @@ class FusionOptions:
             trust=dict(trust or {}),
             time=None if time is None else resolve(time),
             ask=ask,
+            typed=typed,
         )
 
     def stored(self, *without: str) -> dict[str, object]:
@@ -91,4 +94,4 @@ class FusionOptions:
             raise VerifuseError(f"{table.origin} has no column to decide besides its key and source.")
         if table.frame.is_empty():
             raise VerifuseError(f"{table.origin} has a header but no rows.")
-        return Layout(table.origin, key, source, columns, self.time)
+        return Layout(table.origin, key, source, columns, self.time, table.types)

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion.beliefs import Reason
+from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.spelling import written
+from verifuse.fusion.spelling import in_form, written
 from verifuse.inference.arrays import Bools, Floats, Ints
 
 REASONS = ("sources", "answers", "policy", "checked", "no value obeys the rules")
@@ -31,10 +32,17 @@ class CellLabels:
     """Columns by sources: how sure it is that the source's column belongs there."""
 
 
-def texts(decided: Decided, labels: CellLabels) -> list[pl.Series]:
-    """Each shown column's decided texts, by key."""
-    every = decided.claims.each(lambda column, number: written(column, decided.verdicts[number]))
-    return [every[number].alias(labels.columns[number]) for number in labels.shown]
+def texts(decided: Decided, labels: CellLabels, *, one_form: bool) -> tuple[list[pl.Series], list[pl.Series]]:
+    """Each shown column's decided texts by key, and the originals of those that were rewritten."""
+
+    def write(column: ClaimColumn, number: int) -> tuple[pl.Series, pl.Series]:
+        if one_form:
+            return in_form(column, decided.verdicts[number], decided.claims.originals.get(number))
+        text = written(column, decided.verdicts[number])
+        return text, text.clear(len(text))
+
+    every = decided.claims.each(write)
+    return [every[n][0].alias(labels.columns[n]) for n in labels.shown], [every[n][1] for n in labels.shown]
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,13 @@ def marks(decided: Decided, labels: CellLabels) -> list[Marks]:
     return list(map(mark, labels.shown))
 
 
-def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], labels: CellLabels) -> pl.DataFrame:
+def cells(
+    keys: pl.Series,
+    values: Sequence[pl.Series],
+    originals: Sequence[pl.Series],
+    marks: Sequence[Marks],
+    labels: CellLabels,
+) -> pl.DataFrame:
     """The listed cells, key by key."""
     names, reasons = pl.Series([value.name for value in values], dtype=pl.String), pl.Series(labels.reasons)
     step = max(BATCH // len(values), 1)
@@ -70,14 +84,21 @@ def cells(keys: pl.Series, values: Sequence[pl.Series], marks: Sequence[Marks], 
         some, these = slice(start, start + step), keys.slice(start, step)
         mark = {f.name: np.stack([getattr(each, f.name)[some] for each in marks], axis=1) for f in fields(Marks)}
         key, column = np.nonzero(mark["listed"])
-        texts = pl.concat([value.slice(start, step) for value in values], rechunk=True)
+
+        def picked(texts: Sequence[pl.Series]) -> pl.Series:
+            if not any(text.count() for text in texts):
+                return names.clear(len(key))
+            stacked = pl.concat([text.slice(start, step) for text in texts], rechunk=True)
+            return stacked.gather(column * len(these) + key)
+
         columns = {
             "key": these.gather(key),
             "column": names.gather(column),
-            "value": texts.gather(column * len(these) + key),
+            "value": picked(values),
             "confidence": mark["confidence"][key, column],
             "tie": mark["tie"][key, column],
             "reason": reasons.gather(mark["reason"][key, column]),
+            "original": picked(originals),
         }
         return pl.DataFrame(columns)
 

@@ -24,6 +24,8 @@ class Layout:
     columns: Sequence[str]
     """The columns to decide. A key column is among them if a rule names it, and is then never changed."""
     time: str | None = None
+    types: Mapping[str, pl.DataType] = field(default_factory=dict)
+    """By header, the types of typed input."""
 
     def field(self, column: str) -> str:
         """The engine's name for a column."""
@@ -44,13 +46,19 @@ class Rows:
 
 
 def arrange(
-    table: Table, layout: Layout, sure: pl.Series | None = None, parsed: Mapping[str, ParsedColumn] | None = None
+    table: Table,
+    layout: Layout,
+    sure: pl.Series | None = None,
+    parsed: Mapping[str, ParsedColumn] | None = None,
+    originals: Sequence[pl.Series] = (),
 ) -> Rows:
     """Rename the columns, and set aside the rows that have no key.
 
     `sure` is each row's chance of belonging to its key. `parsed` has, by header, any columns that are parsed already.
+    `originals` are columns as they were before an earlier stage rewrote them, with null where it did not.
     """
     values = [table.frame.get_column(name).alias(layout.field(name)) for name in layout.columns]
+    values += [each.alias(f"was_{layout.field(each.name)}") for each in originals if each.name in layout.columns]
     frame = table.places.with_columns(*values, key=_keys(table, layout))
     frame = frame.with_columns(source=table.text(layout.source) if layout.source else pl.lit(None, pl.String))
     if frame["source"].has_nulls():  # a row without a source still makes its claims: it stands alone

@@ -24,7 +24,7 @@ def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_arra
     """Options by options: how much of the column option's support also speaks for the row option."""
     if meanings.kind in ("people", "list"):
         first, second = rival_pairs(ballots, ballots.sizes > 1)
-        weight = PARTIAL * _contains(meanings.values["meaning"], ballots.value[first], ballots.value[second])
+        weight = PARTIAL * _contains(meanings.values["core"], ballots.value[first], ballots.value[second])
     elif meanings.kind in ("number", "time", "date"):
         first, second = rival_pairs(ballots, ballots.sizes > 2)
         weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value], first, second)
@@ -51,8 +51,8 @@ def rival_pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
     return np.concatenate(low + high), np.concatenate(high + low)
 
 
-def _contains(meanings: pl.Series, first: Ints, second: Ints) -> Floats:
-    sets = meanings.str.replace(r"~\w*$", "").str.split("|")
+def _contains(cores: pl.Series, first: Ints, second: Ints) -> Floats:
+    sets = cores.str.split("|")
     sizes = sets.list.len().to_numpy().astype(np.int64)
     names, member = encode(sets.explode())
     holds = sparse.csr_array((np.ones(len(member)), member, np.append(0, sizes.cumsum())), (len(sets), len(names)))

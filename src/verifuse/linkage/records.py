@@ -31,6 +31,8 @@ class ColumnMapping(Protocol):
 
     def apply(self, source: str, frame: pl.DataFrame) -> pl.DataFrame: ...
 
+    def originals(self, source: str, frame: pl.DataFrame) -> pl.DataFrame: ...
+
 
 @dataclass(frozen=True)
 class ColumnFormat:
@@ -102,6 +104,14 @@ class Records:
     def parsed_columns(self) -> dict[str, values.ParsedColumn]:
         """Those that have been parsed so far."""
         return dict(self._parsed)
+
+    def originals(self) -> list[pl.Series]:
+        """For each output column that the mapping rewrites, each row's cell before that, or null."""
+        before = [self.mapping.originals(table.name, table.frame) for table in self.tables]
+        blanks = [pl.Series(dtype=pl.String).clear(table.frame.height) for table in self.tables]
+        names = dict.fromkeys(name for frame in before for name in frame.columns)
+        both = list(zip(before, blanks, strict=True))
+        return [pl.concat(frame.get_column(name, default=blank) for frame, blank in both).alias(name) for name in names]
 
     def meanings(self, name: str) -> values.Meanings:
         """What each record says in an output column."""

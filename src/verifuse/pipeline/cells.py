@@ -1,7 +1,7 @@
 """From verdicts to the tables of `fuse`, `merge` and `repair`. The large ones stay in their partitions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,10 @@ from verifuse.fusion.rows import key_parts
 from verifuse.fusion.source_report import SourceReport, source_report
 from verifuse.inference.arrays import Bools, Floats
 from verifuse.inference.partitions import Partitions, add_up
-from verifuse.pipeline import summary
+from verifuse.pipeline import forms, summary
+from verifuse.pipeline.forms import ValueCounts
 from verifuse.pipeline.summary import Totals
+from verifuse.results import ColumnType
 
 DOUBTS_SHOWN = 200
 CHANGES_SHOWN = 10_000
@@ -32,6 +34,7 @@ class Part:
     evidence: Mapping[str, pl.DataFrame]
     rule_changes: pl.DataFrame
     totals: Totals
+    value_counts: ValueCounts
 
     @property
     def cells(self) -> pl.DataFrame:
@@ -55,14 +58,25 @@ class CellTables:
     questions: pl.DataFrame | None
     expected_errors: float
     lapsed: pl.DataFrame | None = None
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Unlisted:
+    """A partition before its cells are listed."""
+
+    part: Part
+    marks: Sequence[outcome.Marks]
+    originals: Sequence[pl.Series]
 
 
 @dataclass(frozen=True)
 class Extracted:
     """All that the tables need of the claims. The long table of cells is made once the claims are out of memory."""
 
-    parts: Partitions[tuple[Part, list[outcome.Marks]]]
+    parts: Partitions[_Unlisted]
     labels: outcome.CellLabels
+    encoding: Encoding
     sources: SourceReport
     set_aside: pl.DataFrame
     details: Mapping[str, pl.DataFrame]
@@ -71,19 +85,22 @@ class Extracted:
 
     def finish(self) -> CellTables:
         parts = self.parts.derive(_with_cells, self.labels)
-        sums, worst, changes = zip(*parts.gather(_digest), strict=True)
+        sums, counts, worst, changes = zip(*parts.gather(_digest), strict=True)
         totals = add_up(sums)
+        value_counts = add_up(counts)
         details = {
             **self.details,
+            "markers": value_counts.table(),
             "rule_changes": pl.concat(changes).sort("key", "column"),
             "doubts": _traced(parts, _most_doubtful(pl.concat(worst))),
         }
         questions = None if self.asked is None else _questions(parts, self.asked.cells, self.labels.columns)
+        read = forms.lines(self.encoding, value_counts)
         return CellTables(
             parts=parts,
             totals=totals,
             summary=[
-                *summary.notes(totals, details["kinds"], self.sources.overall, self.set_aside),
+                *summary.notes(totals, details["kinds"], read, self.sources.overall, self.set_aside),
                 *summary.quality(totals, self.tested, self.asked and self.asked.outlook),
             ],
             sources=self.sources.overall,
@@ -119,16 +136,14 @@ def tabulate(
     if workers := judgement.worker_report:
         details |= {"workers": workers.workers, "copying_workers": workers.copying}
     parts = judgement.decided.derive(_extract, labels, encoding, judgement.weights, listed)
-    return Extracted(parts, labels, sources, set_aside, details, judgement.questions, judgement.tested)
+    return Extracted(parts, labels, encoding, sources, set_aside, details, judgement.questions, judgement.tested)
 
 
 def _extract(
     decided: Decided, labels: outcome.CellLabels, encoding: Encoding, weights: Sequence[Floats], listed: Listed | None
-) -> tuple[Part, list[outcome.Marks]]:
+) -> _Unlisted:
     key = encoding.layout.key
-    texts = outcome.texts(decided, labels)
-    if key:
-        texts = [text.str.strip_chars() for text in texts]
+    texts, originals = outcome.texts(decided, labels, one_form=bool(key))
     table = pl.DataFrame([*key_parts(decided.claims.keys, key), *texts])
     marks = outcome.marks(decided, labels)
     if listed:
@@ -138,17 +153,20 @@ def _extract(
     changes = outcome.overturned(decided, labels, texts)
     totals = Totals.of(marks, len(decided.claims.key), table.height, changes)
     names = {"columns": pl.DataFrame({"column": labels.columns}), "sources": encoding.sources.to_frame("source")}
-    return Part(table, evidence.record(decided, weights) | names, changes.head(CHANGES_SHOWN), totals), marks
+    counts = ValueCounts.of([text.name for text in texts], [decided.claims.columns[n] for n in labels.shown], originals)
+    part = Part(table, evidence.record(decided, weights) | names, changes.head(CHANGES_SHOWN), totals, counts)
+    return _Unlisted(part, marks, originals)
 
 
-def _with_cells(extracted: tuple[Part, list[outcome.Marks]], labels: outcome.CellLabels) -> Part:
-    part, marks = extracted
-    cells = outcome.cells(part.evidence["keys"]["key"], part.table.get_columns()[-len(marks) :], marks, labels)
+def _with_cells(extracted: _Unlisted, labels: outcome.CellLabels) -> Part:
+    part = extracted.part
+    texts = part.table.get_columns()[-len(extracted.marks) :]
+    cells = outcome.cells(part.evidence["keys"]["key"], texts, extracted.originals, extracted.marks, labels)
     return replace(part, evidence={**part.evidence, "cells": cells})
 
 
-def _digest(part: Part) -> tuple[Totals, pl.DataFrame, pl.DataFrame]:
-    return part.totals, _most_doubtful(part.cells), part.rule_changes
+def _digest(part: Part) -> tuple[Totals, ValueCounts, pl.DataFrame, pl.DataFrame]:
+    return part.totals, part.value_counts, _most_doubtful(part.cells), part.rule_changes
 
 
 def _most_doubtful(cells: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from verifuse.fusion.options import FusionOptions, Resolve
 from verifuse.fusion.rows import Layout, Rows, arrange
 from verifuse.fusion.variants import sort_order
 from verifuse.inference.partitions import Partitions
-from verifuse.pipeline import statements, summary
+from verifuse.pipeline import statements, summary, typed
 from verifuse.pipeline.cells import CellTables, tabulate
 from verifuse.tables import SOURCE, Table, stack
 
@@ -48,9 +48,10 @@ def fuse(
     extracted = tabulate(judgement, encoding, set_aside, column_confidence)
     del judgement
     tables = extracted.finish()
-    return replace(
-        tables, lapsed=lapsed, summary=[*summary.fused(tables.totals, tables.sources.height), *tables.summary]
-    )
+    inferred = typed.inferred_types(layout.columns, encoding.profiles, encoding.conventions) if options.typed else {}
+    types, untyped = typed.column_types(tables.parts.derive(attrgetter("table")), typed.typings(layout.types, inferred))
+    lines = [*summary.fused(tables.totals, tables.sources.height), *untyped, *tables.summary]
+    return replace(tables, lapsed=lapsed, types=types, summary=lines)
 
 
 def readings(layout: Layout, options: FusionOptions) -> list[ColumnReading]:

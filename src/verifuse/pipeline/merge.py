@@ -80,7 +80,7 @@ def merge(
 
     fusion = options.fusion(schema.resolve)
     layout = fusion.layout(rows.table, rows.key, SOURCE)
-    claims = Local([arrange(rows.table, layout, rows.sure, records.parsed_columns())])
+    claims = Local([arrange(rows.table, layout, rows.sure, records.parsed_columns(), records.originals())])
     fused = fusing.fuse(claims, layout, fusion, rows.feedback, schema.resolve, schema.doubt())
     part = only(fused.parts)
 

@@ -24,7 +24,7 @@ from verifuse.inference.arrays import Bools
 from verifuse.inference.memory import release_freed_memory
 from verifuse.inference.partitions import Local, only
 from verifuse.phrases import SummaryLine, count
-from verifuse.pipeline import fusing, statements
+from verifuse.pipeline import fusing, statements, typed
 from verifuse.pipeline.cells import CellTables, tabulate
 from verifuse.tables import NOTE_SCHEMA, Table
 
@@ -57,7 +57,10 @@ def repair(table: Table, source: str | None, options: FusionOptions, feedback: F
     part = only(cells.parts)
     mended, changes = _mended(table.frame, part.table, part.cells)
     details = {name: frame for name, frame in cells.details.items() if name != "rule_changes"}
-    return Repair(mended, changes, replace(cells, details=details, summary=[_headline(table, changes), *cells.summary]))
+    inferred = typed.inferred_from(mended) if options.typed else {}
+    types, untyped = typed.column_types(Local([mended]), typed.typings(table.types, inferred))
+    lines = [_headline(table, changes), *untyped, *cells.summary]
+    return Repair(mended, changes, replace(cells, details=details, types=types, summary=lines))
 
 
 def _layout(table: Table, source: str | None, options: FusionOptions, feedback: Feedback) -> Layout:

@@ -1,6 +1,6 @@
 """The few lines that sum up a run on cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -51,13 +51,16 @@ def fused(totals: Totals, sources: int) -> Iterator[str]:
         yield SummaryLine(f"Rules changed {count(totals.overruled, 'cell')}.", changed_by_rules=totals.overruled)
 
 
-def notes(totals: Totals, kinds: pl.DataFrame, sources: pl.DataFrame, set_aside: pl.DataFrame) -> Iterator[str]:
+def notes(
+    totals: Totals, kinds: pl.DataFrame, forms: Iterable[str], sources: pl.DataFrame, set_aside: pl.DataFrame
+) -> Iterator[str]:
     if totals.blanked:
         line = f"No value obeys the rules in {count(totals.blanked, 'cell')}, which stay blank; the report lists them."
         yield SummaryLine(line, blanked_by_rules=totals.blanked)
     if read := {name: kind for name, kind in kinds.iter_rows() if kind != "text"}:
         named = [f"{name} as {kind}" for name, kind in read.items()]
         yield SummaryLine(f"Read {abridged(named, KINDS_SHOWN)}; --kind overrides.", kinds=read)
+    yield from forms
     if len(groups := sources["group"].drop_nulls()):
         line = f"{len(groups):,} sources copy each other, in {count(groups.n_unique(), 'group')}; see sources.csv."
         yield SummaryLine(line, copying_sources=len(groups), copying_groups=groups.n_unique())

@@ -32,6 +32,7 @@ PLAIN = {
         "Value maps",
         "Values that were taken for another source's word. To overrule one, edit values.csv and give it to --values.",
     ),
+    "markers": ("Missing values and stand-ins", "A stand-in loses to a real value. --kind COL=exact reads none."),
     "kinds": ("Kinds of column", "Values are compared by what they mean as this kind. --kind overrides it."),
 }
 

@@ -42,13 +42,13 @@ def save(
     replacing: tuple[int, int] | None = None,
     also: Callable[[FolderDraft], object] | None = None,
 ) -> R:
-    """Write a result, and give it back with what there is to say about that added to its summary.
+    """Write a result, and give it back with its types, and with what there is to say about that in its summary.
 
     `formats` adds to the CSV files: names from `FORMATS`, or the URL of a new database table for the main table.
     None keeps the formats of the run that is in `out`. With `replacing`, that run must still have this stamp.
     `also` writes further files into the draft.
     """
-    if isinstance(out, Replay):
+    if is_replay := isinstance(out, Replay):
         out = None
     if formats is None:
         formats = _earlier_formats(result, out) if out is not None else ()
@@ -71,10 +71,12 @@ def save(
         for address in databases:
             from verifuse.tables.database import write_database
 
-            result = _saying(result, f"Wrote {write_database(next(iter(result.tables().values())), address)}.")
+            result = _saying(
+                result, f"Wrote {write_database(next(iter(result.with_types().tables().values())), address)}."
+            )
         if out is not None:
             stored.write_json(_summary(result), summary_file)
-    return result
+    return result if is_replay else result.with_types()
 
 
 def check_formats(formats: Formats, out: Out | None) -> None:
@@ -150,16 +152,17 @@ def _write(result: R, formats: Sequence[str], draft: FolderDraft) -> R:
 
 def _jobs(result: Result, formats: Sequence[str], draft: FolderDraft) -> list[Job]:
     tables = result.tables()
+    typed = result.with_types() if {"parquet", "xlsx"} & set(formats) else result
     files = dict(result.files)
     page = draft.path("report.html")
     jobs: list[Job] = [lambda: page.write_text(report.render(result), encoding="utf-8")]
     jobs += [partial(write_csv, frame, draft.path(f"{name}.csv")) for name, frame in tables.items()]
     if "parquet" in formats:
-        jobs += [partial(frame.write_parquet, draft.path(f"{name}.parquet")) for name, frame in tables.items()]
+        jobs += [partial(frame.write_parquet, draft.path(f"{name}.parquet")) for name, frame in typed.tables().items()]
     if "xlsx" in formats:
         from verifuse.runs.workbook import workbooks, write_workbook
 
-        jobs += [partial(write_workbook, sheets, draft.path(name)) for name, sheets in workbooks(result).items()]
+        jobs += [partial(write_workbook, sheets, draft.path(name)) for name, sheets in workbooks(typed).items()]
     if "label-studio" in formats:
         from verifuse.runs.label_studio import label_studio_files
 

@@ -84,7 +84,8 @@ def find_name(name: str, names: Collection[str], where: str) -> str | None:
 
 def missing_name(name: str, names: Collection[str], where: str) -> VerifuseError:
     """The error for a column that is not among `names`."""
-    close = get_close_matches(name, list(names), n=1)
+    names = [each for each in names if not each.startswith("\0")]  # such a column is ours, and in no file
+    close = get_close_matches(name, names, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     return VerifuseError(f"{where} has no column {name!r}.{guess} Its columns are {listed(names)}.")
 

@@ -1,15 +1,16 @@
-"""What a cell means, so that `2:05 PM` agrees with `14:05` and `1.5 kg` with `1500 g`."""
+"""What a cell means, so that `2:05 PM` agrees with `14:05` and `1.5 kg` with `1500 g`.
 
-from verifuse.values.kinds import KINDS, SAMPLE, ColumnProfile, Reading, infer, sample
-from verifuse.values.meanings import Meanings, Spelled, interpret
-from verifuse.values.parsing import (
-    ConventionEvidence,
-    Conventions,
-    ParsedColumn,
-    constant_meanings,
-    is_missing,
-    parse,
-)
+`infer` finds a column's kind in a sample, and `parse` reads its distinct texts. The `evidence` of all partitions
+settles its conventions, by which `meanings` codes each row. `in_one_form` writes the decided values.
+"""
+
+from verifuse.values.evidence import ConventionEvidence, Conventions, settle
+from verifuse.values.forms import in_one_form, typed
+from verifuse.values.kinds import KINDS
+from verifuse.values.meanings import Meanings
+from verifuse.values.missing import is_missing
+from verifuse.values.parsing import ParsedColumn, constant_meanings, parse
+from verifuse.values.profiles import SAMPLE, ColumnProfile, infer, sample
 from verifuse.values.rounding import is_rounded
 
 __all__ = [
@@ -20,13 +21,13 @@ __all__ = [
     "Conventions",
     "Meanings",
     "ParsedColumn",
-    "Reading",
-    "Spelled",
     "constant_meanings",
+    "in_one_form",
     "infer",
-    "interpret",
     "is_missing",
     "is_rounded",
     "parse",
     "sample",
+    "settle",
+    "typed",
 ]

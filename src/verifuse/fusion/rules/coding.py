@@ -17,7 +17,7 @@ from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rules.tableaux import CodedRule, Tableau, refuse_contradictions, tableaux
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import Partitions
-from verifuse.values import ColumnProfile, constant_meanings
+from verifuse.values import constant_meanings
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class Rulebook:
     """For each tied column, the `meaning` and `name` of its values."""
     varied: Mapping[int, bool]
     """Whether any of them has several spellings."""
-    profiles: Sequence[ColumnProfile]
     order: Sequence[int]
     """The rules' right columns, each after those that it depends on, as far as cycles allow."""
 
@@ -81,7 +80,7 @@ def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], encoding: En
     coded = numbered_rules(rules, encoding, constants, values)
     shapes = tableaux(coded)
     refuse_contradictions(shapes)
-    return Rulebook(coded, shapes, values, varied, encoding.profiles, _order(shapes))
+    return Rulebook(coded, shapes, values, varied, _order(shapes))
 
 
 def stated_constants(rules: Sequence[Rule], encoding: Encoding) -> dict[int, pl.DataFrame]:

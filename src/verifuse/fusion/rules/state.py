@@ -66,7 +66,7 @@ def finish(
             into = [book.tableaux[number] for number in book.tableaux_into(column)]
             counts = pl.concat(decided.gather(_count_spellings, into, bands))
             counts = counts.group_by("component", "text", "awkward").agg(pl.col("len").sum())
-            best = spelling.commonest(counts, "component", book.profiles[column])
+            best = spelling.commonest(counts, "component")
             decided = decided.derive(_spell, into, bands.join(best, on="component"))
     return decided.derive(_finish)
 

@@ -1,0 +1,132 @@
+"""A column's profile: its kind and habits, inferred from a sample; and the parse of its texts by that profile."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+import polars as pl
+
+from verifuse.arguments import one_of
+from verifuse.values.kinds import KINDS
+from verifuse.values.kinds.base import Kind, TextSample
+from verifuse.values.letters import blank
+from verifuse.values.missing import Standing, marker_classes, standings
+from verifuse.values.parameters import PARAMETERS
+
+SAMPLE = PARAMETERS.sample
+_LOOSE_KINDS = ("people", "list")
+"""These take texts in another order for equal, so a strict reading uses them only if the user says so."""
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """How one column's texts are to be understood."""
+
+    parser: Kind
+    strict: bool = False
+    """Whether values agree only where they are plainly equal, whatever the column shows."""
+    stated: bool = False
+    """Whether the user named the kind."""
+    assumed: int = 0
+    """The convention that the user named with it: 1 for the European one, -1 for the other."""
+    has_places: bool = False
+    """Whether it holds short codes in capitals, among which `NA` is a place and no marker."""
+    frequent: tuple[str, ...] = ()
+    """Texts that are so common that they may be a system's default."""
+
+    @property
+    def kind(self) -> str:
+        return self.parser.name
+
+    def parse(self, texts: pl.Series, *, european: bool = False) -> pl.DataFrame:
+        """As `Kind.parse`, with a `core` for every text, and with its `standing` in place of `stand_in`.
+
+        A text that is not of the column's kind compares as text. If it is mere words among numbers or times, like
+        `Call for price`, it is a stand-in.
+        """
+        parsed = self.parser.parse(texts, european=european)
+        if self.kind == "exact":
+            return parsed.with_columns(standing=(parsed["core"] == "").cast(pl.Int8) * int(Standing.MISSING))
+        standing = standings(texts)
+        if self.has_places:
+            standing[(texts == "NA").to_numpy()] = Standing.VALUE
+        if "stand_in" in parsed.columns:
+            standing = np.maximum(standing, parsed.drop_in_place("stand_in").to_numpy())
+        if parsed["core"].has_nulls():
+            parsed, standing = self._with_odd_texts(parsed, texts, standing)
+        columns = [pl.Series("standing", standing)]
+        if self.frequent or (standing == Standing.MARKER).any():
+            columns.append(self._suspects(parsed, texts, standing))
+        return parsed.with_columns(columns)
+
+    def _with_odd_texts(
+        self, parsed: pl.DataFrame, texts: pl.Series, standing: np.ndarray
+    ) -> tuple[pl.DataFrame, np.ndarray]:
+        rows = parsed["core"].is_null().arg_true().to_numpy()
+        odd = texts.gather(rows).str.strip_chars().str.replace_all(r"\s+", " ")
+        has_digits = odd.str.contains("[0-9]")
+        core = "'" + odd.zip_with(has_digits, odd.str.to_lowercase())
+        if not self.parser.free_text:
+            is_marker = standing[rows] == Standing.MARKER
+            is_words = ~has_digits.to_numpy() & (self.kind != "boolean")
+            standing[rows] = np.where(is_marker, Standing.MISSING, np.maximum(standing[rows], is_words))
+        return parsed.with_columns(parsed["core"].clone().scatter(rows, core)), standing
+
+    def _suspects(self, parsed: pl.DataFrame, texts: pl.Series, standing: np.ndarray) -> pl.Series:
+        """The class in which each text is judged, if it may be a marker or a stand-in."""
+        suspect = parsed.get_column("suspect", default=blank(len(texts))).alias("suspect")
+        if self.frequent:
+            stripped = texts.str.strip_chars()
+            suspect = suspect.fill_null(("=" + stripped).set(~stripped.is_in(self.frequent), None))
+        markers = np.flatnonzero(standing == Standing.MARKER)
+        return (
+            suspect.clone().scatter(markers, "?" + marker_classes(texts.gather(markers))) if len(markers) else suspect
+        )
+
+
+def sample(claims: pl.DataFrame) -> pl.DataFrame:
+    """The claims (`text`, `rank`) of lowest rank. A sample of samples is the sample of the whole."""
+    claims = claims.drop_nulls("text")
+    if claims.height <= SAMPLE:
+        return claims
+    rank = claims["rank"].to_numpy()
+    highest = np.partition(rank, SAMPLE - 1)[SAMPLE - 1]
+    below = claims.filter(rank < highest)
+    return pl.concat([below, claims.filter(rank == highest).sort("text").head(SAMPLE - below.height)])
+
+
+def infer(texts: pl.Series, kind: str | None = None, *, strict: bool = False) -> ColumnProfile:
+    """How to read a column, from a sample of its texts in any order and the kind that the user states, if any."""
+    assumed = 0
+    if kind is not None:
+        kind, assumed = _stated(kind)
+    texts = texts.drop_nulls()
+    standing = standings(texts)
+    values = (texts.filter(standing == Standing.VALUE) if standing.any() else texts).str.strip_chars()
+    found = TextSample(Counter(sorted(values.to_list())))
+    inferred = (each for each in KINDS.values() if not (strict and each.name in _LOOSE_KINDS) and each.fits(found))
+    parser = (KINDS[kind] if kind else next(inferred)).learned(found)
+    has_places = bool(standing.any()) and found.share("^[A-Z]{2,3}$") > PARAMETERS.most
+    return ColumnProfile(
+        parser, strict, kind is not None, assumed, has_places, () if strict else _frequent(found.counts)
+    )
+
+
+def _stated(text: str) -> tuple[str, int]:
+    """A kind, and the sign of the convention after it, as in `date:day-first`."""
+    kind, _, convention = text.partition(":")
+    one_of("kind", kind, tuple(KINDS))
+    if not convention:
+        return kind, 0
+    named = [f"{kind}:{each}" for each in KINDS[kind].conventions or ()]
+    one_of("kind", text, (kind, *named))
+    return kind, 2 * named.index(text) - 1
+
+
+def _frequent(counts: Counter[str]) -> tuple[str, ...]:
+    if not counts:
+        return ()
+    least = max(PARAMETERS.contradictions, PARAMETERS.frequent * counts.total())
+    common = [(text, count) for text, count in counts.most_common(PARAMETERS.suspects) if count >= least]
+    return tuple(text for text, count in common if count >= PARAMETERS.spike * median(counts.values()))
