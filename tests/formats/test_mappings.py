@@ -96,6 +96,7 @@ def test_other_tools_mappings_are_read(write):
     found = ("a", "alpha", "b", "bravo", "0.9", "yes")
     assert rows(write("m.rdf", ALIGNMENT)) == [found]
     assert rows(write("m.sssom.tsv", SSSOM)) == [found, ("a", "unit price", "b", "price", "0", "no")]
+    assert rows(write("m.sssom.csv", SSSOM.replace("\t", ";"))) == rows(write("m.tsv", "#\n" * 300 + SSSOM))
     pair = namedtuple("ColumnPair", "source_table source_column target_table target_column")
     assert rows({pair(*found[:4]): 0.9}) == rows({(found[:2], found[2:4]): 0.9}) == [found]
 

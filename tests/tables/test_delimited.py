@@ -25,6 +25,7 @@ from verifuse.tables.file_formats.delimited import detect_layout, read_rows
         ('id,a,b\n1,"Heroes" live,x\n2,",y\n', [('"Heroes" live', "x"), ('"', "y")]),
         ('id\ta\tb\n1\t"Heroes" live\t"Al"\n2\t"open\tx\n', [('"Heroes" live', '"Al"'), ('"open', "x")]),
         ("id,a,b\n1,x,y,\n2,u,v,,\n", [("x", "y"), ("u", "v")]),
+        ("id;a,1;b\nA;x,\0;y\n", [("x,\0", "y")]),
         ("id,a,b\nx^2,x,y\n", [("x", "y")]),
         ('id,a,b\n1,Ann,"12 High St\nLeeds, Yorks, UK"\n', [("Ann", "12 High St\nLeeds, Yorks, UK")]),
         ("Prices, March\nid;Price, EUR;b\nA;1,5;x\nB;2,75;y\n", [("1,5", "x"), ("2,75", "y")]),

@@ -27,6 +27,10 @@ def test_the_rows_are_found_in_any_shape(saved, document, indent):
     assert read(saved(json.dumps(document, indent=indent), "a.json")).frame.to_dicts() == ITEMS
 
 
+def test_a_code_fence_is_no_part_of_the_document(saved):
+    assert read(saved(f"```json\n{json.dumps(ITEMS)}\n```\n", "a.json")).frame.to_dicts() == ITEMS
+
+
 def test_the_rest_of_an_envelope_is_noted(saved):
     [note] = read(saved(json.dumps(SHAPES["envelope with counts"]))).notes
     assert note.reason == "read the list 'data.items', and set aside 'meta', 'data.count'"

@@ -1,7 +1,5 @@
 """Reading matches in other tools' forms: SSSOM/TSV, the Alignment API's RDF/XML, and Valentine's results."""
 
-import csv
-import io
 import os
 import re
 from collections import Counter
@@ -20,6 +18,7 @@ from verifuse.formats.exports import BASE
 from verifuse.phrases import count
 from verifuse.tables import Input, Inputs, Note, Table, as_inputs, read_bytes, read_text
 from verifuse.tables.address import Address
+from verifuse.tables.file_formats.delimited import read_delimited
 from verifuse.tables.markup import local_name, parse_xml
 from verifuse.tables.names import fold
 
@@ -27,6 +26,9 @@ Mappings: TypeAlias = Inputs | Mapping[Any, float]
 Row: TypeAlias = tuple[str | None, ...]
 
 SAME = ("skos:exactMatch", "owl:equivalentClass", "owl:equivalentProperty", "owl:sameAs")
+METADATA_LENGTH = 1 << 20
+_ENDS = ("subjectid", "objectid")
+_SSSOM_HEADER = re.compile(r'(?im)^(?!"?#)(?=.*\bpredicate.id\b).*\b(subject|object).id\b')
 _OTHER_RELATION = "of another relation than equivalence"
 _PREFIX = re.compile(rf"""^#\s+([\w.-]+):\s*["']?{BASE}([^#\s]*)#""", re.MULTILINE)
 
@@ -42,11 +44,12 @@ def _read(given: Input | Mapping[Any, float]) -> Input:
     if not isinstance(given, str | os.PathLike):
         return given
     address = Address.parse(given)
+    table = None
     if address.suffix in (".rdf", ".xml"):
         table = _alignment(parse_xml(read_bytes(address), address.target), address.target)
-    elif address.suffix == ".tsv" and re.search(r"(?i)predicate.id", text := read_text(address.text)):
-        table = _sssom(text, address.target)
-    else:
+    elif address.suffix == ".tsv" or ".sssom" in address.path.name:
+        table = _sssom(address)
+    if table is None:
         return given
     return replace(table, name=address.stem, path=address.path.resolve())
 
@@ -96,41 +99,46 @@ def _item(iri: str) -> tuple[str, str]:
     return unquote(source), unquote(column)
 
 
-def _sssom(text: str, origin: str) -> Table:
+def _sssom(address: Address) -> Table | None:
+    """The metadata, in comments above the table, tells which source each prefix stands for."""
+    text = re.sub(r"\r(?!\n)", "\n", read_text(address.text))
+    if (header := _SSSOM_HEADER.search(text, 0, METADATA_LENGTH)) is None:
+        return None
     sources = {prefix: unquote(source) for prefix, source in _PREFIX.findall(text)}
-    lines = io.StringIO(text, newline=None).readlines()
-    start = next((number for number, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
-    reader = csv.DictReader(lines[start:], delimiter="\t", restval="")
+    above, comments = re.subn(r'(?m)^"?#.*\n', "", text[: header.start()])
+    data = (above + text[header.start() :]).encode()
+    given = read_delimited(data, replace(address, hints={**address.hints, "encoding": "utf-8"}))
+    given = replace(given, places=given.places.with_columns(pl.col("row") + comments))
     rows: list[Row] = []
     places = []
     skipped = Counter[str]()
-    try:
-        for given in reader:
-            row = {fold(name): text.strip() for name, text in given.items() if name and text.strip()}
-            if why := _why_skipped(row):
-                skipped[why] += 1
-            elif row:
-                left, right = (_curie(row.get(name, ""), sources) for name in ("subjectid", "objectid"))
-                is_denied = row.get("predicatemodifier", "").lower() == "not"
-                rows.append((*left, *right, *(("0", "no") if is_denied else (row.get("confidence", "1"), "yes"))))
-                places.append(start + reader.line_num)
-    except csv.Error as error:
-        raise VerifuseError(f"{origin}, row {start + reader.reader.line_num}: {error}. Mend that row.") from None
-    return _table(rows, origin, places).noting(*_notes(skipped, origin))
+    for index, cells in enumerate(given.frame.iter_rows(named=True)):
+        row = {fold(name): cell.strip() for name, cell in cells.items() if cell}
+        if why := _why_skipped(row):
+            skipped[why] += 1
+            continue
+        if not all(re.fullmatch(r"[^:]+:.+", row.get(name, "")) for name in _ENDS):
+            raise VerifuseError(
+                f"{given.where(index)}: subject_id and object_id must each be prefix:name. Mend that row."
+            )
+        left, right = (_curie(row[name], sources) for name in _ENDS)
+        is_denied = row.get("predicatemodifier", "").lower() == "not"
+        rows.append((*left, *right, *(("0", "no") if is_denied else (row.get("confidence", "1"), "yes"))))
+        places.append(given.places["row"][index])
+    notes = (note._replace(row=note.row and note.row + comments) for note in given.notes)
+    return _table(rows, given.origin, places).noting(*notes, *_notes(skipped, given.origin))
 
 
 def _why_skipped(row: Mapping[str, str]) -> str | None:
     """The row's filled cells are given by their folded names."""
     if any("literal" in row.get(f"{side}type", "").lower() for side in ("subject", "object")):
         return "of a literal, which is no column"
-    if "sssom:NoTermFound" in (row.get("subjectid"), row.get("objectid")):
+    if "sssom:NoTermFound" in map(row.get, _ENDS):
         return "that found no partner"
-    return _OTHER_RELATION if row and row.get("predicateid", "").lower() not in map(str.lower, SAME) else None
+    return _OTHER_RELATION if row.get("predicateid", "").lower() not in map(str.lower, SAME) else None
 
 
 def _curie(curie: str, sources: Mapping[str, str]) -> tuple[str, str]:
     """The source and the column that `prefix:name` names."""
     prefix, _, name = curie.partition(":")
-    if not prefix or not name:
-        raise csv.Error("subject_id and object_id must each be prefix:name")
     return _item(curie) if name.startswith("//") else (sources.get(prefix, prefix), unquote(name))

@@ -82,6 +82,11 @@ class Table:
         """The place of a row of the frame, for a message."""
         return describe_place(*self.places.row(index))
 
+    def note(self, index: int, reason: str) -> Note:
+        """A note on a row of the frame."""
+        file, sheet, row = self.places.row(index)
+        return Note(file, sheet, row, reason)
+
     def filter(self, keep: pl.Series) -> Self:
         return replace(self, frame=self.frame.filter(keep), places=self.places.filter(keep))
 

@@ -92,7 +92,7 @@ def _chosen(questions: Sequence[str], unreadable: Mapping[str, Unreadable], expo
     if export.label:
         choice = list(filter(None, [find_name(export.label, questions, export.origin)]))
     else:
-        asked = [name for name in questions if not _REMARK.fullmatch(name)] or questions
+        asked = [name for name in questions if not _REMARK.fullmatch(name)] or list(questions)
         choice = [name for name in asked if name not in unreadable] or asked[:1]
         choice = ["label"] if "label" in choice else choice
     if len(choice) != 1:

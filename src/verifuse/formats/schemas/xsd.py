@@ -13,6 +13,7 @@ from verifuse.tables.address import Address
 from verifuse.tables.markup import local_name, parse_xml
 
 _IMPORTING = ("import", "include", "redefine", "override")
+_UNDECLARED = ("unknown element", "unknown type", "missing group", "missing base", "missing attribute")
 _BUILT_IN = ("http://www.w3.org/", "http://schemas.xmlsoap.org/")
 """The library has its own copies of these namespaces' common schemas."""
 
@@ -30,12 +31,10 @@ def read_xsd(address: Address) -> SchemaColumns:
     except (xmlschema.XMLSchemaException, RecursionError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise VerifuseError(f"{address.target} cannot be read as an XSD: {cause} Mend it there.") from None
-    for error in schema.maps.all_errors:
-        if error.message.startswith(
-            ("unknown element", "unknown type", "missing group", "missing base", "missing att")
-        ):
+    for fault in (each.message for each in schema.maps.all_errors):
+        if fault.startswith(_UNDECLARED):
             raise VerifuseError(
-                f"{address.target} lacks a part ({error.message}). Import the file that declares it, by schemaLocation."
+                f"{address.target} lacks a part ({fault}). Import the file that declares it, by schemaLocation."
             )
     return unfold(
         lambda depth: (path for root in schema.root_elements for path in _paths(root, "", (), depth)), address
@@ -45,7 +44,7 @@ def read_xsd(address: Address) -> SchemaColumns:
 def _check_imports(address: Address) -> dict[str, str]:
     """Refuse imports that cannot be followed. For each location that has a copy in the folder, give the copy's URL."""
     imports = Imports(address)
-    copies = {}
+    copies: dict[str, str] = {}
     files: list[Path] = [address.path.resolve()]
     for number, file in enumerate(files):  # the list grows
         root = parse_xml(read_bytes(file if number else address), str(file) if number else address.target)

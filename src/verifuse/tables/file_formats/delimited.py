@@ -111,9 +111,9 @@ def _rows(text: bytes, dialect: Dialect, address: Address) -> Iterator[list[str]
     """Rows of any lengths, which no frame can hold."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
-    quoting = csv.QUOTE_MINIMAL if dialect.is_quoted else csv.QUOTE_NONE
+    quote = '"' if dialect.is_quoted else None
     try:
-        yield from csv.reader(lines, delimiter=dialect.separator, quoting=quoting)
+        yield from csv.reader(lines, delimiter=dialect.separator, quotechar=quote)
     except csv.Error:
         raise VerifuseError(
             f"{address.target} has a cell longer than the limit of {MAX_CELL_BYTES:,} bytes. Is it a table?"

@@ -15,6 +15,7 @@ from verifuse.tables.address import Address
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|"}
 DETECTION_LINES = 50
+DETECTION_WIDTH = 1000
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _TEXT_AFTER_QUOTES = re.compile(rb'"(?<![^\t\r\n]")[^"\t\r\n]*[^"\\\t\r\n]" *[^" \t\r\n]')
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
@@ -92,7 +93,8 @@ def _detect_separator(sample: str) -> str:
         return "".join(choice)
     from clevercsv import Detector
 
-    detected = Detector().detect("".join(f"{line[:1000]}\n" for line in lines), delimiters=choice)
+    shortened = "".join(f"{line[:DETECTION_WIDTH]}\n" for line in lines).replace("\0", "")
+    detected = Detector().detect(shortened, delimiters=choice)
     return detected.delimiter if detected and detected.delimiter else choice[0]
 
 

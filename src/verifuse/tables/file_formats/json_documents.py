@@ -31,7 +31,7 @@ Path = tuple[str, ...]
 def read_json(data: bytes, address: Address) -> Records | Table:
     text, encoding = as_utf8(data, address)
     try:
-        documents = list(_documents(text.decode(), address))
+        documents = list(_documents(_unfenced(text.decode()), address))
         is_lines = len(documents) != 1 or (address.suffix in (".jsonl", ".ndjson") and isinstance(documents[0], dict))
         rows, notes = (documents, []) if is_lines else _rows_of(documents[0], address)
     except json.JSONDecodeError as error:
@@ -50,6 +50,11 @@ def read_json(data: bytes, address: Address) -> Records | Table:
         if not isinstance(row, dict):
             raise VerifuseError(f'{address.target}, item {number}: a row must be an object, such as {{"id": 1}}.')
     return Records(rows, notes)
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence around a text that was copied from a chat or a README."""
+    return re.sub(r"\A```\w*|```\s*\Z", "", text) if text.startswith("```") else text
 
 
 def _documents(text: str, address: Address) -> Iterator[Any]:
@@ -87,7 +92,7 @@ def _rows_of(document: Any, address: Address) -> tuple[Sequence[Any], list[Note]
             f"{address.target} holds several lists: {listed(lists)}. To choose one, {address.advice('table=NAME')}."
         )
     if lists:
-        return _unwrapped(document, *lists.values(), address=address)
+        return _unwrapped(document, next(iter(lists.values())), address)
     columns = list(document.values())
     if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)], []

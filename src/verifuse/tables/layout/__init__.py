@@ -60,7 +60,7 @@ def _without_rows(table: Table, kinds: dict[int, str]) -> Table:
     """Move rows into the notes. `kinds` says what each is, by its index."""
     if not kinds:
         return table
-    notes = (Note(*table.places.row(n), set_aside(kinds[n], table.frame.row(n))) for n in sorted(kinds))
+    notes = (table.note(n, set_aside(kinds[n], table.frame.row(n))) for n in sorted(kinds))
     return table.noting(*notes).filter(~pl.int_range(table.frame.height, eager=True).is_in(list(kinds)))
 
 
@@ -69,5 +69,5 @@ def _doubtful_first_row(table: Table, address: Address) -> list[Note]:
     words = [] if "header" in address.hints else words_above_numbers(table)
     if not any(word.isalpha() and len(word) > len("n/a") for word in words) or not all(table.frame.row(0)):
         return []
-    file, sheet, row = table.places.row(0)
-    return [Note(file, sheet, row, f"read as data; if it holds the column names, {address.advice(f'header={row}')}")]
+    advice = address.advice(f"header={table.places['row'][0]}")
+    return [table.note(0, f"read as data; if it holds the column names, {advice}")]
