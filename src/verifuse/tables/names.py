@@ -25,20 +25,20 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def fold_all(names: pl.Expr) -> pl.Expr:
+def _fold_all(names: pl.Expr) -> pl.Expr:
     """The same for a whole column."""
     return names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+", "")
 
 
 def _loosest(names: pl.Expr) -> pl.Expr:
     """Also without the leading zeros that a spreadsheet drops, and the `.0` that pandas puts after whole numbers."""
-    return fold_all(names).str.replace(r"^([0-9]+)\.0$", "${1}").str.strip_chars_start("0")
+    return _fold_all(names).str.replace(r"^([0-9]+)\.0$", "${1}").str.strip_chars_start("0")
 
 
 _FORMS: tuple[Callable[[pl.Expr], pl.Expr], ...] = (
     lambda names: names,
     lambda names: names.str.to_lowercase(),
-    fold_all,
+    _fold_all,
     _loosest,
 )
 """The forms in which names are compared, the strictest first."""
@@ -75,8 +75,9 @@ def find_name(name: str, names: Collection[str], where: str) -> str | None:
     """The one of `names` that `name` means. `where` starts the message if it could mean several."""
     if name in names:
         return name
+    alike = [other for other in names if other.lower() == name.lower()]
     folded = fold(name)
-    alike = [other for other in names if fold(other) == folded]
+    alike = alike or [other for other in names if fold(other) == folded]
     if len(alike) > 1:
         raise VerifuseError(f"{where}: {name!r} could mean any of {listed(alike)}. Spell it exactly.")
     return alike[0] if alike else None
@@ -96,9 +97,11 @@ def distinct(headers: Iterable[str]) -> list[str]:
     Polars takes `*` and `^...$` for patterns wherever they name a column, so those get a space after them.
     """
     headers = [f"{header} " if re.fullmatch(r"(?s)\*|\^.*\$", header) else header for header in headers]
-    given, names = set(headers), dict[str, None]()
+    given = set(headers)
+    names: dict[str, None] = {}
     for header in headers:
-        name, number = header, 1
+        name = header
+        number = 1
         while name in names or (number > 1 and name in given):
             number += 1
             name = f"{header} ({number})"

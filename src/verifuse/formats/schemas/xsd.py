@@ -13,7 +13,7 @@ from verifuse.tables.address import Address
 from verifuse.tables.markup import local_name, parse_xml
 
 _IMPORTING = ("import", "include", "redefine", "override")
-_UNDECLARED = ("unknown element", "unknown type", "missing group", "missing base", "missing attribute")
+_UNDECLARED = ("unknown element", "unknown type", "unknown attribute", "missing group", "missing base type", "global ")
 _BUILT_IN = ("http://www.w3.org/", "http://schemas.xmlsoap.org/")
 """The library has its own copies of these namespaces' common schemas."""
 
