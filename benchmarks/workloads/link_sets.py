@@ -17,7 +17,7 @@ LABELS = ["_source", "_entity"]
 def public_set(folder: Path) -> pl.DataFrame:
     """All rows of `sources/` under the columns that `merge` matches them into, with the entities of `truth.csv`."""
     tables = read_sources(sorted((folder / "sources").iterdir()))
-    schema = matching.match(tables, read_feedback([], [], ["pairs"]), matching.MatchOptions((), (), (), None, 0))
+    schema = matching.match(tables, read_feedback([], [], ["pairs"]), matching.MatchOptions())
     records = Records([SourceRecords.of(table) for table in tables], schema.mapping)
     truth = pl.read_csv(folder / "truth.csv", infer_schema=False).cast({"row": pl.UInt32})
     rows = records.rows.join(truth, on=["source", "row"], how="left", maintain_order="left")

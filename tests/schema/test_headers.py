@@ -13,7 +13,7 @@ from verifuse.schema.relations.headers import Contrast, HeaderComparer
         ("NetPay", "net_pay", Contrast.EQUAL),
         ("sector", "business segment", Contrast.UNRELATED),
         ("asset_value", "total_assets_val", Contrast.UNRELATED),
-        ("customer name", "client name", Contrast.UNRELATED),
+        ("customer name", "client name", Contrast.SYNONYMOUS),
         ("column 3", "column 4", Contrast.UNRELATED),
         ("order date", "payment date", Contrast.QUALIFIED),
         ("price", "net price", Contrast.QUALIFIED),
@@ -39,6 +39,7 @@ def test_opposites_stay_apart_and_are_asked_about(table):
     )
     result = verifuse.merge([one, other], key="id", ask=20)
     assert result.table.width == 9
+    assert verifuse.match([one, other]).matches.filter("match")["left"].to_list() == ["id"]
     assert ("start date", "end date") in result.questions.filter(kind="columns").select("left", "right").rows()
 
 

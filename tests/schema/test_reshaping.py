@@ -106,6 +106,27 @@ def test_a_date_is_joined_and_not_split(people):
     assert sorted(result.table["born"]) == sorted(people["born"])
 
 
+@pytest.mark.parametrize(
+    "whole",
+    [
+        pl.format("{} {} {}", pl.Series(["Mr", "Dr"] * 150), "vn", "nn"),
+        pl.format("{}. {}", pl.col("vn").str.head(1), "nn"),
+    ],
+)
+def test_parts_are_joined_where_the_whole_has_a_title_or_an_initial(parts, whole):
+    files = [parts[:200].select("code", "vn", "nn"), parts.select("code", person=whole)[100:]]
+    result = verifuse.merge(files, key="code")
+    assert result.table.columns == ["code", "person"]
+    assert result.table.filter(code=parts["code"][0])["person"].item() == "{} {}".format(*parts.row(0))
+
+
+def test_rounded_numbers_are_split_out_of_a_fixed_text(people):
+    places = people.select("number", lat=pl.col("number") * 0.123457 - 9, lon=pl.col("number") ** 0.7 + 0.01234)
+    points = places.select("number", at=pl.format("POINT({} {})", pl.col("lon").round(3), pl.col("lat").round(3)))
+    result = verifuse.merge([places[:200].cast(pl.String), points[100:].cast(pl.String)], key="number")
+    assert result.table.filter(number="299").select("lat", "lon").row(0) == ("27.914", "54.084")
+
+
 def test_an_email_address_is_no_whole(parts):
     mails = parts.select("code", mail=pl.format("{}.{}@example.org", "vn", "nn"))
     assert verifuse.merge([parts, mails]).columns["template"].count() == 0

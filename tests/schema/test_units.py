@@ -66,6 +66,13 @@ def test_another_factor_is_reported_and_keeps_columns_apart(scaled, headers):
     assert any("constant factor" in line and "= 1.19 x" in line for line in result.summary)
 
 
+@pytest.mark.parametrize("names", ["a b c", "x y z"])
+def test_whole_numbers_in_two_stated_units_are_not_taken_for_ids(table, names):
+    one = table("name|town|Height (cm)", "a|Oslo|170", "b|Rome|183", "c|Bern|178")
+    other = pl.DataFrame({"name": names.split(), "town": one["town"], "Height (in)": ["67", "72", "70"]})
+    assert set(verifuse.merge([one, other], key="name").table["Height (cm)"]) == {"170", "183", "178"}
+
+
 def test_a_factor_can_be_given(scaled, table):
     columns = table("source|column|merged|factor", "a|net|net|", "b|gross|net|0,5")
     result = verifuse.merge(scaled("net", "gross", 2), key="number", columns=columns)
@@ -118,3 +125,23 @@ def test_typed_numbers_survive_a_conversion():
 )
 def test_a_converted_number_is_as_precise_as_its_original(conversion, cells, converted):
     assert conversion.apply(pl.Series(cells)).to_list() == converted
+
+
+@pytest.mark.parametrize(("factor", "unit", "first"), [(100, "%", "2000%"), (0.45359237, " kg", "9.07 kg")])
+def test_bare_numbers_take_the_unit_that_linked_cells_state(factor, unit, first):
+    bare = pl.DataFrame({"id": list("abcdef"), "share": ["20", "31", "44.5", "52", "67", "75"]})
+    stated = bare[1:].with_columns(pl.format("{}" + unit, (pl.col("share").cast(float) * factor).round(2)))
+    assert verifuse.merge([bare, stated], key="id").table["share"][0] == first
+
+
+def test_a_unit_in_the_header_is_compared_with_one_in_the_cells(scaled):
+    files = scaled("weight (lb)", "mass", 0.45359237)
+    files["b"] = files["b"].with_columns(pl.col("mass") + " kg")
+    assert verifuse.merge(files, key="number").table.width == 3
+
+
+@pytest.mark.parametrize(("currency", "width"), [("USD", 3), ("EUR", 5)])
+def test_a_column_of_currencies_keeps_their_amounts_apart(table, currency, width):
+    one = table("sku|price|currency", "a|40|USD", "b|80|USD", "c|15|USD")
+    other = table("sku|price|currency", f"a|38|{currency}", f"b|81|{currency}", f"d|9|{currency}")
+    assert verifuse.merge([one, other], key="sku").table.width == width

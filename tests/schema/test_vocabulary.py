@@ -77,6 +77,13 @@ def test_arbitrary_codes_are_learned_from_linked_rows(people):
     assert sorted(result.table.select("name", "town").rows()) == sorted(people.select("name", "town").rows())
 
 
+def test_coded_columns_are_matched_by_linked_rows_under_unlike_headers(people):
+    words = people.select("number", "name", sex=pl.Series(["male", "male", "female"] * 100))
+    codes = words.select("number", "name", Geschlecht=pl.col("sex").replace({"male": "m", "female": "w"}))
+    result = verifuse.merge([words[:200], codes[100:]], key="number")
+    assert result.table[:, 2].value_counts().sort("count").rows() == [("female", 100), ("male", 200)]
+
+
 def test_a_finer_value_is_not_mapped_to_a_coarser_one(people):
     fine = people.select(
         "name", "born", area=pl.Series(["Andes", "Amazon", "Sahel", "Pacific", "Pacific", "Sahel"] * 50)

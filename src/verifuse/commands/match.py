@@ -12,9 +12,12 @@ from verifuse.feedback import lapses, read_feedback
 from verifuse.formats import exports
 from verifuse.formats.mappings import Mappings, read_mappings
 from verifuse.formats.schemas import read_tables
+from verifuse.phrases import SummaryLine, count
 from verifuse.results import Result, Run
 from verifuse.schema.column_matches import ColumnMatcher
+from verifuse.schema.evidence import ColumnEvidence
 from verifuse.schema.naming import name_columns
+from verifuse.schema.relations.vetting import contrary_pairs
 from verifuse.tables import Inputs, Sources, read_all
 
 
@@ -51,17 +54,20 @@ def match(
     [('Quantity', 'qty'), ('unit_price', 'unitPrice')]
     """
     export = as_texts(export)
-    tables, given = read_tables(files), read_all(read_mappings(candidates), "candidates")
+    tables = read_tables(files)
+    given = read_all(read_mappings(candidates), "candidates")
     if len(tables) < 2:
         raise VerifuseError("Matching needs two or more tables. Give another file.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["pairs"])
-    matcher = ColumnMatcher(tables, feedback, given, embeddings)
-    found = matcher.with_questions(matcher.decide(), ask)
-    columns, settled = name_columns(found.columns), found.settled
+    evidence = ColumnEvidence(tables, embeddings)
+    matcher = ColumnMatcher(evidence.similarity, feedback, given)
+    contrary = contrary_pairs(matcher, evidence.from_duplicates.judge)
+    found = matcher.with_questions(matcher.decide(doubtful=contrary), ask)
+    columns = name_columns(found.columns)
+    settled = found.settled
     summary = [
-        f"Tables: {len(tables):,}. Columns: {columns.height:,}, in {columns['merged'].n_unique():,} groups. "
-        f"Matches: {found.matches['match'].sum():,}.",
+        _counts(len(tables), columns, found.matches),
         f"Expected errors among the pairs: {settled.expected_errors:,.1f}.",
         *settled.worker_report.summary(),
         "Fill in the labels of questions.csv, and run again with --checked."
@@ -83,3 +89,10 @@ def match(
         files=exports.export(found.matches, export),
     )
     return runs.save(result, out, formats)
+
+
+def _counts(tables: int, columns: pl.DataFrame, pairs: pl.DataFrame) -> str:
+    groups = columns["merged"].n_unique()
+    matches = int(pairs["match"].sum())
+    line = f"Tables: {tables:,}. Columns: {columns.height:,}, in {count(groups, 'group')}. Matches: {matches:,}."
+    return SummaryLine(line, tables=tables, columns_in=columns.height, columns_out=groups, matches=matches)

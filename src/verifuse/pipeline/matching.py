@@ -6,14 +6,16 @@ itself; and afterwards, from the links.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
 from verifuse.feedback import Feedback
 from verifuse.inference.arrays import Ints
+from verifuse.runs.memo import Memo, NoMemo
 from verifuse.schema import listing
 from verifuse.schema.column_matches import ColumnMatches
+from verifuse.schema.evidence import ColumnEvidence
 from verifuse.schema.learning import LearnedSchema, MatchOptions, SchemaLearner
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import resolver
@@ -72,12 +74,14 @@ class Schema:
         return asked.filter(pl.Series([placed.isdisjoint((end[:2], end[2:])) for end in ends], dtype=pl.Boolean))
 
 
-def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions) -> Schema:
+def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions, memo: Memo | None = None) -> Schema:
     """The columns under which the records are linked."""
-    learner = SchemaLearner(tables, feedback, options)
-    return Schema(learner, learner.before_linking())
+    evidence = (memo or NoMemo()).reuse("profiling", (), partial(ColumnEvidence, tables, options.embeddings))
+    learner = SchemaLearner(evidence, feedback, options)
+    return Schema(learner, learner.learn(evidence.from_duplicates, final=False))
 
 
 def refine(schema: Schema, group_of_row: Ints) -> Schema:
     """The columns of the result. `group_of_row` runs through all the tables' rows, and is equal for linked ones."""
-    return Schema(schema.learner, schema.learner.after_linking(group_of_row))
+    learner = schema.learner
+    return Schema(learner, learner.learn(learner.evidence.from_links(group_of_row), final=True))

@@ -60,7 +60,7 @@ def merge(
     feedback = register.follow_answers(feedback, followed)
     about_columns, about_records = _said_by_stage(feedback)
 
-    match = partial(matching.match, [source.table for source in followed.sources], feedback, options.match)
+    match = partial(matching.match, [source.table for source in followed.sources], feedback, options.match, memo)
     matched = memo.reuse("matching", (about_columns, options.match.ask), match)
     records = memo.reuse("parsing", matched.mapping, partial(Records, followed.sources, matched.mapping))
 

@@ -74,4 +74,4 @@ def has_decimal_comma(texts: Iterable[str]) -> bool:
 def labelled(cells: pl.Series, label: str) -> pl.Series:
     """With a unit or currency after each number that has none."""
     is_bare = cells.str.contains(r"\d\s*$") & ~cells.str.contains(r"\p{Sc}|\pL\pL") & bool(label)
-    return (cells.str.strip_chars() + f" {label}").zip_with(is_bare, cells)
+    return (cells.str.strip_chars() + (label if label == "%" else f" {label}")).zip_with(is_bare, cells)

@@ -23,8 +23,6 @@ log = logging.getLogger(__name__)
 
 ColumnPair = tuple[int, int]
 """Two columns' numbers, the lower first."""
-LISTED = 0.05
-"""Less likely pairs are left out of the results, unless the user gave them."""
 
 
 @dataclass(frozen=True)
@@ -60,22 +58,15 @@ class ColumnMatches:
 
 
 class ColumnMatcher:
-    """Reads the tables once. The columns can then be decided again cheaply, as linked rows tell more about them."""
+    """The columns can be decided again and again, as linked rows tell more about them."""
 
-    def __init__(
-        self,
-        tables: Sequence[Table],
-        feedback: Feedback,
-        candidates: Sequence[Table] = (),
-        embeddings: str | None = None,
-    ) -> None:
-        log.info("Comparing columns")
-        self.columns = ColumnSimilarity(tables, embeddings)
+    def __init__(self, columns: ColumnSimilarity, feedback: Feedback, candidates: Sequence[Table] = ()) -> None:
+        self.columns = columns
         self._items = Items(self.columns.frame.select("source", name="column"))
         self._said = self._items.said(feedback)
         self._scores = _other_matchers(self._items, candidates)
         if len(self._said.left):
-            self.columns.learn(self._said.left, self._said.right, self._said.yes)
+            self.columns = columns.refitted(self._said.left, self._said.right, self._said.yes)
         self.decide = cache(self._decide)
 
     def answered(self, *, yes: bool) -> set[ColumnPair]:
@@ -116,7 +107,7 @@ class ColumnMatcher:
         log.info("Deciding %s pairs of columns", f"{len(left):,}")
         pairs = self._items.named(left, right)
         decided = decide_pairs(pairs, features, self._said.feedback, defaults=PARAMETERS.network_priors)
-        is_listed = (decided.matches["probability"].to_numpy() >= LISTED) | _marked(left, right, given)
+        is_listed = (decided.matches["probability"].to_numpy() >= PARAMETERS.least_listed) | _marked(left, right, given)
         return ColumnMatches(
             columns=self._grouped(left, right, decided, is_apart),
             matches=decided.matches.filter(is_listed),

@@ -37,13 +37,18 @@ def copy_group(
     factors = {entry.column: Affine(entry.factor) for entry in entries if entry.factor}
     is_labelled = not is_key and not factors and harmonizing.needs_labels(group, judge)
     conversions = {} if is_key or is_labelled else harmonizing.conversions(group, name, judge, preferred)
+    if is_labelled:
+        labels = {column: column.measure.label for column in group if column.measure.in_header}
+    else:
+        units = (each.measure.affix for each in group if each.measure.in_cells and not each.measure.currency)
+        labels = dict.fromkeys(conversions, next(units, ""))
     vocabulary = learn_vocabulary(group, judge.linked, preferred=preferred, only_standards=is_key)
     copies = {
         column: Copy(
             column.header,
             name,
             _unit_conversion(column, factors.get(column, conversions.get(column))),
-            label=column.measure.label if is_labelled and column.measure.in_header else "",
+            label=labels.get(column, ""),
             value_map=_overruled(vocabulary.maps.get(column, {}), given_maps.get(column, {})),
         )
         for column in group

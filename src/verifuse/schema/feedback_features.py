@@ -13,8 +13,6 @@ from verifuse.inference.arrays import Floats, Ints, components
 from verifuse.inference.tfidf import Sparse
 from verifuse.schema.consistency import entries, symmetric
 
-FOLDS = 5
-
 
 class _Checks(NamedTuple):
     left: Ints
@@ -23,13 +21,13 @@ class _Checks(NamedTuple):
 
 
 def feedback_features(
-    left: Ints, right: Ints, prior: Floats, source: Ints, checked: Ints, yes: Floats
+    left: Ints, right: Ints, prior: Floats, source: Ints, checked: Ints, yes: Floats, folds: int
 ) -> dict[str, Floats]:
     """Features of every pair, given its prior probability, and the places and labels of the checked pairs."""
     priors = symmetric(left, right, prior, len(source))
     found = _features(left, right, priors, source, _Checks(left[checked], right[checked], yes))
-    for fold in range(min(FOLDS, len(checked))):
-        in_fold = np.arange(len(checked)) % FOLDS == fold
+    for fold in range(min(folds, len(checked))):
+        in_fold = np.arange(len(checked)) % folds == fold
         held_out = checked[in_fold]
         rest = _Checks(left[checked[~in_fold]], right[checked[~in_fold]], yes[~in_fold])
         for name, values in _features(left[held_out], right[held_out], priors, source, rest).items():

@@ -1,10 +1,11 @@
-"""One unit for the columns of a group: that of its name, or else each cell with its own."""
+"""One unit for the columns of a group. Where none fits them all, each cell is labelled with its own."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from verifuse.schema.relations.columns import SourceColumn
-from verifuse.schema.relations.measures import Affine, currencies_differ, read_measure
+from verifuse.schema.relations.measures import Affine, read_measure
 from verifuse.schema.relations.verdicts import ColumnJudge, Finding
 
 Group = Sequence[SourceColumn]
@@ -26,22 +27,29 @@ def needs_labels(group: Group, judge: ColumnJudge) -> bool:
 
 
 def fitting_headers(group: Group, judge: ColumnJudge) -> list[str]:
-    """The headers that may name a group: those that state its unit, unless the unit moves into the cells."""
+    """The headers that may name a group: those with the unit of most cells, unless units move into the cells."""
     if needs_labels(group, judge):
         return [column.measure.name for column in group]
-    return [column.header for column in group if column.measure.in_header] or [column.header for column in group]
+    stated = [column for column in group if column.measure.in_header]
+    cells = Counter[tuple[str, float]]()
+    for column in stated:
+        cells[column.measure.unit, column.measure.scale] += column.cells.count()
+    unscaled_first = sorted(cells, key=lambda measure: (measure[1] != 1, measure))
+    usual = max(unscaled_first, key=cells.__getitem__, default=None)
+    return [column.header for column in stated or group if usual in (None, (column.measure.unit, column.measure.scale))]
 
 
 def conversions(
     group: Group, name: str, judge: ColumnJudge, preferred: Sequence[SourceColumn]
 ) -> Mapping[SourceColumn, Affine]:
-    """Into the unit of the group's name, or else of its fullest column. Columns that need none are left out."""
+    """Into the unit that cells state, or else that of the name or the fullest column. Identities are left out."""
     numeric = [column for column in group if column.is_numeric]
     if not numeric:
         return {}
 
-    def merit(column: SourceColumn) -> tuple[bool, bool, bool, int]:
-        return column.header == name, column.measure.in_header, column in preferred, column.cells.count()
+    def merit(column: SourceColumn) -> tuple[bool, bool, bool, bool, int]:
+        measure = column.measure
+        return measure.in_cells, column.header == name, measure.in_header, column in preferred, column.cells.count()
 
     root = max(numeric, key=merit)
     is_renamed = root.measure.in_header and root.header != name
@@ -59,7 +67,7 @@ def _conversion(column: SourceColumn, target: SourceColumn, judge: ColumnJudge) 
     """None if neither the headers nor linked rows tell."""
     if stated := column.measure.conversion_to(target.measure):
         return stated
-    if currencies_differ(column.measure, target.measure):
+    if judge.currencies_differ(column, target):
         return None
     verdict = judge.verdict(column, target)
     if verdict.finding is Finding.SHOWN:

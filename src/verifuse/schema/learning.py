@@ -8,23 +8,21 @@ from itertools import product
 import polars as pl
 
 from verifuse.feedback import Feedback
-from verifuse.inference.arrays import Ints
 from verifuse.pairs.clustering import extend_labels
-from verifuse.schema import harmonizing, linked_rows
+from verifuse.schema import harmonizing
 from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches, ColumnPair
 from verifuse.schema.columns_file import read_renames, read_value_maps
 from verifuse.schema.copying import GroupCopies, copy_group
 from verifuse.schema.corrections import ColumnCorrections, read_corrections
 from verifuse.schema.earlier import EarlierColumns
+from verifuse.schema.evidence import ColumnEvidence, RowEvidence
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import NameRequest, name_groups
-from verifuse.schema.relations.columns import LinkedColumns, SourceColumn, source_columns
-from verifuse.schema.relations.composites import Composite, find_composites
-from verifuse.schema.relations.headers import HeaderComparer
-from verifuse.schema.relations.known_composites import known_composites
+from verifuse.schema.relations.columns import SourceColumn
+from verifuse.schema.relations.composites import Composite
 from verifuse.schema.relations.verdicts import ColumnJudge, ColumnVerdict
 from verifuse.schema.relations.vetting import column_groups, vet
-from verifuse.schema.reshaping import Reshape, Reshaper, SplitTrials
+from verifuse.schema.reshaping import Reshape, Reshaper
 from verifuse.schema.transforms import Copy, Join, SourceMapping, Split
 from verifuse.tables import Table
 from verifuse.tables.names import distinct
@@ -61,40 +59,27 @@ class LearnedSchema:
 
 
 class SchemaLearner:
-    """Reads the tables once, and learns a mapping from a sample of linked rows."""
+    """Joins the sources' evidence with what people said."""
 
-    def __init__(self, tables: Sequence[Table], feedback: Feedback, options: MatchOptions) -> None:
-        self._tables = tables
+    def __init__(self, evidence: ColumnEvidence, feedback: Feedback, options: MatchOptions) -> None:
+        self.evidence = evidence
+        self._tables = evidence.tables
+        self._columns = evidence.columns
         self._options = options
-        self._matcher = ColumnMatcher(tables, feedback, (), options.embeddings)
-        self._columns = source_columns(tables, self._matcher.columns)
-        self._headers = HeaderComparer([column.header for column in self._columns])
+        self._matcher = ColumnMatcher(evidence.similarity, feedback)
         self._refused = self._matcher.answered(yes=False)
-        corrections = read_corrections(self._columns, tables, options.columns, options.key)
+        corrections = read_corrections(self._columns, self._tables, options.columns, options.key)
         self._corrections = corrections.overruled_by(self._matcher.answered(yes=True), self._refused)
         self._renames = read_renames(self._columns, feedback)
         self._value_maps = read_value_maps(self._columns, options.values)
-        self._trials = SplitTrials()
-        self._duplicates = self._matcher.columns.duplicates
-        self._first_evidence = self._evidence(self._duplicates.rows)
 
-    def before_linking(self) -> LearnedSchema:
-        """From the rows that duplicate-based matching lined up. Columns in doubt stay together, as evidence."""
-        return self._learn(*self._first_evidence, final=False)
+    def learn(self, rows: RowEvidence, *, final: bool) -> LearnedSchema:
+        """Unless it is `final`, columns in doubt stay together, as evidence for linking, and nothing is asked.
 
-    def after_linking(self, group_of_row: Ints) -> LearnedSchema:
-        """From the links, for each two tables whose duplicates were not already a full and clean sample."""
-        ample = {pair: self._duplicates.rows[pair] for pair in self._duplicates.ample}
-        links = linked_rows.from_groups(self._tables, group_of_row, known=ample)
-        return self._learn(*(self._evidence(ample | links) if links else self._first_evidence), final=True)
-
-    def _evidence(self, rows: linked_rows.LinkedRows) -> tuple[ColumnJudge, list[Composite]]:
-        """A composite is dropped if people said no to every one of its parts."""
-        linked = LinkedColumns(self._columns, rows)
-        composites = [*find_composites(linked), *known_composites(linked, self._headers)]
-        return ColumnJudge(linked, self._headers), [each for each in composites if not _pairs(each) <= self._refused]
-
-    def _learn(self, judge: ColumnJudge, composites: Sequence[Composite], *, final: bool) -> LearnedSchema:
+        A composite is dropped if people said no to every one of its parts.
+        """
+        judge = rows.judge
+        composites = [each for each in rows.composites if not _pairs(each) <= self._refused]
         parted = set[ColumnPair]().union(*map(_pairs, composites))
         vetted = vet(self._matcher, judge, parted, self._options.ask * final, final=final)
         groups = self._named_groups(vetted.matches, judge)
@@ -151,7 +136,7 @@ class SchemaLearner:
         earlier = set(self._options.earlier.names.values())
         lasting = {name for name, old in zip(groups, former_names, strict=True) if old in earlier}
         outputs = {column: name for name, group in groups.items() for column in group}
-        reshaper = Reshaper(outputs, composites, self._trials, lasting)
+        reshaper = Reshaper(outputs, composites, self.evidence.trials, lasting)
         reshapes = reshaper.reshapes(self._corrections)
         replaced = {column for each in reshapes for column in each.columns if reshaper.is_replaced(column, each)}
         replaced.update(column for given in self._corrections.reshapes for column in given.columns)

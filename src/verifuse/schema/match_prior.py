@@ -64,6 +64,10 @@ class MatchParameters:
     """The most log-odds of a pair that is known to differ, such as a whole and its part."""
     shown: float = 3.0
     """The least log-odds of a pair that linked rows show to be one column."""
+    least_listed: float = 0.05
+    """Less likely pairs are left out of the results, unless the user gave them."""
+    folds: int = 5
+    """Of the cross-fitting of the feedback features."""
 
 
 PARAMETERS = MatchParameters()
@@ -96,7 +100,9 @@ def candidate_features(
         unaided = _with_priors(features)
         prior = expit(unaided.log_odds(unaided.weights))
         checked = places(left, right, said.left, said.right)[said.checked]
-        features |= feedback_features(left, right, prior, columns.source, checked, said.yes[said.checked])
+        features |= feedback_features(
+            left, right, prior, columns.source, checked, said.yes[said.checked], PARAMETERS.folds
+        )
     return left, right, _with_priors(features)
 
 

@@ -11,11 +11,13 @@ from verifuse.tables.names import split
 
 class Contrast(IntEnum):
     EQUAL = 0
-    UNRELATED = 1
+    SYNONYMOUS = 1
+    """`zip` and `post code`."""
+    UNRELATED = 2
     """`sector` and `business segment`: the headers say nothing either way."""
-    QUALIFIED = 2
+    QUALIFIED = 3
     """`order date` and `payment date`, `price` and `net price`, `2023` and `2024`."""
-    OPPOSITE = 3
+    OPPOSITE = 4
     """`start` and `end`, `debit` and `credit`."""
 
 
@@ -27,10 +29,12 @@ class HeaderComparer:
     def _contrast(self, one: str, other: str) -> Contrast:
         if "".join(split(one)) == "".join(split(other)):
             return Contrast.EQUAL
-        if _are_opposite(one, other):
+        if are_opposite(one, other):
             return Contrast.OPPOSITE
         if _is_placeholder(one) or _is_placeholder(other):
             return Contrast.UNRELATED
+        if set(self.words(one)) == set(self.words(other)):
+            return Contrast.SYNONYMOUS
         left, right = ({_heads().get(word, word) for word in self.words(header)} for header in (one, other))
         own = left - right, right - left
         if all(own):
@@ -42,7 +46,7 @@ class HeaderComparer:
         return Contrast.QUALIFIED if is_qualified else Contrast.UNRELATED
 
 
-def _are_opposite(one: str, other: str) -> bool:
+def are_opposite(one: str, other: str) -> bool:
     left = _sides(one)
     right = _sides(other)
     return any(line in right and not sides & right[line] for line, sides in left.items())

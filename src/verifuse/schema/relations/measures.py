@@ -1,10 +1,12 @@
 """What a column of numbers is measured in, as its header and its cells state it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from verifuse.schema.relations.parameters import PARAMETERS
 from verifuse.schema.word_lists import word_groups, word_set
 from verifuse.values import units
 from verifuse.values.currencies import currency_code
@@ -43,6 +45,12 @@ class Measure:
     in_header: bool = False
     in_cells: bool = False
     """Whether the cells carry their own unit or currency."""
+    affix: str = ""
+    """What nearly all cells have beside their number, if that is one sign or word."""
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.in_header or self.in_cells)
 
     @property
     def label(self) -> str:
@@ -53,7 +61,7 @@ class Measure:
 
     def is_unmatched_by(self, other: "Measure") -> bool:
         """Whether a header states a measure, and nothing makes the other column's comparable. Cells with units do."""
-        both_state_one = all(each.in_header or each.in_cells for each in (self, other))
+        both_state_one = not (self.is_bare or other.is_bare)
         return (self.in_header or other.in_header) and not (both_state_one and (self.in_cells or other.in_cells))
 
     def conversion_to(self, target: "Measure") -> Affine | None:
@@ -77,8 +85,13 @@ def read_measure(header: str, texts: Collection[str] = ()) -> Measure:
     scales = {word: factor for word, factor in _scales().items() if currency or len(word) > 1}
     scale = next((scales[token.lower()] for token in tokens if token.lower() in scales), 1.0)
     unit = " ".join(token for token in tokens if not currency_code(token) and token.lower() not in scales)
-    in_cells, cell_currency = _cell_measure(texts)
-    return Measure(name, unit, scale, currency or cell_currency, bool(stated), in_cells)
+    affixes = [affix for text in texts if (affix := NUMERAL.sub(" ", text).strip())]
+    if 2 * len(affixes) <= len(texts):
+        return Measure(name, unit, scale, currency, in_header=bool(stated))
+    ((usual, count),) = Counter(affixes).most_common(1)
+    affix = usual if count >= PARAMETERS.most * len(texts) else ""
+    currency = currency or _only_currency(set(affixes))
+    return Measure(name, unit, scale, currency, in_header=bool(stated), in_cells=True, affix=affix)
 
 
 def _scales() -> dict[str, float]:
@@ -103,10 +116,6 @@ def _is_measure(word: str) -> bool:
     return currency_code(lower) is not None
 
 
-def _cell_measure(texts: Collection[str]) -> tuple[bool, str]:
-    """Whether most cells have a sign or word beside their number, and the one currency that those name, if any."""
-    affixes = [affix for text in texts if (affix := NUMERAL.sub(" ", text).strip())]
-    if 2 * len(affixes) <= len(texts):
-        return False, ""
-    codes = {currency_code(token) for affix in set(affixes) for token in TOKEN.findall(affix)} - {None}
-    return True, str(codes.pop()) if len(codes) == 1 else ""
+def _only_currency(affixes: Collection[str]) -> str:
+    codes = {code for affix in affixes for token in TOKEN.findall(affix) if (code := currency_code(token))}
+    return codes.pop() if len(codes) == 1 else ""

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 
 import polars as pl
 
 from verifuse.schema.amounts import Amounts
 from verifuse.schema.relations.agreement import AgreementCounts, equal_meanings, equal_words
 from verifuse.schema.relations.columns import LinkedColumns, SourceColumn
+from verifuse.schema.relations.currency_columns import priced_differently
 from verifuse.schema.relations.factors import Factor, find_factor, fit
 from verifuse.schema.relations.headers import Contrast, HeaderComparer
 from verifuse.schema.relations.measures import Affine, currencies_differ
@@ -48,6 +49,7 @@ class ColumnJudge:
         self.linked = linked
         self.headers = headers
         self._verdict = cache(self._judge)
+        self._priced = cache(partial(priced_differently, linked, headers))
         self._amounts = cache(self._read_amounts)
 
     def verdict(self, one: SourceColumn, other: SourceColumn) -> ColumnVerdict:
@@ -57,13 +59,21 @@ class ColumnJudge:
         return ColumnVerdict(turned.finding, turned.conversion and turned.conversion.inverse())
 
     def factor(self, one: SourceColumn, other: SourceColumn) -> Factor | None:
-        if not (one.is_numeric and other.is_numeric and self.linked.cells(one, other.table)):
+        if not (one.is_numeric and other.is_numeric) or self._are_mostly_equal(one, other):
             return None
         return find_factor(*self._linked_amounts(one, other))
 
+    def currencies_differ(self, one: SourceColumn, other: SourceColumn) -> bool:
+        """By their headers and cells, or by their tables' columns of currencies, which then differ as well."""
+        if currencies_differ(one.measure, other.measure):
+            return True
+        return one in self._priced(one.table, other.table) and other in self._priced(other.table, one.table)
+
     def have_equal_numbers(self, one: SourceColumn, other: SourceColumn) -> bool:
-        if not self.linked.cells(one, other.table):
+        if not self.linked.filled(one, other):
             return False
+        if self._are_mostly_equal(one, other):
+            return True
         return fit(*self._linked_amounts(one, other), Affine()).kappa > PARAMETERS.mostly_agree
 
     def agreement(self, one: SourceColumn, other: SourceColumn, enough: float, *, strict: bool) -> AgreementCounts:
@@ -75,6 +85,10 @@ class ColumnJudge:
         counts = equal_words(pairs)
         if not pairs or counts.kappa > enough:
             return counts
+        if one.measure.in_cells != other.measure.in_cells and (one.measure.in_header or other.measure.in_header):
+            labels = ["" if column.measure.in_cells else column.measure.label for column in (one, other)]
+            labelled = [(f"{left} {labels[0]}".strip(), f"{right} {labels[1]}".strip()) for left, right in pairs]
+            return equal_meanings(labelled, exact_numbers=False)
         maps = learn_vocabulary([one, other], self.linked, by_association=not strict).maps
         pairs = [(maps.get(one, {}).get(left, left), maps.get(other, {}).get(right, right)) for left, right in pairs]
         return equal_meanings(pairs, exact_numbers=strict)
@@ -82,7 +96,7 @@ class ColumnJudge:
     def _judge(self, one: SourceColumn, other: SourceColumn) -> ColumnVerdict:
         left = one.measure
         right = other.measure
-        if currencies_differ(left, right):
+        if self.currencies_differ(one, other):
             return ColumnVerdict(Finding.CURRENCIES)
         contrast = self.headers.contrast(left.name, right.name)
         stated = left.conversion_to(right)
@@ -107,25 +121,38 @@ class ColumnJudge:
             factor = Factor(stated) if is_unit else factor
         else:
             shares_a_word = set(self.headers.words(one.header)) & set(self.headers.words(other.header))
-            states_a_unit = one.measure.in_header or other.measure.in_header
+            states_a_unit = not (one.measure.is_bare and other.measure.is_bare)
             is_money = bool(one.measure.currency or other.measure.currency)
             allows_scale = contrast < Contrast.QUALIFIED and bool(shares_a_word or states_a_unit)
             is_unit = (factor.is_unit and not is_money) or (factor.is_scale and allows_scale)
         is_one = is_unit and contrast is not Contrast.OPPOSITE
         return ColumnVerdict(Finding.SHOWN if is_one else Finding.FACTOR, factor.conversion)
 
-    def _read_amounts(self, column: SourceColumn, other_table: int) -> Amounts:
+    def _are_mostly_equal(self, one: SourceColumn, other: SourceColumn) -> bool:
+        """As texts, which spares reading the numbers. Zeros are equal in any unit. It holds if no row is linked."""
+        pairs = [(left, right) for left, right in self.linked.filled(one, other) if left.strip("0.,")]
+        return 2 * sum(left == right for left, right in pairs) >= len(pairs)
+
+    def _read_amounts(self, column: SourceColumn, other_table: int, affix: str) -> Amounts:
         cells = pl.Series(self.linked.cells(column, other_table), dtype=pl.String)
-        return Amounts.of(cells, decimal_comma=column.has_decimal_comma)
+        bare = cells.str.strip_prefix(affix).str.strip_suffix(affix).str.strip_chars()
+        return Amounts.of(bare, decimal_comma=column.has_decimal_comma)
 
     def _linked_amounts(self, one: SourceColumn, other: SourceColumn) -> tuple[Amounts, Amounts]:
-        return self._amounts(one, other.table), self._amounts(other, one.table)
+        """Cells such as `29%` count as numbers beside a column with no unit. Two units are left to `values`."""
+        left, right = (
+            self._amounts(column, partner.table, column.measure.affix if partner.measure.is_bare else "")
+            for column, partner in ((one, other), (other, one))
+        )
+        return left, right
 
 
 def _by_agreement(counts: AgreementCounts, contrast: Contrast) -> Finding:
     """Contrasting headers must agree in most rows. Others need only beat chance, as poor sources of one fact do."""
-    if counts.is_chance:
-        return Finding.UNRELATED if counts.rows >= PARAMETERS.many_rows else Finding.DISAGREE
+    if counts.is_chance and counts.rows >= PARAMETERS.many_rows:
+        return Finding.UNRELATED
+    if counts.is_chance and contrast > Contrast.SYNONYMOUS:
+        return Finding.DISAGREE
     if contrast is Contrast.OPPOSITE:
         if counts.rows and counts.kappa < PARAMETERS.opposites_agree:
             return Finding.DISAGREE

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations
 
 from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches, ColumnPair
 from verifuse.schema.relations.columns import SourceColumn
-from verifuse.schema.relations.headers import Contrast
-from verifuse.schema.relations.measures import currencies_differ
-from verifuse.schema.relations.parameters import PARAMETERS
+from verifuse.schema.relations.headers import are_opposite
+from verifuse.schema.relations.missed import missed_matches
 from verifuse.schema.relations.verdicts import ColumnJudge, ColumnVerdict, Finding
 
 CERTAIN = frozenset([Finding.OPPOSITE, Finding.CURRENCIES, Finding.FACTOR, Finding.UNRELATED])
@@ -49,11 +48,27 @@ def vet(
         found = {pair: verdict for pair, verdict in found.items() if pair not in apart and not is_allowed(pair)}
         if not found:
             tried = parted | together | apart.keys()
-            found = {pair: verdict for pair, verdict in _missed(groups, judge) if pair not in tried}
+            found = {pair: verdict for pair, verdict in missed_matches(groups, judge) if pair not in tried}
         if not found:
             return VettedMatches(matcher.with_questions(matches, ask), apart)
         apart |= {pair: verdict for pair, verdict in found.items() if verdict.finding is not Finding.SHOWN}
         together = (together | found.keys()) - apart.keys()
+
+
+def contrary_pairs(matcher: ColumnMatcher, judge: ColumnJudge) -> frozenset[ColumnPair]:
+    """The look-alikes with opposite headers or different currencies, unless people or linked rows join them.
+
+    This is all the vetting of `match`, which only lists pairs. A wrong one loses no data there.
+    """
+    columns = judge.linked.columns
+
+    def is_contrary(one: SourceColumn, other: SourceColumn) -> bool:
+        in_doubt = are_opposite(one.header, other.header) or judge.currencies_differ(one, other)
+        return in_doubt and judge.verdict(one, other).finding is not Finding.SHOWN
+
+    candidates = zip(*(ends.tolist() for ends in matcher.columns.candidates()), strict=True)
+    contrary = frozenset((one, other) for one, other in candidates if is_contrary(columns[one], columns[other]))
+    return contrary - matcher.answered(yes=True)
 
 
 def column_groups(columns: Sequence[SourceColumn], labels: Sequence[object]) -> list[list[SourceColumn]]:
@@ -69,7 +84,7 @@ def _conflicts(group: Group, judge: ColumnJudge, *, final: bool) -> Iterator[tup
     chained = {column: {column} for column in group}
     against = []
     for one, other in combinations(group, 2):
-        if other in shown[one] and not currencies_differ(one.measure, other.measure):
+        if other in shown[one] and not judge.currencies_differ(one, other):
             continue
         verdict = judge.verdict(one, other)
         if verdict.finding is Finding.SHOWN:
@@ -89,34 +104,3 @@ def _connect(chains: dict[SourceColumn, set[SourceColumn]], one: SourceColumn, o
     if other not in chains[one]:
         joined = chains[one] | chains[other]
         chains.update(dict.fromkeys(joined, joined))
-
-
-def _missed(groups: Sequence[Group], judge: ColumnJudge) -> Iterator[tuple[ColumnPair, ColumnVerdict]]:
-    """Columns that the matcher left apart, though in linked rows they agree or differ by a constant factor."""
-    tables = {column: {each.table for each in group} for group in groups for column in group}
-    for left, right in (pair for pair in judge.linked.table_pairs if pair[0] < pair[1]):
-        lone_left = [column for column in judge.linked.of_table[left] if right not in tables[column]]
-        lone_right = [column for column in judge.linked.of_table[right] if left not in tables[column]]
-        if len(lone_left) * len(lone_right) > PARAMETERS.most_unmatched:
-            continue
-        for one, other in product(lone_left, lone_right):
-            if tables[one].isdisjoint(tables[other]) and _correspond(one, other, judge):
-                verdict = judge.verdict(one, other)
-                if verdict.finding in (Finding.SHOWN, Finding.FACTOR):
-                    yield (one.number, other.number), verdict
-
-
-def _correspond(one: SourceColumn, other: SourceColumn, judge: ColumnJudge) -> bool:
-    """Equal initials are looked for before the costly test, since most pairs have nothing in common."""
-    pairs = judge.linked.filled(one, other)[: PARAMETERS.rows]
-    variety = min(len({left for left, _ in pairs}), len({right for _, right in pairs}))
-    # Two flags agree in a few rows by accident, so few values need many rows.
-    if variety < (2 if len(pairs) >= PARAMETERS.many_rows else PARAMETERS.unmatched_values):
-        return False
-    if judge.factor(one, other):
-        return True
-    if 2 * sum(left[0].casefold() == right[0].casefold() for left, right in pairs) <= len(pairs):
-        return False
-    is_opposite = judge.headers.contrast(one.header, other.header) is Contrast.OPPOSITE
-    needed = PARAMETERS.opposites_agree if is_opposite else PARAMETERS.unmatched_agree
-    return judge.agreement(one, other, needed, strict=True).kappa >= needed

@@ -18,6 +18,7 @@ from verifuse.schema.similarity.parameters import PARAMETERS
 SHOWN = 5
 """Values that a question shows of a column."""
 BOUNDING_ROWS = 20_000
+"""It changes the speed of sampling, and not the sample."""
 TEXT = pl.col("text")
 
 
@@ -51,14 +52,14 @@ def profile_contents(frames: Sequence[pl.DataFrame]) -> ContentProfiles:
     letters = np.nan_to_num(statistic(TEXT.str.len_chars().sum()))
     informative = (letters / np.hypot(letters, PARAMETERS.few_letters))[:, None]
     beginnings = TEXT.str.extract_all(r"\p{L}+").list.eval(pl.element().str.head(3))
-    log_bin = (pl.element().cast(pl.Float64, strict=False).log1p() * 4).floor()
+    log_bin = (pl.element().cast(pl.Float64, strict=False).log1p() * PARAMETERS.bins_per_e).floor()
     shape = TEXT.str.replace_all(r"\p{L}+", "a").str.replace_all(r"\d", "9").str.slice(0, 12)
     vectors = {
         "values": Sparse(tfidf(counts(TEXT.str.extract_all(r"\p{L}+|\d+"))) * informative),
         "beginnings": Sparse(tfidf(counts(beginnings)) * informative),
         "magnitudes": tfidf(counts(TEXT.str.extract_all(r"\d+(\.\d+)?").list.eval(log_bin))),
         "shapes": tfidf(counts(shape)),
-        "lengths": normalized(counts((TEXT.str.len_chars().log() * 3).floor())),
+        "lengths": normalized(counts((TEXT.str.len_chars().log() * PARAMETERS.coarse_bins_per_e).floor())),
     }
     statistics = {
         "variety": statistic((pl.len() + 1).log() / (pl.col("weight").sum() + 1).log()),

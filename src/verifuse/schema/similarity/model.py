@@ -6,7 +6,10 @@ Most features are cosines of TF-IDF vectors, from `names` and `contents`; `dupli
 Combining several matchers in this way is the approach of COMA.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -23,6 +26,8 @@ from verifuse.schema.similarity.parameters import PARAMETERS
 from verifuse.tables import Table
 from verifuse.tables.limits import MAX_COLUMNS
 
+log = logging.getLogger(__name__)
+
 MAX_TABLES = 200
 BLOCK = 1 << 19
 """Pairs compared at once."""
@@ -34,6 +39,7 @@ class ColumnSimilarity:
     def __init__(self, tables: Sequence[Table], sentence_model: str | None = None) -> None:
         widths = [table.frame.width for table in tables]
         _check_size(widths)
+        log.info("Comparing columns")
         self.source = np.arange(len(tables)).repeat(widths)
         self._names = profile_names([table.frame.columns for table in tables])
         self._contents = profile_contents([table.frame for table in tables])
@@ -77,8 +83,8 @@ class ColumnSimilarity:
     def score(self, features: dict[str, Floats]) -> Floats:
         return np.asarray(sum(self.weights[name] * values for name, values in features.items()))
 
-    def learn(self, left: Ints, right: Ints, yes: Floats) -> None:
-        """Refit the weights to answered pairs by logistic regression, so that the candidates follow the answers.
+    def refitted(self, left: Ints, right: Ints, yes: Floats) -> Self:
+        """With the weights refitted to answered pairs by logistic regression, so that the candidates follow them.
 
         Each weight keeps its sign, and the weights keep their total: questions are about hard pairs, on which all
         features look weak.
@@ -93,7 +99,9 @@ class ColumnSimilarity:
         signs = np.sign(defaults)
         sizes = np.maximum(fitted * signs, 0) + PARAMETERS.default_share * np.abs(defaults)
         rescaled = sizes * signs * np.abs(defaults).sum() / sizes.sum()
-        self.weights |= zip(features, rescaled.tolist(), strict=True)
+        refitted = copy(self)
+        refitted.weights = self.weights | dict(zip(features, rescaled.tolist(), strict=True))
+        return refitted
 
     def _find_duplicates(self, tables: Sequence[Table]) -> Duplicates:
         """Two columns are a promising anchor if they are similar, share values and seldom repeat one."""

@@ -59,7 +59,9 @@ def _summed_cosines(cells: Sparse, rows: int, width: int, *, shift: int) -> Floa
 
 def _words_and_size(text: pl.Expr) -> pl.Expr:
     """A value's words, and a leading number's rough size in two overlapping bins."""
-    size = text.str.extract(r"^\W*(\d+(?:\.\d+)?)").cast(pl.Float64, strict=False).log1p() * 3
+    size = (
+        text.str.extract(r"^\W*(\d+(?:\.\d+)?)").cast(pl.Float64, strict=False).log1p() * PARAMETERS.coarse_bins_per_e
+    )
     bins = "<" + size.floor().cast(pl.String), ">" + size.round().cast(pl.String)
     return pl.concat_list(text.str.extract_all(r"\p{L}+|[1-9]\d*"), *bins)
 

@@ -50,6 +50,10 @@ class SimilarityParameters:
     """Distinct values kept of a column."""
     longest_value: int = 200
     """Characters read of a value."""
+    bins_per_e: float = 4.0
+    """Numbers are compared in logarithmic bins, of which this many span a factor of e."""
+    coarse_bins_per_e: float = 3.0
+    """The same for the lengths of texts, and for numbers in linked rows."""
     few_letters: int = 15
     """Values with about this many letters in all count half, as any two columns of `yes` and `no` are equal."""
 
