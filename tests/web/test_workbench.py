@@ -13,11 +13,11 @@ from verifuse.runs import answers
 from verifuse.web import effect, snapshot, workbench
 from verifuse.web.grid import GridQuery, build_grid
 from verifuse.web.guard import Form
+from verifuse.web.pending import PendingChecks
 from verifuse.web.quality import assess
-from verifuse.web.rows import PendingChecks
 from verifuse.web.shortcuts import shortcuts
 
-NO_CHECKS = pl.DataFrame(schema={"key": pl.String, "column": pl.String})
+NO_CHECKS = pl.DataFrame(schema=dict.fromkeys(answers.FIELDS, pl.String))
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,9 @@ def test_a_row_shows_why_it_was_joined_and_its_near_misses(feeds, tmp_path):
         taken = snapshot.take(result, result, NO_CHECKS, 0, store)
     miss = result.evidence["pairs"].filter(~pl.col("match")).sort("probability").row(-1, named=True)
     key = result.records.filter(record=miss["left"])["key"].item()
-    _, shown = workbench.row_view(taken, PendingChecks([]), Form({"key": "gone", "record": miss["left"]}))
+    _, shown = workbench.row_view(
+        taken, PendingChecks(NO_CHECKS, NO_CHECKS), Form({"key": "gone", "record": miss["left"]})
+    )
     assert shown["row"].key == key
     assert shown["misses"][0].probability == miss["probability"]
     assert all(link.left.key == link.right.key == key and link.weights for link in shown["joins"])

@@ -58,7 +58,7 @@ class CardOptions:
     typed: Collection[tuple[str, str, str]] = ()
     """The key, column and value of what workers typed. No card shows it."""
     labels: Sequence[str] | None = None
-    """The labels to offer, if not the result's own. Where there are none, people type."""
+    """The labels to offer, if not the result's own. Where they leave no choice, people may type."""
     show: Sequence[str] | None = None
     """The columns of a task to show, if not the result's own choice."""
 
@@ -201,7 +201,7 @@ def _tasks(result: Result, questions: pl.DataFrame, options: CardOptions) -> Ite
             kind="task",
             subject={"task": task},
             choices=labels,
-            open=not labels,
+            open=len(labels) < 2,
             facts=[["Task", task], *([part["column"], part["text"]] for part in contents[task,])],
             images={part["column"]: part["folder"] for part in contents[task,] if part["image"]},
         )

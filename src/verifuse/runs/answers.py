@@ -29,11 +29,14 @@ BEFORE_SCHEMA = {
 AFTER_SCHEMA = {
     1: ["INSERT INTO people SELECT * FROM earlier_people", f"INSERT INTO settings VALUES ('{APPLIED}', 'true')"]
 }
-SAID = """
-    SELECT worker, answer, answered AS time FROM turns JOIN people ON person = id
-    WHERE answer IS NOT NULL AND ruling IS NOT 'blocked'
-    UNION ALL SELECT NULL, value, made FROM corrections, json_each(checks)
-    ORDER BY time
+ANSWERS = """
+    SELECT worker, answer FROM turns JOIN people ON person = id
+    WHERE answer IS NOT NULL AND worker IS NOT NULL AND ruling IS NOT 'blocked' ORDER BY answered
+"""
+CHECKS = """
+    SELECT NULL, answer, answered AS time FROM turns
+    WHERE answer IS NOT NULL AND person = (SELECT id FROM people WHERE worker IS NULL)
+    UNION ALL SELECT NULL, value, made FROM corrections, json_each(checks) ORDER BY time
 """
 
 
@@ -76,16 +79,22 @@ def stored(out: str | Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     have the columns of every kind of question, so that a command which is run into the folder can pass over the kinds
     that it does not use.
     """
+    return _said(out, ANSWERS), checks(out)
+
+
+def checks(out: str | Path) -> pl.DataFrame:
+    return _said(out, CHECKS).drop("worker").filter(_subject().is_last_distinct())
+
+
+def _said(out: str | Path, query: str) -> pl.DataFrame:
     rows = []
     if (Path(out) / FILE).exists():
         with closing(connect(out)) as store:
             store.row_factory = None
-            rows = [row[:2] for row in store.execute(SAID)]
+            rows = [row[:2] for row in store.execute(query)]
     frame = pl.DataFrame(rows, schema={"worker": pl.String, "answer": pl.String}, orient="row")
     fields = pl.col("answer").str.json_decode(pl.Struct(dict.fromkeys(FIELDS, pl.String)))
-    frame = frame.with_columns(fields).unnest("answer")
-    by_owner = pl.col("worker").is_null()
-    return frame.filter(~by_owner), frame.filter(by_owner).drop("worker").filter(_subject().is_last_distinct())
+    return frame.with_columns(fields).unnest("answer")
 
 
 def _subject() -> pl.Expr:

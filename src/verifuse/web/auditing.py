@@ -1,16 +1,24 @@
 """The folder's latest audit as cards, and what the owner's answers to it say so far."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
 
 from verifuse.evaluation import audits
+from verifuse.evaluation.scores import Evaluation, Score
+from verifuse.phrases import count
 from verifuse.report.cards import Card, deal
 from verifuse.web.inference import Inference
 from verifuse.web.snapshot import Snapshot
+
+MEASURES = {
+    "accuracy": "of the {} are right",
+    "precision": "of the joins of {} are right",
+    "recall": "of the true joins of {} were found",
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,15 @@ class Auditing:
         version = (audit.number, snapshot.taken)
         if self._known is None or self._known[0] != version:
             cards = deal(snapshot.result, audit.questions, snapshot.card_options)
-            findings = list(audits.answered(self._out, audit, []).summary())
+            findings = list(_findings(audits.answered(self._out, audit, [])))
             self._known = version, AuditProgress(audit.number, cards, findings)
         return self._known[1]
+
+
+def _findings(evaluation: Evaluation) -> Iterator[str]:
+    for score in map(Score._make, evaluation.scores.drop_nulls().iter_rows()):
+        if score.measure in MEASURES:
+            what = MEASURES[score.measure].format("items" if score.subject == "matches" else score.subject)
+            spread = f"{score.low:.1%} to {score.high:.1%} with 95% certainty"
+            yield f"{score.value:.1%} {what} ({spread}, from {count(score.judged, 'answer')})."
+    yield from evaluation.notes

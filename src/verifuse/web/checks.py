@@ -23,10 +23,6 @@ SKIPPED = f"""
     SELECT 'q' || question AS id, answered AS time, card, NULL AS about, NULL AS outcome FROM turns
     WHERE person = {OWNER} AND answer IS NULL AND answered IS NOT NULL
 """
-SINCE = f"""
-    SELECT answer, answered AS time {ANSWERED} AND answered > :time
-    UNION ALL SELECT value, made FROM corrections, json_each(checks) WHERE made > :time ORDER BY time
-"""
 
 
 @dataclass(frozen=True)
@@ -79,10 +75,6 @@ class Checks:
         words = search.casefold().split()
         checks = map(_listed, rows)
         return [each for each in checks if all(word in f"{each.about} {each.outcome}".casefold() for word in words)]
-
-    def since(self, moment: float) -> list[CheckRow]:
-        """The checks that were made after a moment, the oldest first."""
-        return [json.loads(row[0]) for row in self._store.execute(SINCE, {"time": moment})]
 
 
 def _listed(row: sqlite3.Row) -> ListedCheck:

@@ -80,12 +80,17 @@ def part_column(snapshot: Snapshot, name: str, source: str, header: str) -> Corr
 
 
 def rename_column(snapshot: Snapshot, name: str, new_name: str) -> Correction:
-    """Every member bears the name, so that it replaces any earlier renaming."""
+    """Every member bears the name, so that it replaces any earlier renaming; but not one that fills several columns."""
     if snapshot.result.run.command != "merge":
         raise VerifuseError("Only the columns of a merge can be renamed.")
     if new_name.casefold() in {each.casefold() for each in snapshot.grid.table.columns if each != name}:
         raise VerifuseError(f"There is a column {new_name!r} already. Join the two, or choose another name.")
-    checks = [{"source": source, "column": header, "merged": new_name} for source, header in _headers(snapshot, name)]
+    members = _headers(snapshot, name)
+    elsewhere = set(
+        snapshot.result.evidence["headers"].filter(pl.col("merged") != name).select("source", "column").rows()
+    )
+    own = [member for member in members if member not in elsewhere] or members
+    checks = [{"source": source, "column": header, "merged": new_name} for source, header in own]
     return Correction(f"Column {name}", f"named {new_name}", checks)
 
 

@@ -49,7 +49,7 @@ class Editing:
         return self._stored(corrections.take_out(self._snapshot, *map(form.exact, ("key", "source", "record"))))
 
     def join_rows(self, form: Form) -> Reply:
-        _, earlier = answers.stored(self.owner.out)
+        earlier = answers.checks(self.owner.out)
         return self._stored(corrections.join_rows(self._snapshot, form.exact("key"), form.exact("other"), earlier))
 
     def join_columns(self, form: Form) -> Reply:

@@ -36,7 +36,11 @@ class Quality:
             return "No task has a label yet" if self.undecided else "Nothing is decided yet"
         things = count(self.decisions, self.unit)
         if self.errors < 0.5:
-            return f"Probably none of {things} is wrong"
+            return (
+                f"Probably none of {things} is wrong"
+                if self.decisions > 1
+                else f"The one {self.unit} is probably right"
+            )
         return f"About {self.errors:,.0f} of {things} {'is' if round(self.errors) == 1 else 'are'} wrong"
 
     def spread(self) -> str:
@@ -74,7 +78,7 @@ def assess(result: Result, grid: Grid) -> Quality:
     if "expected_precision" in figures:
         precision, recall = (percent(figures[f"expected_{name}"]) for name in ("precision", "recall"))
         linking = f"About {precision} of the joins of records are right, and {recall} of the true ones were found."
-    decisions = grid.confidence.size if result.run.command == "repair" else len(confidence)
+    decisions = int(figures.get("cells", len(confidence)))
     return Quality(
         unit="cell" if "table" in tables else "label" if "labels" in tables else "pair",
         decisions=decisions,
@@ -82,7 +86,7 @@ def assess(result: Result, grid: Grid) -> Quality:
         errors=errors,
         low=figures.get("errors_low", max(errors - margin, 0)),
         high=figures.get("errors_high", min(errors + margin, decisions)),
-        next_answers=next_answers,
+        next_answers=int(figures.get("next_answers", next_answers)),
         gain=min(figures.get("next_gain", float(largest_doubts.sum())), errors),
         linking=linking,
     )

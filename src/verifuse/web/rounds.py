@@ -52,6 +52,7 @@ class Rounds:
         if is_new_run:
             stamp = runs.stamp(self.out)
             self.run = runs.load(self.out)
+            _require_questions(self.run)
             self.before = self.repeat(self.run, None, QUESTIONS)
             self.stamp = stamp
         given, checked = answers.stored(self.out)
@@ -61,7 +62,7 @@ class Rounds:
                 result = self.repeat(self.run, self.out, QUESTIONS) if count else self.before
             except VerifuseError as error:
                 if is_new_run:
-                    show(snapshot.take(self.before, self.before, checked, taken, store))
+                    show(snapshot.take(self.before, self.before, checked.clear(), taken, store))
                 return str(error)
             self._record(store, count, result)
             show(snapshot.take(result, self.before, checked, taken, store))
@@ -94,6 +95,11 @@ class Rounds:
             store.execute("DELETE FROM progress WHERE answers >= ?", [count])
             points = [(0, float(self.before.expected_errors)), (count, float(result.expected_errors))]
             store.executemany("INSERT OR IGNORE INTO progress VALUES (?, ?)", points)
+
+
+def _require_questions(run: Run) -> None:
+    if run.command in ("fuse", "merge") and (method := run.options.get("method", "joint")) != "joint":
+        raise VerifuseError(f"The method {method} asks no questions. Run {run.command} without --method to review it.")
 
 
 def work(out: Path, repeat: Repeat) -> None:

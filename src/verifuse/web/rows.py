@@ -1,6 +1,5 @@
 """Rows of the result as the workbench shows them, with the checks that inference has not taken in yet."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +8,14 @@ from typing import Any
 import polars as pl
 from starlette.exceptions import HTTPException
 
-from verifuse.feedback import NONE, PAIR, read_feedback
+from verifuse.feedback import PAIR, read_feedback
 from verifuse.report.captions import captions, key_width
 from verifuse.report.cards import Card, deal
 from verifuse.report.claims import CellView, cell_views
 from verifuse.report.records import LinkView, RecordView, link_views, links, record_views
-from verifuse.web.checks import CheckRow, outcome
+from verifuse.web.checks import outcome
 from verifuse.web.grid import CHECKED
+from verifuse.web.pending import PendingChecks
 from verifuse.web.snapshot import Snapshot
 
 MOST_LINKS = 12  # of the joins, and of the near misses
@@ -28,6 +28,8 @@ class GridCell:
     text: str | None
     confidence: float | None
     checked: bool
+    withdrawn: bool
+    """Whether its text is that of a check which was taken back since the last round."""
 
 
 @dataclass(frozen=True)
@@ -47,37 +49,6 @@ class RowLinks:
     miss_count: int = 0
 
 
-class PendingChecks:
-    """The checks that were made after a snapshot was taken."""
-
-    def __init__(self, checks: Sequence[CheckRow]) -> None:
-        self.values = dict[tuple[str | None, str | None], str | None]()
-        self.pairs = dict[frozenset[tuple[str | None, str | None]], bool]()
-        self.names = {(check["source"], check["column"]): check["merged"] for check in checks if "merged" in check}
-        for check in checks:
-            if "value" in check:
-                self.values[check["key"], check["column"]] = None if check["value"] == NONE else check["value"]
-            elif "task" in check:
-                self.values[check["task"], "label"] = check["label"]
-            elif "left" in check:
-                ends = [(check["left_source"], check["left"]), (check["right_source"], check["right"])]
-                self.pairs[frozenset(ends)] = check["label"] == "yes"
-                self.values[_pair_key(check), "decision"] = {"yes": "same", "no": "different"}[check["label"] or ""]
-
-    def said(self, one: tuple[str, str | None], others: Sequence[tuple[str, str | None]]) -> set[bool]:
-        """What was said about an item and each of some others: whether they are the same."""
-        pairs = (frozenset([one, other]) for other in others)
-        return {self.pairs[pair] for pair in pairs if pair in self.pairs}
-
-    def is_taken_out(self, one: tuple[str, str | None], group: Sequence[tuple[str, str | None]]) -> bool:
-        """Whether an item was said to differ from all the others of its group."""
-        return all(self.pairs.get(frozenset([one, other])) is False for other in group if other != one)
-
-
-def _pair_key(pair: CheckRow) -> str:
-    return json.dumps({name: pair[name] for name in PAIR}, separators=(",", ":"), ensure_ascii=False)
-
-
 def locate(snapshot: Snapshot, key: str) -> int:
     if (row := snapshot.grid.row_of(key)) is None:
         raise HTTPException(404, GONE)
@@ -89,9 +60,10 @@ def grid_row(snapshot: Snapshot, row: int, pending: PendingChecks) -> GridRow:
     key = grid.keys[row]
     cells = []
     for column, text, sure in zip(grid.table.columns, grid.table.row(row), grid.confidence[row].tolist(), strict=True):
-        checked = sure == CHECKED or (key, column) in pending.values
-        confidence = None if checked or math.isnan(sure) else sure
-        cells.append(GridCell(column, pending.values.get((key, column), text), confidence, checked))
+        withdrawn = (key, column) in pending.withdrawn
+        checked = (sure == CHECKED and not withdrawn) or (key, column) in pending.values
+        confidence = None if checked or withdrawn or math.isnan(sure) else sure
+        cells.append(GridCell(column, pending.values.get((key, column), text), confidence, checked, withdrawn))
     return GridRow(key, cells, min(float(grid.lowest[row]), 1))
 
 

@@ -31,6 +31,8 @@ class Snapshot:
     taken: float
     """Answers given after this time may be missing from it."""
     result: Result
+    checked: pl.DataFrame
+    """The stored checks that it was made with."""
     grid: Grid
     quality: Quality
     cards: dict[str, Card]
@@ -58,6 +60,7 @@ def take(result: Result, before: Result, checked: pl.DataFrame, taken: float, st
     return Snapshot(
         taken=taken,
         result=replace(result, evidence={name: frame for name, frame in result.evidence.items() if name not in UNUSED}),
+        checked=checked,
         grid=grid,
         quality=assess(result, grid),
         cards=deal(result, options=options),

@@ -1,6 +1,6 @@
 """The workbench's pages: the table, a row, the columns and the checks.
 
-The store is read on the server's own thread, and the tables on others, so that workers never wait for a search.
+Their tables are read on other threads than the server's own, so that workers never wait for a search.
 """
 
 from collections import defaultdict
@@ -16,6 +16,7 @@ from starlette.routing import Route
 
 from verifuse.report import blocks
 from verifuse.report.captions import has_made_up_key, naming_column
+from verifuse.runs import answers
 from verifuse.web import rows
 from verifuse.web.checks import Checks
 from verifuse.web.choices import card_image
@@ -23,7 +24,7 @@ from verifuse.web.corrections import can_regroup
 from verifuse.web.grid import GridQuery
 from verifuse.web.guard import Form
 from verifuse.web.owner import OwnerPages
-from verifuse.web.rows import PendingChecks
+from verifuse.web.pending import PendingChecks
 from verifuse.web.snapshot import Snapshot
 
 PAGE = 50  # rows
@@ -84,12 +85,18 @@ class Workbench:
     def _page(self, view: Callable[[Snapshot, PendingChecks, Form], View]) -> Callable[[Form], Awaitable[Response]]:
         async def page(form: Form) -> Response:
             pulse = self.owner.pulse()
-            snapshot = self.owner.inference.snapshot
-            pending = PendingChecks(self.checks.since(snapshot.taken))
-            name, values = await run_in_threadpool(view, snapshot, pending, form)
-            return await run_in_threadpool(self.owner.show, name, pulse, pending=pending, **values)
+            return await run_in_threadpool(self._show, view, form, pulse)
 
         return page
+
+    def _show(self, view: Callable[[Snapshot, PendingChecks, Form], View], form: Form, pulse: str) -> Response:
+        inference = self.owner.inference
+        is_current = not (inference.behind or inference.problem)  # read first: then the snapshot has every check
+        snapshot = inference.snapshot
+        stored = snapshot.checked if is_current else answers.checks(self.owner.out)
+        pending = PendingChecks(stored, snapshot.checked)
+        name, values = view(snapshot, pending, form)
+        return self.owner.show(name, pulse, pending=pending, **values)
 
 
 def table_view(snapshot: Snapshot, pending: PendingChecks, form: Form) -> View:

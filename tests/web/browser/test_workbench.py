@@ -66,7 +66,9 @@ def test_searching_sorting_and_setting_a_value(app, tab, table, out):
         expect(page.locator("#status")).to_have_text("Updating…")
         expect(page.locator("#notice")).to_be_in_viewport(ratio=1)
     assert table().filter(name="Dora Brandt")["orders"].item() == "28"
-    page.locator("#notice").get_by_role("button", name="Undo").click()
+    with holding(out):
+        page.locator("#notice").get_by_role("button", name="Undo").click()
+        expect(cell.locator("summary")).to_contain_text("taken back")
     expect(cell.locator("summary")).to_contain_text("27")
     assert table().filter(name="Dora Brandt")["orders"].item() == "27"
 
@@ -139,7 +141,7 @@ def test_an_audit_is_drawn_and_answered(app, tab, table, calm):
             page.locator(".choices button").first.click()
         calm(page)
     found.click()
-    expect(page.locator("#audit")).to_contain_text("with 95% intervals")
+    expect(page.locator("#audit")).to_contain_text("with 95% certainty")
     expect(page.locator("#audit")).not_to_contain_text("Not answered yet")
 
 
