@@ -11,7 +11,7 @@ import pytest
 
 from verifuse import VerifuseError, explain, merge, runs
 from verifuse.commands.repeat import repeat
-from verifuse.report.cards import deal
+from verifuse.report.dealing import deal
 from verifuse.runs import answers, stored
 
 FORMATS = Path(__file__).with_name("formats")

@@ -12,6 +12,7 @@ from verifuse.web import export
 from verifuse.web.assignment import LEASE, UNCLEAR, Assignment
 from verifuse.web.checks import Checks, Correction
 from verifuse.web.people import People
+from verifuse.web.snapshot import WorkerVerdict
 
 
 class Office:
@@ -174,7 +175,7 @@ def test_work_stops_at_the_target_and_resumes_above_it(office):
 
 def test_the_owner_overrules_the_model_both_ways(office, tmp_path):
     ana = office.hire("Ana")
-    office.snapshot.workers = {"Ana": {"flag": "spammer"}}
+    office.snapshot.workers = {"Ana": WorkerVerdict("spammer")}
     assert office.assignment.turn(ana).state == "done"
     office.work(office.rule(ana, "allowed"))
     assert office.assignment.turn(office.rule(ana, "blocked")).state == "done"

@@ -5,7 +5,7 @@ import pytest
 
 import verifuse
 from verifuse.commands.repeat import repeat
-from verifuse.report import cards
+from verifuse.report import dealing
 from verifuse.results import Run
 from verifuse.simulation.shops import SHOPS, market
 
@@ -71,7 +71,7 @@ def test_a_merged_cell_keeps_its_check_when_a_source_is_added(tmp_path, visit):
 def test_two_records_stand_side_by_side_whatever_their_headers():
     shop = pl.DataFrame({"title": ["True Grit", "Heat", "Alien"], "year": ["2010", "1995", "1979"]})
     wiki = pl.DataFrame({"Year": ["1969", "1995", "1979"], "Film Title": ["True Grit", "Heat", "Alien"]})
-    dealt = cards.deal(verifuse.merge({"shop": shop, "wiki": wiki}, ask=50)).values()
+    dealt = dealing.deal(verifuse.merge({"shop": shop, "wiki": wiki}, ask=50)).values()
     shown = [[fact[1:] for fact in card["facts"]] for card in dealt if card["kind"] == "records"]
     assert [["True Grit", "True Grit"], ["2010", "1969"]] in shown
 

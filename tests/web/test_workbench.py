@@ -113,3 +113,16 @@ def test_changed_keys_and_lapsed_checks_are_shown(customers, tmp_path, visit):
         assert all(words in since for words in ("1 answer could not be used", key, "retired"))
         assert "platinum" in owner.get("/checks").text.partition('id="lapsed"')[2]
         assert owner.get(f"/row?key={key}").status_code == 404
+
+
+def test_a_value_outlasts_the_name_under_which_it_was_set(customers, tmp_path, visit):
+    key = verifuse.merge(customers, out=tmp_path).table.filter(level="iron")["key"].item()
+    with verifuse.review(tmp_path, port=0) as app:
+        owner = visit(app.owner_link)
+        renaming = owner.post("/rename_column", name="level", title="Tier")["undo"]
+        owner.settled()
+        owner.post("/set_value", key=key, column="Tier", value="steel")
+        assert "steel" in owner.get(f"/row?key={key}").text
+        assert owner.settled()["effect"] == "0 other cells changed"
+        owner.post("/withdraw", check=renaming)
+    assert pl.read_csv(tmp_path / "table.csv").filter(key=key)["level"].item() == "steel"

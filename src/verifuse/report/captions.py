@@ -25,7 +25,7 @@ def _name_likeness(column: pl.Series) -> float:
     texts = column.cast(pl.String).drop_nulls().unique()
     length = texts.str.len_chars()
     wordy = texts.str.count_matches(r"\p{L}") * 2 > length
-    return (wordy & (length <= NAME_LETTERS) & ~texts.str.contains(r"^\d|@|://")).sum() / max(len(column), 1)
+    return float((wordy & (length <= NAME_LETTERS) & ~texts.str.contains(r"^\d|@|://")).sum()) / max(len(column), 1)
 
 
 def key_width(result: Result) -> int:

@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
+
+
+class Explaining(Protocol):
+    """The result of a command that decides cells."""
+
+    def explain(self, key: str | None = None, column: str | None = None) -> pl.DataFrame: ...
+
+    def rivals(self, cells: pl.DataFrame) -> pl.DataFrame: ...
 
 
 @dataclass(frozen=True)

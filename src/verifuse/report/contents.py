@@ -8,7 +8,8 @@ from markupsafe import Markup
 from verifuse.phrases import amount
 from verifuse.report import blocks, cells, charts, pairs, people
 from verifuse.report.blocks import Section
-from verifuse.report.cards import PROMPTS, about, deal
+from verifuse.report.cards import PROMPTS, about
+from verifuse.report.dealing import deal
 from verifuse.results import Result
 from verifuse.tables import NOTE_SCHEMA
 

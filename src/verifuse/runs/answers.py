@@ -93,15 +93,16 @@ def _said(out: str | Path, query: str) -> pl.DataFrame:
             store.row_factory = None
             rows = [row[:2] for row in store.execute(query)]
     frame = pl.DataFrame(rows, schema={"worker": pl.String, "answer": pl.String}, orient="row")
-    fields = pl.col("answer").str.json_decode(pl.Struct(dict.fromkeys(FIELDS, pl.String)))
-    return frame.with_columns(fields).unnest("answer")
+    fields = pl.col("answer").str.json_decode(pl.Struct(dict.fromkeys([*FIELDS, "header"], pl.String)))
+    said = frame.with_columns(fields).unnest("answer")
+    return said.with_columns(column=pl.coalesce("header", "column")).drop("header")  # which outlasts a renaming
 
 
 def _subject() -> pl.Expr:
     """What a check is about. The ends of a pair may come in either order."""
     left, right = (pl.concat_str(end, separator="\0", ignore_nulls=True) for end in (PAIR[:2], PAIR[2:]))
-    ends = {"first": pl.min_horizontal(left, right), "second": pl.max_horizontal(left, right)}
-    return pl.struct("key", "column", "task", "source", fingerprints.COLUMN, **ends)
+    ends = [pl.min_horizontal(left, right).alias("first"), pl.max_horizontal(left, right).alias("second")]
+    return pl.struct("key", "column", "task", "source", fingerprints.COLUMN, *ends)
 
 
 def setting(store: sqlite3.Connection, name: str) -> Any:

@@ -2,7 +2,8 @@
 
 from verifuse.errors import VerifuseError
 from verifuse.formats.platforms.label_studio.project import LabellingTask, project_files
-from verifuse.report.cards import PROMPTS, Card, deal
+from verifuse.report.cards import PROMPTS, Card
+from verifuse.report.dealing import deal
 from verifuse.results import Result
 
 

@@ -1,7 +1,6 @@
 """The page and calls of someone who answers questions: a worker, or the owner making checks."""
 
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import quote
 
 from starlette.exceptions import HTTPException
@@ -21,7 +20,7 @@ PROLIFIC = "https://app.prolific.com/submissions/complete?cc="
 NOT_NEEDED = "That question had closed, so your answer to it was not stored."
 NOT_LAST = "Nothing more was undone: this page was out of date."
 
-Screen = dict[str, Any]
+Screen = dict[str, object]
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import Literal
 from verifuse.report.cards import Card
 from verifuse.web.inference import Inference
 from verifuse.web.people import Person
+from verifuse.web.snapshot import WorkerVerdict
 
 LEASE = 120.0  # seconds after which a question on someone's screen counts as abandoned
 UNCLEAR = 3  # after so many "not sure", a question waits until all others were asked
@@ -172,7 +173,7 @@ class Assignment:
         return person.is_owner or bool(turn["answer"] or turn["reopened"]) or self._room() > 0
 
     def _barred(self, worker: Person) -> State | None:
-        flag = self._inference.snapshot.workers.get(worker.worker or "", {}).get("flag")
+        flag = self._inference.snapshot.workers.get(worker.worker or "", WorkerVerdict()).flag
         if (flag and worker.ruling != "allowed") or self.has_met_quota(worker) or self.stopped():
             return "done"
         in_progress = self._number(f"{ON_SCREENS} AND shown > ? AND NOT reopened", self._clock() - LEASE)

@@ -10,7 +10,8 @@ from starlette.concurrency import run_in_threadpool
 from verifuse.evaluation import audits
 from verifuse.evaluation.scores import Evaluation, Score
 from verifuse.phrases import count
-from verifuse.report.cards import Card, deal
+from verifuse.report.cards import Card
+from verifuse.report.dealing import deal
 from verifuse.web.inference import Inference
 from verifuse.web.snapshot import Snapshot
 

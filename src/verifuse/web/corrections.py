@@ -8,7 +8,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR
 from verifuse.report.captions import naming_column
-from verifuse.report.cards import Card, about, cell_subject
+from verifuse.report.cards import Card, about, cell_subject, lasting_names
 from verifuse.web import rows
 from verifuse.web.checks import CheckRow, Correction, outcome
 from verifuse.web.snapshot import Snapshot
@@ -26,7 +26,7 @@ def set_value(snapshot: Snapshot, key: str, column: str, value: str) -> Correcti
     rows.locate(snapshot, key)
     if column not in snapshot.grid.table.columns or column in rows.key_names(snapshot):
         raise VerifuseError(f"The table has no column {column!r} whose values can be set. Reload the page.")
-    check = {**cell_subject(snapshot.result, key, column), "value": value}
+    check = {**cell_subject(snapshot.result, key, column, lasting_names(snapshot.result)), "value": value}
     return Correction(f"{rows.caption(snapshot, key)} · {column}", outcome("cell", value) or "", [check])
 
 

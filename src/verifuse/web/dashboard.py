@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import compress
-from typing import Any
 
 import polars as pl
 from starlette.exceptions import HTTPException
@@ -20,12 +19,23 @@ from verifuse.web.checks import Checks
 from verifuse.web.guard import Form
 from verifuse.web.joining import NAME_LETTERS
 from verifuse.web.owner import OwnerPages
+from verifuse.web.people import Invitation, JoinedWorker
 from verifuse.web.quality import Quality
-from verifuse.web.snapshot import SHOWN_COLUMNS, file_names
+from verifuse.web.snapshot import SHOWN_COLUMNS, WorkerVerdict, file_names
 
 MOST_POINTS = 200  # of the curve
 STUDY_PARAMETERS = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 LARGEST_AUDIT = 5000
+
+
+@dataclass(frozen=True)
+class ListedWorker(WorkerVerdict, JoinedWorker):
+    pass
+
+
+@dataclass(frozen=True)
+class ListedInvitation(Invitation):
+    link: str
 
 
 @dataclass(frozen=True)
@@ -41,8 +51,8 @@ class DashboardState:
     stopped: str | None
     spent: int
     checked: int
-    workers: Sequence[dict[str, Any]]
-    invitations: Sequence[dict[str, Any]]
+    workers: Sequence[ListedWorker]
+    invitations: Sequence[ListedInvitation]
     files: Sequence[str]
 
 
@@ -138,7 +148,7 @@ class Dashboard:
             checked=checked,
             workers=self._workers(),
             invitations=[
-                vars(invitation) | {"link": f"{self.address}/join/{invitation.token}"}
+                ListedInvitation(**vars(invitation), link=f"{self.address}/join/{invitation.token}")
                 for invitation in self.owner.people.invitations()
             ],
             files=[*file_names(snapshot.result), *compress(export.NAMES, [spent, checked])],
@@ -158,8 +168,11 @@ class Dashboard:
         columns = content.group_by("column", maintain_order=True).agg(pl.col("shown").first())
         return {name: shown if chosen is None else name in chosen for name, shown in columns.iter_rows()}
 
-    def _workers(self) -> list[dict[str, Any]]:
+    def _workers(self) -> list[ListedWorker]:
         """The app's workers, with the model's view of them. Those who need a decision come first."""
         known = self.owner.inference.snapshot.workers
-        rows = [known.get(row["worker"], {}) | dict(row) for row in self.owner.people.workers()]
-        return sorted(rows, key=lambda row: (not row.get("flag"), -row["answers"], row["worker"]))
+        rows = [
+            ListedWorker(**vars(row), **vars(known.get(row.worker, WorkerVerdict())))
+            for row in self.owner.people.workers()
+        ]
+        return sorted(rows, key=lambda row: (not row.flag, -row.answers, row.worker))

@@ -137,7 +137,7 @@ def refusal(request: Request, error: Exception) -> Response:
     message = unknown if error.detail == "Not Found" else error.detail
     if request.method != "GET" or "html" not in request.headers.get("accept", ""):
         return JSONResponse({"error": message, "confirm": isinstance(error, Unconfirmed)}, error.status_code)
-    return pages.show("refusal", status=error.status_code, message=message)
+    return pages.show("refusal", error.status_code, message=message)
 
 
 def _from_another_site(request: Request) -> bool:

@@ -21,7 +21,7 @@ WITH_CARDS = ("work", "item")
 """The pages that may load a task's images from other sites."""
 
 
-def show(name: str, status: int = 200, **values: object) -> HTMLResponse:
+def show(name: str, status: int = 200, /, **values: object) -> HTMLResponse:
     scripts = [STATIC / f"{script}.js" for script in SCRIPTS.get(name, OWNER_SCRIPTS)]
     images = "'self' data: http: https:" if name in WITH_CARDS else "data:"
     return HTMLResponse(rendering.page(_templates(), f"{name}.html", STYLES, scripts, images, **values), status)

@@ -38,6 +38,18 @@ class Person:
         return self.worker is None
 
 
+@dataclass(frozen=True)
+class JoinedWorker:
+    """A worker in all their studies, with the id and token of the last time that they joined."""
+
+    worker: str
+    ruling: str | None
+    revoked: bool
+    token: str
+    answers: int
+    id: int
+
+
 class People:
     def __init__(self, store: sqlite3.Connection) -> None:
         self._store = store
@@ -118,12 +130,12 @@ class People:
         with self._store:
             self._store.execute("UPDATE people SET ruling = ? WHERE worker = ?", [ruling, worker])
 
-    def workers(self) -> list[sqlite3.Row]:
-        """Each with the token of the last time that they joined."""
-        return self._store.execute(
+    def workers(self) -> list[JoinedWorker]:
+        rows = self._store.execute(
             "SELECT worker, ruling, revoked, people.token, sum(answers) AS answers, max(id) AS id FROM people "
             "JOIN invitations ON invitation = invitations.token GROUP BY worker"
-        ).fetchall()
+        )
+        return [JoinedWorker(*row) for row in rows]
 
 
 def _token() -> str:

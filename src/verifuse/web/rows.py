@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import polars as pl
 from starlette.exceptions import HTTPException
 
 from verifuse.feedback import PAIR, read_feedback
 from verifuse.report.captions import captions, key_width
-from verifuse.report.cards import Card, deal
-from verifuse.report.claims import CellView, cell_views
+from verifuse.report.cards import Card
+from verifuse.report.claims import CellView, Explaining, cell_views
+from verifuse.report.dealing import deal
 from verifuse.report.records import LinkView, RecordView, link_views, links, record_views
 from verifuse.web.checks import outcome
 from verifuse.web.grid import CHECKED
@@ -83,8 +84,7 @@ def records(snapshot: Snapshot, placed: pl.DataFrame) -> list[RecordView]:
 
 
 def claims(snapshot: Snapshot, key: str) -> dict[str, CellView]:
-    result: Any = snapshot.result
-    return {cell.column: cell for cell in cell_views(result.explain(key))}
+    return {cell.column: cell for cell in cell_views(cast(Explaining, snapshot.result).explain(key))}
 
 
 def row_links(snapshot: Snapshot, placed: pl.DataFrame) -> RowLinks:

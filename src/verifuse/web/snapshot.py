@@ -7,7 +7,8 @@ import polars as pl
 from markupsafe import Markup
 
 from verifuse.report import network
-from verifuse.report.cards import Card, CardOptions, Row, deal, offered_labels
+from verifuse.report.cards import Card, CardOptions, lasting_names
+from verifuse.report.dealing import deal, offered_labels
 from verifuse.results import Result
 from verifuse.runs import answers
 from verifuse.web import effect
@@ -27,6 +28,16 @@ TYPED = """
 
 
 @dataclass(frozen=True)
+class WorkerVerdict:
+    """What the model makes of a worker."""
+
+    flag: str | None = None
+    """Why they should get no more work, if so: `spammer` or `copier`."""
+    reliability: float | None = None
+    evidence: str | None = None
+
+
+@dataclass(frozen=True)
 class Snapshot:
     taken: float
     """Answers given after this time may be missing from it."""
@@ -40,8 +51,7 @@ class Snapshot:
     errors_before: float
     """Those expected without the stored answers."""
     effect: AnswerEffect
-    workers: dict[str, Row]
-    """Each has a `flag`: why it should get no more work, or None."""
+    workers: dict[str, WorkerVerdict]
     network: Markup
 
     @property
@@ -57,6 +67,7 @@ def take(result: Result, before: Result, checked: pl.DataFrame, taken: float, st
         show=answers.setting(store, SHOWN_COLUMNS),
     )
     grid = build_grid(result)
+    checked = as_named_in(result, checked)
     return Snapshot(
         taken=taken,
         result=replace(result, evidence={name: frame for name, frame in result.evidence.items() if name not in UNUSED}),
@@ -72,19 +83,22 @@ def take(result: Result, before: Result, checked: pl.DataFrame, taken: float, st
     )
 
 
+def as_named_in(result: Result, checks: pl.DataFrame) -> pl.DataFrame:
+    """The checks on cells under the names that their columns have in this result."""
+    names = {header: name for name, header in lasting_names(result).items()}
+    column = pl.col("column")
+    return checks.with_columns(pl.when(pl.col("key").is_null()).then(column).otherwise(column.replace(names)))
+
+
 def file_names(result: Result) -> list[str]:
     """The results that the owner can download."""
     return [f"{name}.csv" for name in result.tables() if name != "questions"] + [REPORT]
 
 
-def _flagged(workers: pl.DataFrame) -> dict[str, Row]:
+def _flagged(workers: pl.DataFrame) -> dict[str, WorkerVerdict]:
     """Of a copying group, the member who has done the most goes on, so the choice does not flip between rounds."""
     ranked = workers.sort("spammer", "answers", "worker", descending=[False, True, False])
     copier = pl.col("group").is_not_null() & ~pl.col("group").is_first_distinct()
     flag = pl.when("spammer").then(pl.lit("spammer")).when(copier).then(pl.lit("copier"))
-    rows = (
-        ranked.with_columns(flag=flag)
-        .fill_nan(None)
-        .select(pl.col("^(worker|answers|reliability|group|evidence|flag)$"))
-    )
-    return {row["worker"]: row for row in rows.iter_rows(named=True)}
+    rows = ranked.select("worker", flag, pl.col("reliability").fill_nan(None), "evidence")
+    return {worker: WorkerVerdict(*verdict) for worker, *verdict in rows.iter_rows()}

@@ -6,7 +6,6 @@ Their tables are read on other threads than the server's own, so that workers ne
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 from starlette.concurrency import run_in_threadpool
@@ -25,12 +24,12 @@ from verifuse.web.grid import GridQuery
 from verifuse.web.guard import Form
 from verifuse.web.owner import OwnerPages
 from verifuse.web.pending import PendingChecks
-from verifuse.web.snapshot import Snapshot
+from verifuse.web.snapshot import Snapshot, as_named_in
 
 PAGE = 50  # rows
 RECORDS = 12  # side by side
 
-View = tuple[str, dict[str, Any]]
+View = tuple[str, dict[str, object]]
 """A template and its values."""
 
 
@@ -93,7 +92,7 @@ class Workbench:
         inference = self.owner.inference
         is_current = not (inference.behind or inference.problem)  # read first: then the snapshot has every check
         snapshot = inference.snapshot
-        stored = snapshot.checked if is_current else answers.checks(self.owner.out)
+        stored = snapshot.checked if is_current else as_named_in(snapshot.result, answers.checks(self.owner.out))
         pending = PendingChecks(stored, snapshot.checked)
         name, values = view(snapshot, pending, form)
         return self.owner.show(name, pulse, pending=pending, **values)
