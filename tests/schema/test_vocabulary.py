@@ -135,3 +135,19 @@ def test_a_column_keeps_its_vocabulary_when_the_other_source_grows(people, tmp_p
     verifuse.merge({"a": english, "b": german[:60]}, out=tmp_path)
     later = verifuse.merge({"a": english[:60], "b": german}, out=tmp_path)
     assert set(later.table["state"]) == {"open", "closed", "waiting"}
+
+
+@pytest.mark.parametrize(("others", "mapped"), [(["Namibia", "Peru"], True), (["Chile", "Peru"], False)])
+def test_na_is_namibia_only_where_the_other_source_has_it(others, mapped):
+    files = [
+        pl.DataFrame({"id": list(ids), "c": cells}) for ids, cells in (("abc", ["NA", "PE", "DE"]), ("xy", others))
+    ]
+    assert ("NA" in verifuse.merge(files, key="id").values["value"]) == mapped
+
+
+def test_columns_that_agree_in_one_vocabulary_are_sure(people):
+    words = people.select("number", "name", land=pl.Series(["Peru", "Chad", "Norway"] * 100))
+    codes = words.select("number", "name", iso=pl.col("land").replace({"Peru": "PE", "Chad": "TD", "Norway": "NO"}))
+    result = verifuse.merge([words, codes], key="number")
+    assert result.table.width == 3
+    assert result.columns["confidence"].min() > 0.999

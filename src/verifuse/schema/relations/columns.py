@@ -32,6 +32,8 @@ class SourceColumn:
     cells: pl.Series
     sample: Mapping[str, int]
     """Distinct values with their counts, the commonest first. Missing markers are left out."""
+    markers: Mapping[str, int]
+    """The missing markers, with their counts."""
     has_few_values: bool
     """Whether the sample holds all of them."""
 
@@ -73,14 +75,16 @@ class SourceColumn:
 def source_columns(tables: Sequence[Table], similarity: ColumnSimilarity) -> list[SourceColumn]:
     sampled = Counter(similarity.sample["item"].to_list())
     samples = defaultdict[int, Counter[str]](Counter)
-    for number, text, count in similarity.sample.filter(~pl.col("is_missing")).select("item", "text", "weight").rows():
-        samples[number][text] += count
+    markers = defaultdict[int, Counter[str]](Counter)
+    for number, text, count, is_missing in similarity.sample.select("item", "text", "weight", "is_missing").rows():
+        (markers if is_missing else samples)[number][text] += count
     columns = [(place, table.name, cells) for place, table in enumerate(tables) for cells in table.frame]
     return [
         SourceColumn(
             number,
             *column,
             sample=dict(samples[number].most_common()),
+            markers=markers[number],
             has_few_values=0 < sampled[number] < SIMILARITY.sampled_values,
         )
         for number, column in enumerate(columns)

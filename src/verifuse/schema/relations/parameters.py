@@ -34,6 +34,10 @@ class RelationParameters:
     """The distinct values in which they must then agree, unless the rows are many."""
     most_unmatched: int = 2500
     """Pairs of unmatched columns of two tables that are tried. Of more, none is, as some would agree by accident."""
+    equal_headers: float = 5.0
+    """Multiplies the odds of a match. The matcher is tuned on large schemas, in which a name recurs in many places."""
+    sure_match: float = 0.9995
+    """A match of this confidence is not worth more work."""
 
     factor_tolerance: float = 0.003
     """Beyond rounding. It is narrow, so that an exchange rate is seldom taken for a unit."""
@@ -50,6 +54,8 @@ class RelationParameters:
     """Of an abbreviation that may be expanded with no linked row."""
     least_codes: float = 0.1
     """The share of codes among the values, and of names, at which ISO's longer lists are read."""
+    marker_excess: float = 5.0
+    """A code such as `NA` stands for a gap if it is this many times as common as its entry is in the reference."""
     most_words: int = 10_000
     """Of a reference column's vocabulary."""
 

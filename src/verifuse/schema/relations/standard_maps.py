@@ -6,7 +6,7 @@ reference lacks is written as the standard has it in that style.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rapidfuzz import fuzz, utils
 
@@ -38,7 +38,7 @@ def standard_maps(columns: Sequence[SourceColumn], linked: LinkedColumns) -> dic
             ]
             changed = {text: word for text, word in found.items() if text != word}
             if changed and is_borne_out and not is_contradicted(found, named):
-                maps[column] = changed
+                maps[column] = changed | _codes_like_markers(column, reference, standard, spellings)
         if maps:
             return maps
     return {}
@@ -55,6 +55,7 @@ def _standards(columns: Sequence[SourceColumn]) -> Iterator[Standard]:
     has_codes = codes >= PARAMETERS.least_codes * len(texts)
     if has_codes:
         texts |= dict.fromkeys(columns[0].vocabulary)
+    texts |= dict.fromkeys(text for column in listed for text in column.markers if CODE.fullmatch(text))
     english = standard_codes.countries(texts, translated=False)
     has_other_names = len(english) < len(texts) and any(_follows(column, english) for column in listed)
     yield standard_codes.countries(texts, translated=True) if has_other_names else english
@@ -93,6 +94,20 @@ def _may_name(text: str, entry: Forms, standard: Standard) -> bool:
     is_list = any(item.strip() in standard for item in re.split("[,;|/]", text))
     likeness = fuzz.partial_ratio(text, entry[0], processor=utils.default_process)
     return not is_list and not CODE.fullmatch(text) and likeness >= PARAMETERS.same_text
+
+
+def _codes_like_markers(
+    column: SourceColumn, reference: SourceColumn, standard: Standard, spellings: Mapping[Forms, str]
+) -> ValueMap:
+    """`NA` among two-letter codes is Namibia, if the reference has Namibia about as often."""
+    found = {}
+    for marker in (marker for marker in column.markers if marker in standard):
+        word = spellings.get(standard[marker], marker)
+        expected = reference.vocabulary.get(word, 0) / reference.cells.count() * column.cells.count()
+        is_like_the_others = column.share(f"^.{{{len(marker)}}}$") >= PARAMETERS.most
+        if is_like_the_others and column.markers[marker] <= PARAMETERS.marker_excess * expected:
+            found[marker] = word
+    return found
 
 
 def _spellings(reference: SourceColumn, standard: Standard, *, complete: bool) -> dict[Forms, str]:

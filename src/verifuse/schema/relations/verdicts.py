@@ -49,6 +49,7 @@ class ColumnJudge:
         self.linked = linked
         self.headers = headers
         self._verdict = cache(self._judge)
+        self.agreement = cache(self._agreement)
         self._priced = cache(partial(priced_differently, linked, headers))
         self._amounts = cache(self._read_amounts)
 
@@ -76,7 +77,7 @@ class ColumnJudge:
             return True
         return fit(*self._linked_amounts(one, other), Affine()).kappa > PARAMETERS.mostly_agree
 
-    def agreement(self, one: SourceColumn, other: SourceColumn, enough: float, *, strict: bool) -> AgreementCounts:
+    def _agreement(self, one: SourceColumn, other: SourceColumn, enough: float, *, strict: bool) -> AgreementCounts:
         """In one vocabulary. The costly steps are spared if plain words agree with a kappa above `enough`.
 
         If `strict`, numbers must be equal, and no value map is learned from these very rows.
@@ -92,6 +93,16 @@ class ColumnJudge:
         maps = learn_vocabulary([one, other], self.linked, by_association=not strict).maps
         pairs = [(maps.get(one, {}).get(left, left), maps.get(other, {}).get(right, right)) for left, right in pairs]
         return equal_meanings(pairs, exact_numbers=strict)
+
+    def agreeing_rows(self, one: SourceColumn, other: SourceColumn) -> int:
+        """The linked rows in which two columns agree, if most do."""
+        conversion = self.verdict(one, other).conversion or one.measure.conversion_to(other.measure)
+        if conversion and not conversion.is_identity:
+            counts = fit(*self._linked_amounts(one, other), conversion)
+        else:
+            first, second = sorted((one, other), key=lambda column: column.number)
+            counts = self.agreement(first, second, PARAMETERS.mostly_agree, strict=False)
+        return counts.agreed if counts.kappa > PARAMETERS.mostly_agree else 0
 
     def _judge(self, one: SourceColumn, other: SourceColumn) -> ColumnVerdict:
         left = one.measure

@@ -1,13 +1,16 @@
 """Testing the matcher's groups of columns, and deciding again until no group holds two different things."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+
+import polars as pl
 
 from verifuse.schema.column_matches import ColumnMatcher, ColumnMatches, ColumnPair
 from verifuse.schema.relations.columns import SourceColumn
 from verifuse.schema.relations.headers import are_opposite
 from verifuse.schema.relations.missed import missed_matches
+from verifuse.schema.relations.support import supported_confidence
 from verifuse.schema.relations.verdicts import ColumnJudge, ColumnVerdict, Finding
 
 CERTAIN = frozenset([Finding.OPPOSITE, Finding.CURRENCIES, Finding.FACTOR, Finding.UNRELATED])
@@ -50,6 +53,7 @@ def vet(
             tried = parted | together | apart.keys()
             found = {pair: verdict for pair, verdict in missed_matches(groups, judge) if pair not in tried}
         if not found:
+            matches = _supported(matches, groups, judge) if final else matches
             return VettedMatches(matcher.with_questions(matches, ask), apart)
         apart |= {pair: verdict for pair, verdict in found.items() if verdict.finding is not Finding.SHOWN}
         together = (together | found.keys()) - apart.keys()
@@ -76,6 +80,14 @@ def column_groups(columns: Sequence[SourceColumn], labels: Sequence[object]) -> 
     for column, label in zip(columns, labels, strict=True):
         groups.setdefault(label, []).append(column)
     return list(groups.values())
+
+
+def _supported(matches: ColumnMatches, groups: Sequence[Group], judge: ColumnJudge) -> ColumnMatches:
+    confidence = matches.columns["confidence"].to_list()
+    for group in groups:
+        for column in group:
+            confidence[column.number] = supported_confidence(column, group, confidence[column.number], judge)
+    return replace(matches, columns=matches.columns.with_columns(confidence=pl.Series(confidence, dtype=pl.Float64)))
 
 
 def _conflicts(group: Group, judge: ColumnJudge, *, final: bool) -> Iterator[tuple[ColumnPair, ColumnVerdict]]:
