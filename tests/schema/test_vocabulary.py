@@ -151,3 +151,11 @@ def test_columns_that_agree_in_one_vocabulary_are_sure(people):
     result = verifuse.merge([words, codes], key="number")
     assert result.table.width == 3
     assert result.columns["confidence"].min() > 0.999
+
+
+def test_rules_and_checks_may_use_any_source_s_words(coded, table):
+    checked = table("key|column|value", "6|country|US")
+    result = verifuse.merge(coded, key="id", rule="country = FR -> gender = F", checked=checked)
+    rows = {name: (gender, country) for name, gender, country in result.table.drop("id").rows()}
+    assert rows["Hal Ames"] == ("female", "France")
+    assert rows["Gus Lind"] == ("male", "United States")

@@ -5,12 +5,15 @@ itself; and afterwards, from the links.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import polars as pl
 
+from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
+from verifuse.fusion.options import FusionOptions
 from verifuse.inference.arrays import Ints
 from verifuse.runs.memo import Memo, NoMemo
 from verifuse.schema import listing
@@ -57,6 +60,28 @@ class Schema:
     def resolve(self, name: str) -> str:
         """The output column that a user means by its own name, or by any source's header."""
         return resolver(self.headers)(name)
+
+    def reworded_rules(self, options: FusionOptions) -> FusionOptions:
+        """A rule's constant may be in any source's vocabulary."""
+        value_map = cache(self.mapping.value_map)
+        rules = []
+        for rule in options.rule:
+            conditions = {name: value_map(name).get(value, value) for name, value in rule.conditions.items()}
+            constant = rule.constant and value_map(rule.right).get(rule.constant, rule.constant)
+            rules.append(replace(rule, conditions=conditions, constant=constant))
+        return replace(options, rule=rules)
+
+    def reworded_answers(self, feedback: Feedback, key: Sequence[str]) -> Feedback:
+        """So may a checked or answered value, and the user's key."""
+        cells = feedback.cells
+        resolve = resolver(self.headers)
+        for name in cells["column"].unique():
+            with suppress(VerifuseError):  # fusion lists the answers about unknown columns
+                reworded = pl.col("value").replace(self.mapping.value_map(resolve(name)))
+                cells = cells.with_columns(value=pl.when(pl.col("column") == name).then(reworded).otherwise("value"))
+        if len(key) == 1:
+            cells = cells.with_columns(pl.col("key").replace(self.mapping.value_map(key[0])))
+        return replace(feedback, cells=cells)
 
     def doubt(self) -> dict[tuple[str, str], float]:
         """By source and output column, the chance that it belongs there. One that stays alone puts no cell in doubt."""

@@ -73,12 +73,13 @@ def merge(
     records = memo.reuse("remapping", (records, schema.mapping), partial(records.remapped, schema.mapping))
 
     key = options.key(schema)
+    feedback = schema.reworded_answers(feedback, key)
     if links is None:
         rows = keys.by_key(records, key, feedback)
     else:
         rows = keys.by_links(records, links.group, links.confidence, earlier, options.records, feedback, key)
 
-    fusion = options.fusion(schema.resolve)
+    fusion = schema.reworded_rules(options.fusion(schema.resolve))
     layout = fusion.layout(rows.table, rows.key, SOURCE)
     claims = Local([arrange(rows.table, layout, rows.sure, records.parsed_columns(), records.originals())])
     fused = fusing.fuse(claims, layout, fusion, rows.feedback, schema.resolve, schema.doubt())

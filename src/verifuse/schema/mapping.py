@@ -61,6 +61,13 @@ class SchemaMapping:
         changed = {name: (cells != after[name]).fill_null(False) for name, cells in before.items()}
         return pl.DataFrame({name: cells.set(~changed[name], None) for name, cells in before.items()})
 
+    def value_map(self, output: str) -> dict[str, str]:
+        """The values that become one other value of an output column, whichever source says them."""
+        maps = [copy.value_map for source in self.sources.values() for copy in source.copies if copy.output == output]
+        words = {word for each in maps for word in each.values()}
+        found = {value: word for each in maps for value, word in each.items() if value not in words}
+        return {value: word for value, word in found.items() if all(each.get(value, word) == word for each in maps)}
+
     def source_of(self, headers: Collection[str]) -> str | None:
         """The source that has the most of these headers, if it has more of them than the output has."""
         given = set(headers)

@@ -60,12 +60,13 @@ def merge(
     schema = matching.refine(matching.match(sample.tables, feedback, options.match), group)
 
     key = options.key(schema)
+    feedback = schema.reworded_answers(feedback, key)
     keyed = linked.derive(_keyed, schema.mapping, key, feedback)
     found = keyed.gather(_without_rows)
     renamed = {old: new for each in found for old, new in each.todays_keys.items()}
     about_cells, overruled = rekeyed(feedback, renamed)
 
-    fusion = options.fusion(schema.resolve)
+    fusion = schema.reworded_rules(options.fusion(schema.resolve))
     layout = fusion.layout(found[0].rows.table, found[0].rows.key, SOURCE)
     fused = fusing.fuse(keyed.derive(_claims, layout), layout, fusion, about_cells, schema.resolve, schema.doubt())
 
