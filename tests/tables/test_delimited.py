@@ -52,6 +52,12 @@ def test_stray_quotes_swallow_no_rows(saved, rows, separator):
     assert ["|".join(row) for row in read(f"{path}#quotes=none").frame.rows()] == rows
 
 
+@pytest.mark.parametrize(("last", "text"), [('"x"', "x"), ('5" nail', '5" nail')])
+def test_quotes_are_followed_through_a_long_file(saved, last, text):
+    frame = read(saved("id,a\n" + '1,"say ""a, b"""\n' * 50_000 + f"2,{last}\n")).frame
+    assert frame["a"].unique(maintain_order=True).to_list() == ['say "a, b"', text]
+
+
 CELLS = st.text('ab ,;\t"\\\r\n', max_size=4).map(lambda text: f"{text}a{text}")
 
 

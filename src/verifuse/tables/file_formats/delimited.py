@@ -13,6 +13,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.tables.address import Address
 from verifuse.tables.file_formats.dialect import Dialect, detect_dialect, standardise, without_separator_line
+from verifuse.tables.file_formats.misquoting import refuse_misquoted, refuse_quoted_rows
 from verifuse.tables.layout import Header, find_header, lay_out
 from verifuse.tables.limits import MAX_CELL_BYTES, SAMPLE_ROWS
 from verifuse.tables.table import Table
@@ -20,6 +21,7 @@ from verifuse.tables.text import Encoding, as_utf8
 from verifuse.tables.writing import unguard
 
 SAMPLE_BYTES = 1 << 16
+_DOS_END = b"\x1a"
 _QUOTED = re.compile(rb'"[^"]*"')
 _QUOTED_ROW = re.compile(rb'[^"\n]*+(?:"[^"]*+"[^"\n]*+)*\n?')
 _LINE = re.compile(rb"[^\n]*+\n?")
@@ -69,18 +71,31 @@ def _detect_layout(text: bytes, encoding: Encoding, address: Address) -> CsvLayo
 
 def _read_rows(text: bytes, layout: CsvLayout, address: Address, first_row: int, is_last: bool) -> Table:
     is_first = first_row == 1
+    text = text.removesuffix(_DOS_END)
     text, is_whole = standardise(without_separator_line(text) if is_first else text, layout.dialect)
     if not is_whole:
         raise _left_open(first_row + _QUOTED.sub(b"", text).count(b"\n"), address)
     rows_above = layout.header.row if is_first else 0
     first_row += rows_above
-    cells = _parse(_after_rows(text, rows_above, layout.dialect), layout, address, first_row)
-    if layout.dialect.is_quoted and "quotes" not in address.hints and b'"' in text:
-        _refuse_rows_inside_cells(cells, layout.dialect.separator, address, first_row)
-    columns = (column.str.strip_chars_start(" ") if layout.is_padded else column for column in cells)
-    cells = pl.DataFrame([unguard(column) for column in columns])
+    body = _after_rows(text, rows_above, layout.dialect)
+    cells = _parse(body, layout, address, first_row)
+    if "quotes" not in address.hints and cells.width > 1:
+        refuse_misquoted(cells, body, layout.dialect, address, first_row)
+    elif "quotes" not in address.hints:
+        refuse_quoted_rows(layout.header.names[0], cells.to_series(), address)
+    if layout.is_padded:
+        cells = cells.select(pl.all().str.strip_chars_start(" "))
+    if b"=" in text or b"'" in text:
+        cells = pl.DataFrame([_unguarded(column) for column in cells])
     table = lay_out(cells, layout.header, address, first_row=first_row, is_last=is_last)
     return replace(table, notes=(*layout.encoding.notes(address), *table.notes)) if is_first else table
+
+
+def _unguarded(column: pl.Series) -> pl.Series:
+    """Without what makes a spreadsheet keep a cell as text: `="0071"`, or an apostrophe."""
+    if column.str.starts_with('="').any():
+        column = column.str.replace(r'^="([^"]*)"$', "${1}")
+    return unguard(column)
 
 
 def _after_rows(text: bytes, count: int, dialect: Dialect) -> memoryview:
@@ -130,31 +145,6 @@ def _refuse_extra_cells(body: bytes, layout: CsvLayout, address: Address, first_
                 f"around a cell that holds {layout.dialect.separator!r}; or, if the names are not in row "
                 f"{layout.header.row}, {address.advice('header=ROW')}."
             )
-
-
-def _refuse_rows_inside_cells(cells: pl.DataFrame, separator: str, address: Address, first_row: int) -> None:
-    """Two stray quotes, such as ditto marks, make one cell of the rows between them.
-
-    Each line of such a row has as many separators as a whole row. In prose a space follows them, so those do not count.
-    """
-    spans = cells.select(pl.any_horizontal(pl.all().str.contains("\n", literal=True))).to_series()
-    if cells.width == 1 or not spans.any():
-        return
-    text = pl.all().fill_null("")
-    within_line = text.str.replace_all(separator, "", literal=True)
-    over_lines = text.str.replace_all(f"{separator} ", "", literal=True)
-    parts = pl.when(text.str.contains("\n", literal=True)).then(over_lines).otherwise(within_line)
-    lines = pl.concat_str(parts, separator=separator).str.split("\n")
-    separators = lines.list.eval(pl.element().str.count_matches(separator, literal=True))
-    but_last = separators.list.head(separators.list.len() - 1)  # the last line has those of missing cells too
-    fits = (separators.list.min() == cells.width - 1) & (but_last.list.max() == cells.width - 1)
-    is_rows = cells.filter(spans).select(fits).to_series()
-    if is_rows.any():
-        raise VerifuseError(
-            f"{address.target}, row {first_row + spans.arg_true().filter(is_rows)[0]}: a double quote opens a cell "
-            f"that seems to hold the next rows. If quotes are text in this file, such as ditto marks, "
-            f"{address.advice('quotes=none')}; if the cell is meant so, add #quotes=double instead."
-        )
 
 
 def _left_open(row: int, address: Address) -> VerifuseError:

@@ -14,6 +14,8 @@ from verifuse.errors import VerifuseError
 from verifuse.tables.address import Address
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|"}
+BLOCK_BYTES = 1 << 18
+"""Arrays of this length stay in the processor's cache."""
 DETECTION_LINES = 50
 DETECTION_WIDTH = 1000
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -101,12 +103,17 @@ def _detect_separator(sample: str) -> str:
 def _is_quoted_as_standard(data: bytes, separator: str) -> bool:
     """Whether the quotes pair up, and each pair lies between the edges of a cell or next to another pair."""
     codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
     is_edge = np.zeros(256, bool)
     is_edge[list(f'{separator}\r\n"'.encode())] = True
-    before_opening = codes.take(quotes[0::2] - 1, mode="clip")
-    after_closing = codes.take(quotes[1::2] + 1, mode="clip")
-    return len(quotes) % 2 == 0 and bool(is_edge[before_opening].all() and is_edge[after_closing].all())
+    is_open = 0
+    for start in range(0, len(codes), BLOCK_BYTES):
+        quotes = np.flatnonzero(codes[start : start + BLOCK_BYTES] == ord('"')) + start
+        before_opening = codes.take(quotes[is_open::2] - 1, mode="clip")
+        after_closing = codes.take(quotes[1 - is_open :: 2] + 1, mode="clip")
+        if not is_edge.take(before_opening).all() or not is_edge.take(after_closing).all():
+            return False
+        is_open = (is_open + len(quotes)) % 2
+    return not is_open
 
 
 def _is_left_open(text: bytes) -> bool:

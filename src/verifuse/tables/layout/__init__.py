@@ -6,7 +6,7 @@ import polars as pl
 
 from verifuse.tables.address import Address
 from verifuse.tables.layout.header import Header, find_header, no_header
-from verifuse.tables.layout.non_data import footer_rows, unit_rows, words_above_numbers
+from verifuse.tables.layout.non_data import footer_rows, interposed_rows, unit_rows, words_above_numbers
 from verifuse.tables.layout.sections import further_headers, realign, refuse_second_table
 from verifuse.tables.limits import SAMPLE_ROWS
 from verifuse.tables.table import Note, Table, set_aside
@@ -32,8 +32,13 @@ def lay_out(body: pl.DataFrame, header: Header, address: Address, *, first_row: 
     table = _without_unused_columns(table, header)
     if is_first:
         table = table.noting(*header.notes, *_made_up_names(table, header))
-    footers = footer_rows(table, address.number("footer")) if is_last else {}
-    table = _without_rows(table, (unit_rows(table) if is_first else {}) | footers)
+    footer = address.number("footer")
+    if is_last and footer:
+        table = _without_rows(table, dict.fromkeys(range(table.frame.height)[-footer:], "a footer"))
+    if footer != 0:
+        table = _without_rows(table, interposed_rows(table))
+    table = _without_rows(table, unit_rows(table) if is_first else {})
+    table = _without_rows(table, footer_rows(table) if is_last and footer is None else {})
     headers = further_headers(table, address)
     aligned = realign(table, headers, address, is_whole=is_first and is_last)
     refuse_second_table(table, headers, address)

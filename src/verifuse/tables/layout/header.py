@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from verifuse.errors import VerifuseError
@@ -38,7 +39,7 @@ def find_header(top: Sequence[Sequence[str | None]], address: Address, sheet: st
     """The header among the first rows of a file or sheet."""
     widest = max(map(len, top), default=0)
     refuse_wide(widest, address.target)
-    rows = [{n: cell.strip() for n, cell in enumerate(row) if cell and cell.strip()} for row in top]
+    rows = [{n: text for n, cell in enumerate(row) if (text := _trimmed(cell))} for row in top]
     if not any(rows):
         raise no_header(address)
     number = address.number("header")
@@ -50,7 +51,7 @@ def find_header(top: Sequence[Sequence[str | None]], address: Address, sheet: st
         _refuse_data(rows, number, address, sheet)
     elif number > len(rows) or not rows[number - 1]:
         raise VerifuseError(f"{address.target}: row {number} is empty, or not among the first {SAMPLE_ROWS}.")
-    written = [(cell or "").strip() for cell in top[number - 1]]
+    written = [_trimmed(cell) for cell in top[number - 1]]
     names = _names(written, groups=rows[number - 2] if number > 1 else {})
     notes = [
         Note(address.target, sheet, row, set_aside("a row above the column names", cells.values()))
@@ -60,18 +61,25 @@ def find_header(top: Sequence[Sequence[str | None]], address: Address, sheet: st
     return Header(number, names, written, sheet, notes)
 
 
+def _trimmed(cell: str | None) -> str:
+    return (cell or "").strip().strip("\ufeff\u200b")
+
+
 def _likeliest_row(rows: Sequence[Cells], address: Address, sheet: str | None) -> int:
     """The index of the first full row, unless a shorter one above it is likelier to hold the names."""
     filled = [index for index, row in enumerate(rows) if row]
+    filled = list(dropwhile(lambda index: _is_a_detail(rows[index]), filled)) or filled
     full = filled[_first_full([rows[index] for index in filled])]
-    rivals = [index for index, row in enumerate(rows[:full]) if len(row) > 1 and not row.get(0, "").startswith("#")]
+    rivals = [n for n in filled if n < full and len(rows[n]) > 1 and not rows[n].get(0, "").startswith("#")]
     if not rivals:
         return full
     if _has_number(rows[full]):
         return max(rivals, key=lambda index: len(rows[index]))
     is_below_a_gap = not rows[full - 1]
     is_much_wider = len(rows[full]) >= 2 * len(rows[rivals[-1]])
-    if is_below_a_gap or is_much_wider or any(map(_has_number, rows[full + 1 :])):
+    below = [[row[position] for row in rows[full + 1 :] if position in row] for position in rows[full]]
+    is_above_numbers = any(2 * len(list(filter(NUMBER.fullmatch, cells))) > len(cells) for cells in below)
+    if is_below_a_gap or is_much_wider or is_above_numbers:
         return full
     raise VerifuseError(
         f"{describe_place(address.target, sheet)}: the column names could be in row {rivals[-1] + 1}, which leaves a "
@@ -94,14 +102,19 @@ def _first_full(rows: Sequence[Cells]) -> int:
     return 0
 
 
+def _is_a_detail(row: Cells) -> bool:
+    """A name and its value, as in `Exported:,today`."""
+    return [cell.endswith(":") for cell in row.values()] == [True, False]
+
+
 def _has_number(row: Cells) -> bool:
     return any(map(NUMBER.fullmatch, row.values()))
 
 
 def _refuse_data(rows: Sequence[Cells], number: int, address: Address, sheet: str | None) -> None:
     first = rows[number - 1]
-    words = {cell.lstrip("\ufeff").casefold() for cell in first.values()}
-    below = [row for row in rows[number:] if {cell.lstrip("\ufeff").casefold() for cell in row.values()} != words]
+    words = {cell.casefold() for cell in first.values()}
+    below = [row for row in rows[number:] if {cell.casefold() for cell in row.values()} != words]
     columns = [[row[position] for row in below[:COMPARED_ROWS] if position in row] for position in first]
     if reads_as_data(list(first.values()), columns):
         raise VerifuseError(

@@ -1,4 +1,4 @@
-"""Non-data rows inside a table: units, totals and footnotes."""
+"""Non-data rows inside a table: units, comments, ruled lines, totals and footnotes."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ FOOTER_ROWS = 10
 ROWS_BELOW = 50
 LONGEST_UNIT = 10
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me|a)?:?|gesamt(summe)?:?|totale:?|totaal:?|合計|合计|итого:?", re.I)
+_SUBTOTAL = r"(?i:sub-? ?total|zwischensumme|sous-total|小計|小计):?"
+_INTERPOSED = rf"^(?:# |\s*:?[-=]{{2}}|{_SUBTOTAL})"
 _FOOTNOTE = re.compile(
     r"```|[#*] .*|©.*|\(?\d+ (rows?|records?)\b.*|(sources?|notes?|total( \w+)?): .*"
     r"|(generated|exported|printed|created) ?(on|at|by|from|:) .*|end of (report|file|data)",
@@ -38,11 +40,26 @@ def unit_rows(table: Table) -> dict[int, str]:
     return {0: "a row of units"} if units and has_nothing_else and max(map(len, units)) <= LONGEST_UNIT else {}
 
 
-def footer_rows(table: Table, given: int | None) -> dict[int, str]:
-    """What each total and footnote at the end is, by its index. `given` is their number, if the user states it."""
+def interposed_rows(table: Table) -> dict[int, str]:
+    """Comments, ruled lines and subtotals, wherever they stand."""
+    if table.frame.width < 2:
+        return {}
+    found = {}
+    suspects = table.frame.to_series().str.contains(_INTERPOSED).arg_true()
+    for index, row in zip(suspects, table.frame[suspects].iter_rows(), strict=True):
+        first, *others = (cell.strip() for cell in row if cell)
+        if re.fullmatch(r"[-=:+| ]+", first + "".join(others)) and ("+" in first or others) and index == 0:
+            found[index] = "a ruled line"
+        elif first.startswith("# ") and not others:
+            found[index] = "a comment"
+        elif re.fullmatch(_SUBTOTAL, first) and others and all(map(NUMBER.fullmatch, others)):
+            found[index] = "a subtotal"
+    return found
+
+
+def footer_rows(table: Table) -> dict[int, str]:
+    """What each total and footnote at the end is, by its index."""
     height = table.frame.height
-    if given is not None:
-        return dict.fromkeys(range(max(0, height - given), height), "a footer")
     footer: dict[int, str] = {}
     pending: list[int] = []
     for index in range(height - 1, max(0, height - FOOTER_ROWS - 1), -1):
@@ -68,7 +85,7 @@ def _stands_apart(table: Table, index: int) -> bool:
 
 def _is_total(frame: pl.DataFrame, index: int, others: Sequence[str]) -> bool:
     """`Total` is also a company, so the row must add up a column or leave blank one that is always filled."""
-    if not all(NUMBER.fullmatch(cell) for cell in others):
+    if not others or not all(NUMBER.fullmatch(cell) for cell in others):
         return False
     for column in frame.head(index + 1):
         if column[index] is None and column.null_count() == 1:
