@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 import polars as pl
 
 from verifuse.tables.frames import read_frame
-from verifuse.tables.nested import Record, Records, tabulate
+from verifuse.tables.nested import Record, RecordList, tabulate
 from verifuse.tables.table import Table
 
-Content: TypeAlias = Table | pl.DataFrame | Records
+Content: TypeAlias = Table | pl.DataFrame | RecordList
 """Text with its places and notes, a typed frame, or objects that may be nested."""
 
 

@@ -16,7 +16,7 @@ Record = dict[str, Any]
 _Texts = Sequence[str | None]
 
 
-class Records(NamedTuple):
+class RecordList(NamedTuple):
     rows: Sequence[Record]
     notes: Sequence[Note] = ()
 

@@ -29,7 +29,7 @@ UNPACKED_BLOCK = 1 << 24
 _WIDE_START = rb"(?s)\xff\xfe|\xfe\xff|.{0,200}?\0"
 
 
-class Encoding(NamedTuple):
+class TextEncoding(NamedTuple):
     name: str
     is_guess: bool
 
@@ -38,7 +38,7 @@ class Encoding(NamedTuple):
         return [Note(address.target, None, None, reason)] if self.is_guess else []
 
 
-UTF8 = Encoding("utf-8", is_guess=False)
+UTF8 = TextEncoding("utf-8", is_guess=False)
 
 
 def read_bytes(address: Address | str | os.PathLike[str]) -> bytes:
@@ -61,10 +61,10 @@ def read_text(file: str | os.PathLike[str]) -> str:
     return as_utf8(read_bytes(address), address)[0].decode()
 
 
-def as_utf8(data: bytes, address: Address, encoding: Encoding | None = None) -> tuple[bytes, Encoding]:
+def as_utf8(data: bytes, address: Address, encoding: TextEncoding | None = None) -> tuple[bytes, TextEncoding]:
     """The text in UTF-8 without a byte-order mark, and the encoding that it had."""
     if encoding is None and "encoding" in address.hints:
-        encoding = Encoding(address.hints["encoding"], is_guess=False)
+        encoding = TextEncoding(address.hints["encoding"], is_guess=False)
     if encoding in (None, UTF8) and _is_utf8(data):
         return data.removeprefix(codecs.BOM_UTF8), UTF8
     encoding = encoding or _detect(data, address)
@@ -86,7 +86,7 @@ def _is_utf8(data: bytes) -> bool:
         return False
 
 
-def _detect(data: bytes, address: Address) -> Encoding:
+def _detect(data: bytes, address: Address) -> TextEncoding:
     """chardet's best guess, if it leads every guess that gives other letters."""
     import chardet
 
@@ -106,7 +106,7 @@ def _detect(data: bytes, address: Address) -> Encoding:
             f"{address.target} is not UTF-8, and its encoding is unclear: it has {one[:30]!r} in {best}, "
             f"or {other[:30]!r} in {rival}. Save it as UTF-8, or {address.advice(f'encoding={best}')} or with another."
         )
-    return Encoding(best, is_guess=not best.startswith("utf"))
+    return TextEncoding(best, is_guess=not best.startswith("utf"))
 
 
 def _beyond_ascii(data: bytes) -> bytes:

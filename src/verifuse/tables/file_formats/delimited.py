@@ -17,7 +17,7 @@ from verifuse.tables.file_formats.misquoting import refuse_misquoted, refuse_quo
 from verifuse.tables.layout import Header, find_header, lay_out
 from verifuse.tables.limits import MAX_CELL_BYTES, SAMPLE_ROWS
 from verifuse.tables.table import Table
-from verifuse.tables.text import Encoding, as_utf8
+from verifuse.tables.text import TextEncoding, as_utf8
 from verifuse.tables.writing import unguard
 
 SAMPLE_BYTES = 1 << 16
@@ -28,7 +28,7 @@ _LINE = re.compile(rb"[^\n]*+\n?")
 
 
 class CsvLayout(NamedTuple):
-    encoding: Encoding
+    encoding: TextEncoding
     dialect: Dialect
     header: Header
     is_padded: bool
@@ -54,7 +54,7 @@ def read_rows(data: bytes, layout: CsvLayout, address: Address, first_row: int =
     return _read_rows(as_utf8(data, address, layout.encoding)[0], layout, address, first_row, is_last)
 
 
-def _detect_layout(text: bytes, encoding: Encoding, address: Address) -> CsvLayout:
+def _detect_layout(text: bytes, encoding: TextEncoding, address: Address) -> CsvLayout:
     line_end = re.compile(rb"[\r\n]|\Z").search(text, SAMPLE_BYTES)
     sample = text[: line_end.end() if line_end else None]
     dialect = detect_dialect(text, sample.decode(), address)

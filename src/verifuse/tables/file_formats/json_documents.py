@@ -15,7 +15,7 @@ from verifuse.tables.address import Address
 from verifuse.tables.frames import object_as_text
 from verifuse.tables.layout import read_grid
 from verifuse.tables.names import distinct
-from verifuse.tables.nested import Record, Records, too_deep
+from verifuse.tables.nested import Record, RecordList, too_deep
 from verifuse.tables.table import Note, Table
 from verifuse.tables.text import as_utf8
 
@@ -28,7 +28,7 @@ _NAME_LISTS = ("columns", "fields", "header", "headers", "column_names")
 Path = tuple[str, ...]
 
 
-def read_json(data: bytes, address: Address) -> Records | Table:
+def read_json(data: bytes, address: Address) -> RecordList | Table:
     text, encoding = as_utf8(data, address)
     try:
         documents = list(_documents(_unfenced(text.decode()), address))
@@ -49,7 +49,7 @@ def read_json(data: bytes, address: Address) -> Records | Table:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise VerifuseError(f'{address.target}, item {number}: a row must be an object, such as {{"id": 1}}.')
-    return Records(rows, notes)
+    return RecordList(rows, notes)
 
 
 def _unfenced(text: str) -> str:
