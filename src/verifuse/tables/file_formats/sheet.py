@@ -1,7 +1,7 @@
 """One sheet of a workbook, with each cell as the text of its value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -12,8 +12,8 @@ from python_calamine import CalamineWorkbook, CellError
 
 from verifuse.phrases import count
 from verifuse.tables.address import Address
+from verifuse.tables.column_types import to_text
 from verifuse.tables.file_formats.sheet_markup import Merge, WorkbookMarkup
-from verifuse.tables.frames import object_as_text
 from verifuse.tables.layout import read_grid
 from verifuse.tables.table import Note, Table
 
@@ -38,33 +38,38 @@ def read_sheet(book: CalamineWorkbook, markup: WorkbookMarkup, name: str, addres
     sheet = book.get_sheet_by_name(name, load_merged_cells=not markup.is_open_document)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True, preserve_errors=True)
     details = markup.details(name, rows)
+    if not markup.is_open_document:
+        details.merges = [(*first, last[0]) for first, last in sheet.merged_cell_ranges]
     for (row, position), text in details.shown.items():
         rows[row][position] = text
-    merges = (
-        details.merges if markup.is_open_document else [(*first, last[0]) for first, last in sheet.merged_cell_ranges]
-    )
-    _fill_down(rows, merges)
+    _fill_down(rows, details.merges)
     columns = [_unified(column, markup.is_open_document) for column in zip(*rows, strict=True)]
     cells = pl.DataFrame([pl.Series(str(n), _texts(column), pl.String) for n, column in enumerate(columns)])
     if not any((column.str.strip_chars() != "").any() for column in cells):
         return None
     table, header = read_grid(cells, address, name)
-    kept = (table.places["row"] - 1).to_list()
-    kinds = {
-        header_name: frozenset(type(column[row]) for row in kept) - {type(None), CellError}
-        for header_name, column in zip(header.names, columns, strict=True)
-    }
-    types = {name: _TYPES[kinds[name]] for name in table.frame.columns if kinds[name] in _TYPES}
-    errors = [
-        row for column in columns if CellError in map(type, column) for row in kept if type(column[row]) is CellError
-    ]
-    blanks = {"with an error such as #N/A": errors, "with a formula that was never calculated": details.uncalculated}
-    notes = (
-        Note(address.target, name, min(found) + 1, f"read as blank: {count(len(found), 'cell')} {what}, from here on")
-        for what, found in blanks.items()
-        if found
-    )
+    table = _with_types(table, dict(zip(header.names, columns, strict=True)), name)
+    return table.noting(*_blanks(details.uncalculated, "a formula that was never calculated", table.origin, name))
+
+
+def _with_types(table: Table, columns: Mapping[str, Sequence[Any]], sheet: str) -> Table:
+    """With the type of each column whose cells in the table have one, and a note on the cells that are errors."""
+    rows = (table.places["row"] - 1).to_list()
+    types = {}
+    errors = []
+    for name in table.frame.columns:
+        kinds = [type(columns[name][row]) for row in rows]
+        if CellError in kinds:
+            errors += [row for row, kind in zip(rows, kinds, strict=True) if kind is CellError]
+        if (common := _TYPES.get(frozenset(kinds) - {type(None), CellError})) is not None:
+            types[name] = common
+    notes = _blanks(errors, "an error such as #N/A", table.origin, sheet)
     return replace(table, types=types).noting(*notes)
+
+
+def _blanks(rows: Sequence[int], what: str, file: str, sheet: str) -> list[Note]:
+    reason = f"read as blank: {count(len(rows), 'cell')} with {what}, from here on"
+    return [Note(file, sheet, min(rows) + 1, reason)] if rows else []
 
 
 def _fill_down(rows: list[list[Any]], merges: Sequence[Merge]) -> None:
@@ -81,14 +86,16 @@ def _unified(column: Sequence[Any], has_iso_durations: bool) -> Sequence[Any]:
         column = [_duration(cell) if isinstance(cell, str) else cell for cell in column]
     kinds = set(map(type, column))
     if float in kinds:
-        column = [
-            int(cell) if type(cell) is float and cell.is_integer() and abs(cell) <= 2**53 else cell for cell in column
-        ]
+        column = [int(cell) if _is_whole(cell) else cell for cell in column]
     if {date, datetime} <= kinds:
         column = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in column]
     if {time, timedelta} <= kinds:
         column = [datetime.combine(date.min, cell) - datetime.min if type(cell) is time else cell for cell in column]
     return column
+
+
+def _is_whole(cell: Any) -> bool:
+    return type(cell) is float and cell.is_integer() and abs(cell) <= 2**53
 
 
 def _duration(text: str) -> str | timedelta:
@@ -100,10 +107,11 @@ def _duration(text: str) -> str | timedelta:
 
 
 def _texts(column: Sequence[Any]) -> list[str | None]:
-    durations = {cell: object_as_text(cell) for cell in {cell for cell in column if type(cell) is timedelta}}
-    return [
-        cell if type(cell) is str else durations[cell] if type(cell) is timedelta else _text(cell) for cell in column
-    ]
+    texts = [cell if type(cell) is str else _text(cell) for cell in column]
+    if rows := [row for row, cell in enumerate(column) if type(cell) is timedelta]:
+        for row, text in zip(rows, to_text(pl.Series([column[row] for row in rows])), strict=True):
+            texts[row] = text
+    return texts
 
 
 def _text(cell: Any) -> str | None:

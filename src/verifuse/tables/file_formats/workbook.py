@@ -4,7 +4,6 @@ import io
 import zipfile
 import zlib
 from collections.abc import Mapping
-from xml.etree.ElementTree import ParseError
 
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -28,7 +27,10 @@ def read_workbook(data: bytes, address: Address) -> Table:
     try:
         markup = WorkbookMarkup(data, address)
         sheets, notes = _read_sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)), markup, address)
-    except (CalamineError, ParseError, zipfile.BadZipFile, zlib.error):
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # the library's Rust; it has no class to import
+        if not is_panic and not isinstance(error, CalamineError | zipfile.BadZipFile | zlib.error):
+            raise
         raise VerifuseError(
             f"{address.target} is not a workbook that can be read. If it is a zip archive, unpack it; "
             "if it has a password or is damaged, save it again without one."
