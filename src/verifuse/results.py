@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import polars as pl
 
@@ -39,6 +39,9 @@ class Run:
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
     """A command's tables and what it has to say. Each field that holds a table is written as `<field>.csv`."""
+
+    holds_rows: ClassVar[bool] = True
+    """False where a cluster's workers wrote the large tables."""
 
     run: Run
     """The command with its options and inputs."""

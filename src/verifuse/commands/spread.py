@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import polars as pl
 
@@ -22,6 +22,8 @@ from verifuse.tables import write_csv
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Spread(Result):
     """Has the tables of the command's usual result. A large one is read from `out` when it is used, or by `scan`."""
+
+    holds_rows: ClassVar[bool] = False
 
     small: Mapping[str, pl.DataFrame | None]
     """The tables that are held here, by name."""

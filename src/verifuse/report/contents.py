@@ -108,7 +108,10 @@ def _matching(unshown: dict[str, pl.DataFrame], result: Result) -> Iterator[Sect
 
 
 def _questions(questions: pl.DataFrame, result: Result) -> Section:
-    """In words, since the ids of questions.csv tell a reader nothing."""
+    """In words, since the ids of questions.csv tell a reader nothing. A cluster's rows are not at hand for that."""
+    if not result.holds_rows:
+        first = blocks.table(questions.head(MOST_QUESTIONS), total=questions.height, rest="questions.csv")
+        return Section("Questions", "Answering these would remove the most errors; the best come first.", [first])
     cards = deal(result, questions.head(MOST_QUESTIONS)).values()
     rows = [(PROMPTS[card["kind"]], about(card)) for card in cards]
     listed = pl.DataFrame(rows, schema=["question", "about"], orient="row")
