@@ -179,6 +179,17 @@ def test_names_match_exactly_first(saved):
     assert stack([table, read(pl.DataFrame({"price": [6], "UNIT PRICE": [7]}))]).frame.row(1)[:3] == (None, "6", "7")
 
 
+def test_a_name_with_accents_in_two_encodings_is_one_name(saved):
+    table = read(saved("name\nZo\u00eb\nZoe\u0308\nRene\u0301\n"))
+    assert table.text("name").to_list() == ["Zo\u00eb", "Zo\u00eb", "Rene\u0301"]
+    assert table.frame["name"].n_unique() == 3
+
+
+def test_ids_that_a_spreadsheet_has_rounded_are_noted(saved):
+    [note] = read(saved("name,ean\nPen,71\nInk,4.00638E+12\n")).notes
+    assert "row 3: 'ean' has 4.00638E+12" in str(note)
+
+
 def test_sources_are_named_and_sorted(saved):
     first, second = saved(CLEAN, "shop.csv"), saved(SAVED_AS["gzip"], "shop.csv.gz")
     assert [table.name for table in read_sources([f"z={first}", second])] == ["shop", "z"]

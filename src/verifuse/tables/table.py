@@ -74,9 +74,9 @@ class Table:
         return header
 
     def text(self, name: str) -> pl.Series:
-        """A column without the spaces around its values."""
+        """A column without the spaces around its values, and with one encoding for each accented text."""
         column = self.frame.get_column(self.column(name)).str.strip_chars()
-        return _blank_as_null(column)
+        return _composed_alike(_blank_as_null(column))
 
     def where(self, index: int) -> str:
         """The place of a row of the frame, for a message."""
@@ -149,6 +149,16 @@ def set_aside(what: str, cells: Iterable[str | None]) -> str:
 
 def describe_place(file: str, sheet: str | None = None, row: int | None = None) -> str:
     return file + (f", sheet {sheet!r}" if sheet else "") + (f", row {row}" if row else "")
+
+
+def _composed_alike(column: pl.Series) -> pl.Series:
+    """`é` is one character or, as macOS writes it, two. A text that occurs in both forms gets the first."""
+    if column.str.len_bytes().sum() == column.str.len_chars().sum():
+        return column
+    composed = column.str.normalize("NFC")
+    if composed.equals(column):
+        return column
+    return composed.zip_with(composed.is_in(column.implode()).fill_null(False), column)
 
 
 def _blank_as_null(column: pl.Series) -> pl.Series:

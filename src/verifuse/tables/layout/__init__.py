@@ -12,6 +12,7 @@ from verifuse.tables.limits import SAMPLE_ROWS
 from verifuse.tables.table import Note, Table, set_aside
 
 __all__ = ["Header", "find_header", "lay_out", "no_header", "read_grid"]
+_ROUNDED = r"^\d[.,]\d{1,5}E\+1[1-9]$"
 
 
 def read_grid(cells: pl.DataFrame, address: Address, sheet: str | None = None) -> tuple[Table, Header]:
@@ -43,7 +44,7 @@ def lay_out(body: pl.DataFrame, header: Header, address: Address, *, first_row: 
     aligned = realign(table, headers, address, is_whole=is_first and is_last)
     refuse_second_table(table, headers, address)
     table = _without_rows(aligned, dict.fromkeys(headers, "a repeat of the column names"))
-    return table.noting(*_doubtful_first_row(table, address)) if is_first else table
+    return table.noting(*_doubtful_first_row(table, address), *_rounded_ids(table)) if is_first else table
 
 
 def _without_unused_columns(table: Table, header: Header) -> Table:
@@ -67,6 +68,17 @@ def _without_rows(table: Table, kinds: dict[int, str]) -> Table:
         return table
     notes = (table.note(n, set_aside(kinds[n], table.frame.row(n))) for n in sorted(kinds))
     return table.noting(*notes).filter(~pl.int_range(table.frame.height, eager=True).is_in(list(kinds)))
+
+
+def _rounded_ids(table: Table) -> list[Note]:
+    """A spreadsheet saves a long id in a CSV as it shows it, without its last digits."""
+    top = table.frame.head(SAMPLE_ROWS)
+    firsts = top.select(pl.all().str.contains(_ROUNDED).arg_true().first()).row(0) if top.width else ()
+    return [
+        table.note(index, f"{name!r} has {top[index, name]}; if that is an id, a spreadsheet has cut its digits")
+        for name, index in zip(top.columns, firsts, strict=True)
+        if index is not None
+    ]
 
 
 def _doubtful_first_row(table: Table, address: Address) -> list[Note]:
