@@ -13,7 +13,7 @@ from verifuse.evaluation.populations import GroupPairs
 def test_a_full_sample_of_groups_names_each_pair_once():
     members = pl.DataFrame({"source": list("aaabbab"), "name": list("0123456"), "group": list("xxxxxyz")})
     pairs = GroupPairs(
-        Clustering(members.with_columns(confidence=0.9)),
+        Clustering(members.with_columns(confidence=0.9).with_row_index("row")),
         pl.DataFrame({"one": [5], "other": [0], "probability": [0.2]}),
     )
     drawn = pairs.named(sampling.draw(pairs.population(), 100, np.random.default_rng(0)))

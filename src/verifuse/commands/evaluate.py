@@ -78,7 +78,7 @@ def evaluate(
 
 
 def _drawn(audit: audits.Audit) -> Evaluation:
-    size = audit.sample.height
+    size = audit.questions.height
     drawn = SummaryLine(f"Drew {count(size, 'question')} into {audit.file}.", sample=size)
     step = "Next: answer them from the top, there or in verifuse review, and run verifuse evaluate on the folder again."
     return Evaluation.of([], [], [drawn, step])

@@ -20,6 +20,7 @@ from verifuse.evaluation.equality import right_cells, right_labels
 from verifuse.evaluation.scores import Evaluation, Score
 from verifuse.feedback import NONE, PAIR, Feedback, read_feedback
 from verifuse.pairs import ordered
+from verifuse.phrases import SummaryLine
 from verifuse.runs.draft import HIDDEN
 from verifuse.tables import Table, write_csv
 
@@ -77,9 +78,11 @@ def estimate(audit: Audit, feedback: Feedback) -> Evaluation:
     """The figures of the whole result, from the sampled decisions that have a check. Workers' answers do not count."""
     judged = _judged(audit.sample, feedback)
     notes = []
-    if blank := judged["correct"].null_count():
-        notes.append(f"Not answered yet: {blank:,} of the {judged.height:,} questions in {audit.file}.")
-    return Evaluation.of(_scores(judged), [judged.filter(~pl.col("correct"))], notes)
+    asked = judged.filter(~questions.IS_ONE_RECORD).unique(questions.ASKED)
+    if blank := asked["correct"].null_count():
+        line = f"Not answered yet: {blank:,} of the {asked.height:,} questions in {audit.file}."
+        notes.append(SummaryLine(line, unanswered=blank, sample=asked.height))
+    return Evaluation.of(_scores(judged), [asked.filter(~pl.col("correct"))], notes)
 
 
 def answered(out: runs.Out, audit: Audit, files: Sequence[Table]) -> Evaluation:
@@ -106,11 +109,13 @@ def _judged(sample: pl.DataFrame, feedback: Feedback) -> pl.DataFrame:
         right_cells(answered(feedback.cells, CELL, pl.col("value"))).with_columns(pl.col("truth").fill_null(NONE)),
         right_labels(answered(feedback.tasks, ["task"], pl.col("label"))),
     ]
-    return sample.join(
-        pl.concat((each.select("place", "truth", "correct") for each in answers), how="vertical_relaxed"),
-        "place",
-        "left",
-    )
+    checks = pl.concat((each.select("place", "truth", "correct") for each in answers), how="vertical_relaxed")
+    judged = sample.join(checks, "place", "left", maintain_order="left")
+
+    # Equal rows count only as far down the sample as the answers go, like any other pair.
+    last_answer = pl.col("place").filter(pl.col("correct").is_not_null()).max()
+    is_reached = (pl.col("place") < last_answer) | (pl.col("correct").is_not_null() | questions.IS_ONE_RECORD).all()
+    return judged.with_columns(correct=pl.when(questions.IS_ONE_RECORD & is_reached).then(True).otherwise("correct"))
 
 
 def _scores(judged: pl.DataFrame) -> Iterator[Score]:

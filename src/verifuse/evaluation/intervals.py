@@ -4,7 +4,8 @@ A stratum of N decisions, of which n were judged and y found wrong, has about y 
 Thompson, 1952). For the interval, y / n is drawn from Beta(y, n - y): the Bayesian bootstrap (Rubin, 1981). That would
 call a sample without errors proof that there are none. So the bound on the bad side counts two more errors and the
 other one two more right decisions, as in the interval of Agresti and Coull (1998). The strata share these by their
-expected errors.
+expected errors. The good side also leaves out the error that stands for the most others, since one such find may be
+mere bad luck.
 """
 
 from collections.abc import Iterator
@@ -43,7 +44,11 @@ class Strata:
         extra = rng.gamma(ADDED, size=(DRAWS, 1))
         share = size * expected / max(float(size @ expected), 1e-12)
         total = wrong_draws + right_draws + extra * share + 1e-12
-        self.fewest: Floats = wrong + unseen * wrong_draws / total
+        lenient_draws = wrong_draws.copy()
+        if wrong.any():
+            heaviest = np.argmax((wrong > 0) * size / np.maximum(judged, 1))
+            lenient_draws[:, heaviest] = rng.gamma(wrong[heaviest] - 1, size=DRAWS)
+        self.fewest: Floats = wrong + unseen * lenient_draws / (total - wrong_draws + lenient_draws)
         """Draws by strata: errors, for the bound on the good side."""
         self.most: Floats = wrong + unseen * (wrong_draws + extra * share) / total
 

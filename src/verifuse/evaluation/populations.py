@@ -24,13 +24,13 @@ def of_matches(matches: pl.DataFrame, subject: str, kind: str) -> pl.DataFrame:
 class GroupPairs:
     """The pairs of members within a group, and between two groups that were compared at all.
 
+    Each row counts, as in a measure by known truth, so a pair may be two equal rows of one record.
     A part is a group's members in one source, and a block is all pairs between two parts or within one.
     """
 
     def __init__(self, groups: Clustering, compared: pl.DataFrame) -> None:
         """`compared` has pairs of members that were kept apart: their numbers `one` and `other`, and `probability`."""
-        members = groups.members.with_row_index("member").unique(["source", "name"], keep="first")
-        members = members.sort("group", "source", "name")
+        members = groups.members.with_row_index("member").sort("group", "source", "name", "row")
         self._groups = groups
         self._member = members["member"].to_numpy()
         self._parts = (

@@ -25,6 +25,8 @@ SAMPLE = pl.Schema(
         "stratum_error": pl.Float64(),
     }
 )
+IS_ONE_RECORD = ((pl.col("kind") == "records") & (pl.col("left") == pl.col("right"))).fill_null(False)
+"""Two equal rows of a source. Nobody could tell them apart, so they count as right and are not asked about."""
 
 
 def sample(decisions: Decisions, size: int, about: Sequence[str], rng: np.random.Generator) -> pl.DataFrame:
@@ -49,6 +51,7 @@ def sample(decisions: Decisions, size: int, about: Sequence[str], rng: np.random
 
 def blank(sample: pl.DataFrame) -> pl.DataFrame:
     """The questions, with only the columns that some of them use."""
+    sample = sample.filter(~IS_ONE_RECORD).unique(ASKED, keep="first", maintain_order=True)
     answers = {"value": sample["key"].count(), "label": sample["key"].null_count()}
     used = [name for name in (*ASKED, *CONTEXT) if sample[name].replace("", None).count()]
     order = (*CELL, "value", "task", *PAIR, "label", *CONTEXT)

@@ -3,8 +3,9 @@
 A population is a frame of blocks. A block stands for `size` decisions of one `subject` that were all `decided` alike
 and have one `confidence`, such as all pairs between two entities. So no group, however large, is spelled out in pairs.
 
-The strata are the bands of confidence within each subject's matches, non-matches or values. Stratum h gets a share of
-the sample in proportion to N_h sqrt(e_h (1 - e_h)), where e_h is its expected share of errors (Neyman, 1934).
+The strata are the bands of confidence within each subject's matches, non-matches or values. Matches tell the precision
+and non-matches the recall, so each gets half of a subject's sample. Of that, stratum h gets a share
+in proportion to N_h sqrt(e_h (1 - e_h)), where e_h is its expected share of errors (Neyman, 1934).
 """
 
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ def draw(population: pl.DataFrame, count: int, rng: np.random.Generator) -> pl.D
     number (`stratum`), `stratum_size` and `stratum_error`."""
     blocks = _stratified(population)
     strata = blocks.group_by("stratum", maintain_order=True).agg(
-        pl.col("subject").first(),
+        pl.col("subject", "non_match").first(),
         stratum_size=pl.col("size").sum(),
         stratum_error=(pl.col("error") * pl.col("size")).sum() / pl.col("size").sum(),
     )
@@ -47,7 +48,7 @@ def draw(population: pl.DataFrame, count: int, rng: np.random.Generator) -> pl.D
     ends = blocks["size"].cum_sum().to_numpy()
     block = np.searchsorted(ends, units, side="right")
     drawn = blocks[block].with_columns(offset=pl.Series(units - ends[block]) + pl.col("size"))
-    return drawn.join(strata.drop("subject"), "stratum", maintain_order="left").drop("size", "error")
+    return drawn.join(strata.drop("subject", "non_match"), "stratum", maintain_order="left").drop("size", "error")
 
 
 def _stratified(population: pl.DataFrame) -> pl.DataFrame:
@@ -65,7 +66,8 @@ def _priorities(strata: pl.DataFrame) -> Floats:
     error = pl.col("stratum_error").clip(1e-9, 0.5)
     spread = pl.col("stratum_size") * (error * (1 - error)).sqrt()
     share = pl.col("subject").replace_strict(dict(PARAMETERS.shares), default=1.0)
-    return strata.select(share * spread / spread.sum().over("subject")).to_series().to_numpy()
+    sides = pl.col("non_match").n_unique().over("subject")
+    return strata.select(share / sides * spread / spread.sum().over("subject", "non_match")).to_series().to_numpy()
 
 
 def _allocate(priority: Floats, sizes: Ints, count: int) -> Ints:
