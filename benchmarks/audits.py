@@ -47,7 +47,12 @@ def main(data: Path, names: list[str], work: Path, repeats: int, size: int) -> N
     every = []
     for folder in sorted(each for each in data.iterdir() if not names or each.name in names):
         every.append(simulate(folder, work / folder.name, repeats, size))
-        figures = pl.mean("truth"), pl.mean("value"), (pl.col("high") - pl.col("low")).mean(), holds.mean().alias("held")
+        figures = (
+            pl.mean("truth"),
+            pl.mean("value"),
+            (pl.col("high") - pl.col("low")).mean(),
+            holds.mean().alias("held"),
+        )
         cells = (every[-1].filter(measure=name).select(figures).row(0) for name in MEASURES)
         print(f"| {folder.name} | " + " | ".join("{:.3f}, {:.3f}, {:.3f}, {:.0%}".format(*c) for c in cells) + " |")
     print(f"\nAll intervals: {pl.concat(every).select(holds.mean()).item():.1%} hold the truth. Target: {TARGET:.0%}")

@@ -7,12 +7,12 @@ import pytest
 import verifuse
 from verifuse.evaluation import intervals, sampling
 from verifuse.evaluation.decisions import Clustering
-from verifuse.evaluation.populations import GroupPairs
+from verifuse.evaluation.populations import RecordPairs
 
 
 def test_a_full_sample_of_groups_names_each_pair_once():
     members = pl.DataFrame({"source": list("aaabbab"), "name": list("0123456"), "group": list("xxxxxyz")})
-    pairs = GroupPairs(
+    pairs = RecordPairs(
         Clustering(members.with_columns(confidence=0.9).with_row_index("row")),
         pl.DataFrame({"one": [5], "other": [0], "probability": [0.2]}),
     )

@@ -19,7 +19,7 @@ def origins(*weeks, own_id=None, names=None):
         (source,) = followed.sources
         assert source.ids.is_unique().all()
         today = source.named().with_columns(key="record", row=source.first_row)
-        register, before = register.after(today, before, followed.source_names, number + 1), [table]
+        register, before = register.after(today, before, followed.changes.source_names, number + 1), [table]
         ids.append(source.ids.gather(source.of_row).to_list())
     first = {record: row for row, record in enumerate(ids[0])}
     return [first.get(record) for record in ids[-1]]

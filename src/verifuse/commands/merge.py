@@ -105,7 +105,7 @@ def merge(
         raise VerifuseError("--key and --records both say which rows belong together. Leave one out.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["cells", "pairs"], may_lapse=runs.is_rerun(out))
-    earlier = earlier_merge(out)
+    earlier = earlier_merge(out, for_cluster=scheduler is not None)
     options = MergeOptions(
         match=MatchOptions(controls.key, given["columns"], given["values"], earlier.columns, embeddings, ask),
         link=controls,

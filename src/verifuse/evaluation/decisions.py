@@ -14,6 +14,7 @@ from verifuse.feedback.items import Items
 from verifuse.fusion import evidence
 from verifuse.linkage.register.ids import as_ids
 from verifuse.runs.draft import is_untouched
+from verifuse.runs.register import input_tables
 from verifuse.runs.stored import StoredRun
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import resolver
@@ -118,7 +119,8 @@ class Decisions:
 
     @cached_property
     def sources(self) -> Sequence[Table]:
-        return self._stored.inputs("files")
+        """Of a merge."""
+        return input_tables(self._stored)
 
     def output_named(self, name: str) -> str | None:
         return find_name(name, self.table.columns, "The result")
@@ -135,15 +137,18 @@ class Decisions:
     def compared_records(self) -> pl.DataFrame:
         """The pairs that the linker weighed: their numbers among the members, `one` and `other`, and `probability`."""
         assert self.records is not None
-        if not self._stored.has("pairs"):
-            if (self.out / "links.csv").exists():
-                raise VerifuseError(f"The run in {self.out} does not keep the pairs that it compared. Merge again.")
-            return pl.DataFrame(schema={"one": pl.UInt32, "other": pl.UInt32, "probability": pl.Float64})
-        rows = self._stored.evidence("row_records").with_row_index("member")
-        member = rows.unique("place", keep="first").sort("place")["member"]
-        pairs = self._stored.evidence("pairs")
-        ends = {"one": member[pairs["left_number"]], "other": member[pairs["right_number"]]}
-        return pairs.select(pl.col("probability").cast(float), **ends)
+        found = [pl.DataFrame(schema={"one": pl.UInt32, "other": pl.UInt32, "probability": pl.Float64})]
+        parts = [part for part in self._stored.partitions() if self._stored.has(f"{part}pairs")]
+        if not parts and (self.out / "links.csv").exists():
+            raise VerifuseError(f"The run in {self.out} does not keep the pairs that it compared. Merge again.")
+        members = self.records.members.select(record="name").with_row_index("member").unique("record", keep="first")
+        for part in parts:
+            ids = as_ids(self._stored.evidence(f"{part}register", ["record"])["record"]).to_frame()
+            member = ids.join(members, on="record", how="left", maintain_order="left")["member"]
+            pairs = self._stored.evidence(f"{part}pairs", ["left_number", "right_number", "probability"])
+            ends = {"one": member[pairs["left_number"]], "other": member[pairs["right_number"]]}
+            found.append(pairs.select(**ends, probability=pl.col("probability").cast(float)))
+        return pl.concat(found)
 
     def claims(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The evidence on these cells, as `explain` gives it."""

@@ -21,7 +21,7 @@ def of_matches(matches: pl.DataFrame, subject: str, kind: str) -> pl.DataFrame:
     return _decided(blocks)
 
 
-class GroupPairs:
+class RecordPairs:
     """The pairs of members within a group, and between two groups that were compared at all.
 
     Each row counts, as in a measure by known truth, so a pair may be two equal rows of one record.

@@ -34,7 +34,7 @@ def sample(decisions: Decisions, size: int, about: Sequence[str], rng: np.random
     wants_records = not about or not set(about) <= {"cells", "columns"}
     linked = None
     if decisions.records and wants_records:
-        linked = populations.GroupPairs(decisions.records, decisions.compared_records())
+        linked = populations.RecordPairs(decisions.records, decisions.compared_records())
     population = pl.concat([*([linked.population()] if linked else []), *_listed(decisions)], how="diagonal_relaxed")
     for subject in about:
         one_of("subject in this result", subject, population["subject"].unique().sort().to_list())

@@ -1,5 +1,6 @@
 """The first and last stage of `merge`: following the records from the last run, and registering what became of them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.linkage.register.ids import find_records
-from verifuse.linkage.register.sources import Followed, follow_sources
+from verifuse.linkage.register.sources import Followed, RecordChanges, follow_sources
 from verifuse.phrases import SummaryLine, abridged, count, listed
 from verifuse.runs.register import EarlierMerge
 from verifuse.tables import Table, find_name
@@ -26,9 +27,12 @@ class Registered:
 
 
 def follow(tables: Sequence[Table], earlier: EarlierMerge, own_ids: Sequence[str]) -> Followed:
-    """Each of `own_ids` is a header, of any source that has it, or `SOURCE=HEADER`."""
-    headers = {source: header for text in own_ids for source, header in _headers(tables, text).items()}
-    return follow_sources(tables, earlier.register, earlier.tables, headers)
+    return follow_sources(tables, earlier.register, earlier.tables, own_id_headers(tables, own_ids))
+
+
+def own_id_headers(tables: Sequence[Table], own_ids: Sequence[str]) -> dict[str, str]:
+    """By source. Each of `own_ids` is a header, of any source that has it, or `SOURCE=HEADER`."""
+    return {source: header for text in own_ids for source, header in _headers(tables, text).items()}
 
 
 def _headers(tables: Sequence[Table], own_id: str) -> dict[str, str]:
@@ -51,7 +55,7 @@ def follow_answers(feedback: Feedback, followed: Followed) -> Feedback:
         source = f"{side}_source"
         today = named[find_records(named, pairs[side])]
         pairs = pairs.with_columns(
-            pl.coalesce(today["source"], pl.col(source).replace(followed.source_names)).alias(source),
+            pl.coalesce(today["source"], pl.col(source).replace(followed.changes.source_names)).alias(source),
             pl.coalesce(today["record"], side).alias(side),
         )
     return replace(feedback, pairs=pairs)
@@ -63,26 +67,32 @@ def register(followed: Followed, earlier: EarlierMerge, keys: pl.Series) -> Regi
     starts = np.cumsum([0, *(len(source.of_row) for source in followed.sources)])[:-1]
     stacked = rows + starts.repeat([len(source) for source in followed.sources])
     today = followed.named().with_columns(key=keys.gather(stacked), row=rows)
-    after = earlier.register.after(today, earlier.tables, followed.source_names, earlier.run)
+    after = earlier.register.after(today, earlier.tables, followed.changes.source_names, earlier.run)
     changes = after.history.filter(run=after.run).drop("run")
-    summary = list(_summary(followed, earlier, changes)) if after.run > 1 or changes.height else []
-    return Registered(changes, after.history if after.history.height else None, earlier.evidence(after), summary)
+    lines = list(summary(followed.changes, key_counts(changes), earlier))
+    return Registered(changes, after.history if after.history.height else None, earlier.evidence(after), lines)
 
 
-def _summary(followed: Followed, earlier: EarlierMerge, changes: pl.DataFrame) -> Iterator[str]:
-    before = {table.name for table in earlier.tables}
-    if renamed := {old: new for old, new in followed.source_names.items() if old in before}:
-        pairs = abridged([f"{new} for {old}" for old, new in sorted(renamed.items())], RENAMES_NAMED)
-        yield SummaryLine(f"Took {pairs} of the last run, by the values.", renamed_sources=renamed)
+def key_counts(changes: pl.DataFrame) -> Counter[str]:
+    """How many keys were merged, split and retired. The counts of several partitions add up."""
+    return Counter(dict(changes.group_by("change").agg(pl.col("old").n_unique()).rows()))
+
+
+def summary(records: RecordChanges, keys: Counter[str], earlier: EarlierMerge) -> Iterator[str]:
+    if earlier.run == 1 and not keys:
+        return
+    if records.renamed:
+        pairs = abridged([f"{new} for {old}" for old, new in sorted(records.renamed.items())], RENAMES_NAMED)
+        yield SummaryLine(f"Took {pairs} of the last run, by the values.", renamed_sources=records.renamed)
     if earlier.base is None:
         yield SummaryLine(
-            f"Since the last run: {count(followed.added, 'record')} new, {followed.edited:,} edited, "
-            f"{followed.removed:,} gone.",
-            new_records=followed.added,
-            edited_records=followed.edited,
-            removed_records=followed.removed,
+            f"Since the last run: {count(records.added, 'record')} new, {records.edited:,} edited, "
+            f"{records.removed:,} gone.",
+            new_records=records.added,
+            edited_records=records.edited,
+            removed_records=records.removed,
         )
-    kinds = {kind: changes.filter(change=kind)["old"].n_unique() for kind in ("merged", "split", "retired")}
+    kinds = {kind: keys[kind] for kind in ("merged", "split", "retired")}
     listing = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items() if number)
     line = f"Keys: {listing}; see key_changes.csv." if listing else "Every key stays as it was."
     yield SummaryLine(line, **{f"{kind}_keys": number for kind, number in kinds.items()})

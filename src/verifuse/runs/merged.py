@@ -54,8 +54,8 @@ def _read(out: Out, saved: tuple[int, int] | None) -> StoredMerge:
     tables = stored.inputs("files")
     if mapping is None or output_mapping is None or controls is None or not tables:
         raise VerifuseError(
-            f"The merge in {out} does not keep its model and its records, since an earlier verifuse or a cluster ran "
-            "it. Run it again into that folder, on one machine; its keys will stay."
+            f"The merge in {out} cannot be searched, since an earlier verifuse or a cluster ran it. "
+            "Run it again into that folder, on one machine; its keys will stay."
         )
     register = stored.evidence("register").drop_nulls("row")
     places = stored.evidence("row_records")["place"].to_numpy().astype(np.int64)

@@ -1,7 +1,7 @@
 """The register of entities in an output folder. It is part of the stored run, so the two are always in step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -28,6 +28,8 @@ class EarlierMerge:
     from this one, so that an answer that is taken back gives the keys back."""
     tables: Sequence[Table] = ()
     columns: EarlierColumns = field(default_factory=EarlierColumns)
+    stored: StoredRun | None = None
+    """Only for a cluster, whose workers read the records and the history from it. `register` then has neither."""
 
     @property
     def run(self) -> int:
@@ -39,22 +41,79 @@ class EarlierMerge:
         return _tables(register, "") | ({} if self.base is None else _tables(self.base, BASE))
 
 
-def earlier_merge(out: Out | None) -> EarlierMerge:
+@dataclass(frozen=True)
+class RegisterPart:
+    """The register of one partition of a cluster, or the whole of one machine's, with the rows that it points to."""
+
+    register: Register
+    tables: Sequence[Table]
+
+
+def earlier_merge(out: Out | None, *, for_cluster: bool = False) -> EarlierMerge:
     if out is None:
         return EarlierMerge()
     try:
         if (stored := last_merge(out)) is None:
             return EarlierMerge()
-        tables = stored.inputs("files")
-        register = _from_version_1(stored, tables) if stored.version == 1 else _read(stored, "")
-        base = _read(stored, BASE) if stored.has(f"{BASE}register") else register
         columns = EarlierColumns.of(stored.evidence("headers"))
+        if for_cluster:
+            heading = Register(run=1) if stored.version == 1 else _heading(stored, stored.partitions()[0])
+            return EarlierMerge(heading, columns=columns, stored=replace(stored, folder=stored.folder.resolve()))
+        whole = _whole([read_part(stored, prefix) for prefix in stored.partitions()])
+        base = _read(stored, BASE) if stored.has(f"{BASE}register") else whole.register
     except VerifuseError as error:
         raise VerifuseError(
             f"The keys of the last merge into {out} cannot be kept. {str(error).partition('. ')[0]}. Restore the "
             f"folder or upgrade verifuse; or remove its {HIDDEN} folder and its results, to start with new keys."
         ) from error
-    return EarlierMerge(register, base if isinstance(out, Replay) else None, tables, columns)
+    return EarlierMerge(whole.register, base if isinstance(out, Replay) else None, whole.tables, columns)
+
+
+def read_part(stored: StoredRun, prefix: str) -> RegisterPart:
+    if prefix:
+        names = stored.evidence(f"{prefix}input_names")["name"]
+        frames = (stored.evidence(f"{prefix}input_{number}") for number in range(len(names)))
+        tables = [Table(name, name, frame, PLACE_SCHEMA.to_frame()) for name, frame in zip(names, frames, strict=True)]
+    else:
+        tables = stored.inputs("files")
+    return RegisterPart(_from_version_1(stored, tables) if stored.version == 1 else _read(stored, prefix), tables)
+
+
+def input_evidence(tables: Sequence[Table], rows: Sequence[pl.Series]) -> dict[str, pl.DataFrame]:
+    """A partition's rows, with their numbers in their sources. One machine stores them as its input."""
+    evidence = {"input_names": pl.DataFrame({"name": [table.name for table in tables]})}
+    for number, (table, own) in enumerate(zip(tables, rows, strict=True)):
+        evidence |= {f"input_{number}": table.frame, f"input_rows_{number}": own.to_frame("row")}
+    return evidence
+
+
+def input_tables(stored: StoredRun) -> Sequence[Table]:
+    """A merge's input in the order of its rows, wherever it ran."""
+    parts = stored.partitions()
+    if not parts[0]:
+        return stored.inputs("files")
+    tables = []
+    for number, table in enumerate(_whole([read_part(stored, prefix) for prefix in parts]).tables):
+        rows = pl.concat(stored.evidence(f"{prefix}input_rows_{number}")["row"] for prefix in parts)
+        tables.append(replace(table, frame=table.frame[rows.arg_sort()]))
+    return tables
+
+
+def _whole(parts: Sequence[RegisterPart]) -> RegisterPart:
+    """The parts as one, with each source's rows one below the other."""
+    first, *others = parts
+    if not others:
+        return first
+    above = {table.name: 0 for table in first.tables}
+    records = []
+    for part in parts:
+        offset = pl.col("source").replace_strict(above, default=0, return_dtype=pl.UInt32)
+        records.append(part.register.records.with_columns(pl.col("row") + offset))
+        above = {table.name: above[table.name] + table.frame.height for table in part.tables}
+    history = pl.concat(part.register.history for part in parts).sort("run", maintain_order=True)
+    by_source = zip(*(part.tables for part in parts), strict=True)
+    tables = [replace(own[0], frame=pl.concat(table.frame for table in own)) for own in by_source]
+    return RegisterPart(replace(first.register, records=pl.concat(records), history=history), tables)
 
 
 def _tables(register: Register, prefix: str) -> dict[str, pl.DataFrame]:
@@ -67,12 +126,17 @@ def _tables(register: Register, prefix: str) -> dict[str, pl.DataFrame]:
     }
 
 
+def _heading(stored: StoredRun, prefix: str) -> Register:
+    """A register without the tables that grow."""
+    source_names = dict(stored.evidence(f"{prefix}source_names").rows())
+    return Register(run=stored.evidence(f"{prefix}run_number").item(), source_names=source_names)
+
+
 def _read(stored: StoredRun, prefix: str) -> Register:
-    return Register(
+    return replace(
+        _heading(stored, prefix),
         records=stored.evidence(f"{prefix}register"),
         history=stored.evidence(f"{prefix}key_history"),
-        run=stored.evidence(f"{prefix}run_number").item(),
-        source_names=dict(stored.evidence(f"{prefix}source_names").rows()),
         version_1_keys=stored.evidence(f"{prefix}version_1_keys"),
     )
 

@@ -59,6 +59,11 @@ class StoredRun:
         tables = self.description["inputs"].get(parameter, [])
         return [self._table(f"{parameter}-{number}", about) for number, about in enumerate(tables)]
 
+    def partitions(self) -> list[str]:
+        """What precedes the names of each partition's evidence."""
+        numbers = sorted(int(path.name.split("-")[1]) for path in self.folder.glob("evidence-*-keys.parquet"))
+        return [f"{number}-" for number in numbers] or [""]
+
     def has(self, name: str) -> bool:
         return (self.folder / f"evidence-{name}.parquet").exists()
 
@@ -124,8 +129,7 @@ def last_merge(out: Out) -> StoredRun | None:
 
 def partitions(out: Out) -> list[str]:
     """What precedes the names of each partition's evidence."""
-    numbers = sorted(int(path.name.split("-")[1]) for path in run_folder(out).glob("evidence-*-keys.parquet"))
-    return [f"{number}-" for number in numbers] or [""]
+    return StoredRun.open(out).partitions()
 
 
 def stamp(out: Out) -> tuple[int, int] | None:

@@ -10,7 +10,7 @@ Each step pairs some of the records that are still open:
 Steps 3 and 4 never pair a record whose own id has gone with one whose own id is new.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from math import log
 
@@ -28,17 +28,25 @@ KEEPS_MOST = pl.col("share") > (
 
 
 def follow(
-    old: pl.DataFrame, new: pl.DataFrame, unchanged: pl.DataFrame, entity: pl.Series, own_id: str | None = None
+    old: pl.DataFrame,
+    new: pl.DataFrame,
+    unchanged: pl.DataFrame,
+    entity: pl.Series,
+    own_id: str | None = None,
+    *,
+    is_whole: bool = True,
 ) -> pl.DataFrame:
     """The numbers of the `old` and `new` records that are the same, each at most once.
 
     `unchanged` has the pairs that are known already, and `entity` each old record's key. An `own_id` that the user
-    names is believed whatever the rest of the row says.
+    names is believed whatever the rest of the row says. Where the records are only part of a source, a row number
+    cannot be told by its range, so any number is doubted like one.
     """
     columns = [name for name in new.columns if name in old.columns]
     if not columns or unchanged.height == min(old.height, new.height):
         return unchanged
-    pairing = _Pairing(Versions(old.select(columns), new.select(columns)), unchanged, entity)
+    is_counter = roles.is_counter if is_whole else roles.may_count
+    pairing = _Pairing(Versions(old.select(columns), new.select(columns)), unchanged, entity, is_counter)
     pairing.add(pairing.equal(columns))
     if pairing.is_done():
         return pairing.pairs
@@ -66,11 +74,13 @@ def follow(
 class _Pairing:
     """The pairs so far, and the records that are still open."""
 
-    def __init__(self, versions: Versions, pairs: pl.DataFrame, entity: pl.Series) -> None:
+    def __init__(
+        self, versions: Versions, pairs: pl.DataFrame, entity: pl.Series, is_counter: Callable[[pl.Series], bool]
+    ) -> None:
         self.versions = versions
         self.entity = entity
         self.own_id: str | None = None
-        self.counts = cache(lambda column: roles.is_counter(versions.old[column]))
+        self.counts = cache(lambda column: is_counter(versions.old[column]))
         self.pairs = PAIRS.to_frame()
         self.old = pl.int_range(versions.old.height, dtype=pl.UInt32, eager=True).alias("old")
         self.new = pl.int_range(versions.new.height, dtype=pl.UInt32, eager=True).alias("new")

@@ -36,6 +36,8 @@ class FollowingParameters:
     """Only the most varied columns propose pairs, for the same reason."""
     rounds: int = 3
     """Of pairing mutual favourites. Each round frees the second choices."""
+    shuffles: int = 3
+    """The columns by which a cluster brings changed records together. An edit seldom changes that many."""
     renamed_overlap: float = 0.2
     """The share of distinct values that a renamed column or source keeps. It is low, since a column of times or amounts
     that all changed can hold most of a source's."""

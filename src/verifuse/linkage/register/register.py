@@ -78,10 +78,10 @@ class Register:
 
 
 def _departed(absent: pl.DataFrame, tables: Sequence[Table]) -> pl.DataFrame:
-    """Those that have just left lose their `row`, and get an `identity`."""
-    parts = [absent.filter(pl.col("row").is_null())]
+    """Those that have just left lose their `row`, and get an `identity` from the table that had them."""
+    parts = [absent.filter(pl.col("row").is_null() | ~pl.col("source").is_in([table.name for table in tables]))]
     for table in tables:
         own = absent.filter(source=table.name).drop_nulls("row")
         if own.height:
-            parts.append(own.with_columns(identities(table.frame, own["row"].to_numpy()), row=pl.lit(None, pl.UInt32)))
-    return pl.concat(parts)
+            parts.append(own.with_columns(identities(table.frame, own["row"].to_numpy())))
+    return pl.concat(parts).with_columns(row=pl.lit(None, pl.UInt32))

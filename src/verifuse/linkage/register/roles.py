@@ -17,9 +17,14 @@ def is_public_code(cells: pl.Series) -> bool:
     return _has_id_header(cells) or _mostly(cells, r"^\d{9,}$|^[\w/.-]*(\pL[\w/.-]*\d|\d[\w/.-]*\pL)[\w/.-]*$")
 
 
+def may_count(cells: pl.Series) -> bool:
+    """Whether these cells could be part of a counter."""
+    return not cells.has_nulls() and _mostly(cells, r"^\D*\d+$")
+
+
 def is_counter(cells: pl.Series) -> bool:
     """Whether a column counts its rows from 0 or 1, as `7` or `C007`. It may be an id, or only a row number."""
-    if cells.has_nulls() or not _mostly(cells, r"^\D*\d+$"):
+    if not may_count(cells):
         return False
     numbers = cells.str.extract(r"(\d+)$").cast(pl.Int64, strict=False)
     return numbers.min() in (0, 1) and numbers.max() in (len(cells) - 1, len(cells)) and _is_unique(numbers)

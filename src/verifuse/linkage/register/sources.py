@@ -1,27 +1,35 @@
 """Finding today's records in the register, source by source."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from verifuse.linkage.register.following import follow
 from verifuse.linkage.register.ids import SourceRecords, among, as_ids, identities, unused
 from verifuse.linkage.register.register import Register
-from verifuse.linkage.register.renames import renamed
+from verifuse.linkage.register.renames import former_names, renamed, renamed_sources, sketches
 from verifuse.tables import Table
+
+
+@dataclass(frozen=True)
+class RecordChanges:
+    """What has happened to the records since the last run."""
+
+    source_names: Mapping[str, str] = field(default_factory=dict)
+    """Today's name of each source that has ever had another."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Of those, the ones that were renamed just now."""
+    edited: int = 0
+    added: int = 0
+    removed: int = 0
 
 
 @dataclass(frozen=True)
 class Followed:
     sources: Sequence[SourceRecords]
     """With the ids that their records had before."""
-    source_names: Mapping[str, str]
-    """The name that each renamed source has today."""
-    edited: int
-    """The records that were followed through a change."""
-    added: int
-    removed: int
+    changes: RecordChanges
 
     def named(self) -> pl.DataFrame:
         """Each record's `source`, `record` and `digest`."""
@@ -34,11 +42,11 @@ def follow_sources(
     """Today's records, under the ids of the register. `before` is the input that it was made from."""
     sources = [SourceRecords.of(table) for table in tables]
     if register.records.is_empty():
-        return Followed(sources, {}, 0, sum(map(len, sources)), 0)
+        return Followed(sources, RecordChanges(added=sum(map(len, sources))))
     frames = {table.name: table.frame for table in before}
-    names = renamed(frames, {table.name: table.frame for table in tables})
-    former = {old: names.get(new, new) for old, new in register.source_names.items()}
-    former = {old: new for old, new in former.items() if all(table.name != old for table in tables)}
+    today = {table.name: table.frame for table in tables}
+    gone = {name: sketches(frame) for name, frame in frames.items() if name not in today}
+    names = renamed_sources(gone, {name: sketches(today[name]) for name in today.keys() - frames.keys() if gone})
     frames = {names.get(name, name): frame for name, frame in frames.items()}
     known = register.records.with_columns(pl.col("source").replace(names))
     by_source = known.partition_by("source", as_dict=True)
@@ -56,7 +64,8 @@ def follow_sources(
         edited += int((entries["digest"] != source.digests).sum())
         added += len(new)
         stayed += entries["row"].count()
-    return Followed(sources, former | names, edited, added, known["row"].count() - stayed)
+    source_names = former_names(register.source_names, names, today)
+    return Followed(sources, RecordChanges(source_names, names, edited, added, known["row"].count() - stayed))
 
 
 def _places(source: SourceRecords, known: pl.DataFrame, frame: pl.DataFrame | None, own_id: str | None) -> pl.Series:
@@ -68,7 +77,8 @@ def _places(source: SourceRecords, known: pl.DataFrame, frame: pl.DataFrame | No
     pairs = present.join(digests, on="digest").select("old", "new")
     if frame is not None and pairs.height < min(present.height, len(source)):
         cells = source.cells()
-        old = frame.rename(renamed(_by_column(frame), _by_column(cells)))[present["row"]]
+        gone, added = (one.drop(other.columns, strict=False) for one, other in ((frame, cells), (cells, frame)))
+        old = frame.rename(renamed(sketches(gone), sketches(added)) if gone.width else {})[present["row"]]
         pairs = follow(old, cells, pairs, present["key"], own_id)
     places.scatter(pairs["new"], present["place"].gather(pairs["old"]))
 
@@ -82,7 +92,3 @@ def _places(source: SourceRecords, known: pl.DataFrame, frame: pl.DataFrame | No
             returned = absent.unique(mark, keep="none").join(open_.unique(mark, keep="none"), on=mark)
             places.scatter(returned["new"], returned["place"])
     return places
-
-
-def _by_column(frame: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    return {cells.name: cells.to_frame() for cells in frame}

@@ -22,7 +22,7 @@ from verifuse.linkage.records import Records
 from verifuse.linkage.resolution import AnsweredPairs
 from verifuse.linkage.tokens import TokenCounts
 from verifuse.pipeline import linking
-from verifuse.pipeline.distributed import blocking, components
+from verifuse.pipeline.distributed import blocking, components, registers
 from verifuse.pipeline.distributed.comparing import ShardReader, among, pair_ends, total_counts
 from verifuse.pipeline.distributed.shards import Shard, Shards, regroup, source_of_records
 from verifuse.pipeline.linking import Entities, LearnedLinks
@@ -77,6 +77,7 @@ def link(
 ) -> tuple[Remote[Linked], LearnedLinks | None]:
     """Partitions of whole groups, and what was learned; nothing where the user's key groups the records."""
     hashes = shards.parts.derive(components.identifier_hashes, mapping, controls)
+    hashes = concatenated([hashes, shards.parts.derive(registers.old_key_hashes, controls)])
     bound = collected(hashes).derive(components.bound_pairs)
     del hashes
     if linking.is_keyed(Records(sample.sources(), mapping), controls):
