@@ -51,17 +51,17 @@ class Writer:
         return spoiled
 
 
-def _table(rows: Iterator[tuple[str, int, Row]]) -> pl.DataFrame:
+def labelled(rows: Iterator[tuple[str, int, Row]]) -> pl.DataFrame:
     listed = [{"_source": source, "_entity": str(entity), **row} for source, entity, row in rows]
     return pl.DataFrame(listed, infer_schema_length=None).cast(pl.String)
 
 
 def persons(
-    count: int, copies: Callable[[random.Random], str], noise: float, relatives: float, columns: str
+    count: int, copies: Callable[[random.Random], str], noise: float, relatives: float, columns: str, names: int = 5000
 ) -> pl.DataFrame:
     """`copies` gives a letter for the source of each of a person's records. Relatives share a home and a surname."""
     write = Writer(count)
-    first, last, street, city = write.pool(600), write.pool(5000), write.pool(1500), write.pool(200)
+    first, last, street, city = write.pool(min(names, 600)), write.pool(names), write.pool(1500), write.pool(200)
 
     def person() -> Row:
         given, family = first(), last()
@@ -84,14 +84,14 @@ def persons(
                 "street",
                 "city",
                 "phone",
-                *write.random.choices(["born", "first name", "city"], [1, 1, 18]),
+                *write.random.choices(["born", "first name", "city"], [1, 1, 14]),
             ]
             row = person() | ({name: row[name] for name in shared} if write.chance(relatives) else {})
             for source in copies(write.random):
                 moved = {name: person()[name] for name in ("street", "city")} if write.chance(0.04) else {}
                 yield source, entity, write.spoil(row | moved, person(), noise)
 
-    return _table(rows()).select("_source", "_entity", *columns.split(","))
+    return labelled(rows()).select("_source", "_entity", *columns.split(","))
 
 
 def payments(count: int) -> pl.DataFrame:
@@ -114,7 +114,7 @@ def payments(count: int) -> pl.DataFrame:
                 {"date": str(day), "note": note[: write.random.choice([9, 12, 30])], "amount": f"{amount:.2f}"},
             )
 
-    return _table(rows())
+    return labelled(rows())
 
 
 def songs(count: int, sources: str, alone: int = 4) -> pl.DataFrame:
@@ -141,7 +141,7 @@ def songs(count: int, sources: str, alone: int = 4) -> pl.DataFrame:
                 ]
                 yield sources[place % len(sources)], entity, row | restyled[place]
 
-    return _table(rows())
+    return labelled(rows())
 
 
 def institutes(count: int) -> pl.DataFrame:
@@ -163,7 +163,7 @@ def institutes(count: int) -> pl.DataFrame:
                     {"row": f"r_{write.digits(9)}", "affiliation": write.typo(text) if write.chance(0.1) else text},
                 )
 
-    return _table(rows())
+    return labelled(rows())
 
 
 def variants(count: int, copies: Callable[[random.Random], str]) -> pl.DataFrame:
@@ -181,35 +181,4 @@ def variants(count: int, copies: Callable[[random.Random], str]) -> pl.DataFrame
                     paid = price * size**0.2 * write.random.uniform(0.9, 1.1)
                     yield source, family * 1000 + size, {"title": title, "brand": maker, "price": f"{paid:.2f}"}
 
-    return _table(rows())
-
-
-def generated() -> Iterator[tuple[str, str, pl.DataFrame]]:
-    """Each table with its family and its name."""
-
-    def one_of(*options: str) -> Callable[[random.Random], str]:
-        return lambda draw: draw.choice(options)
-
-    overlapping, few_twice = one_of("a", "b", "ab", "ab"), one_of(*["a"] * 19, "aa")
-    home, contact = "first name,surname,born,street,city,phone", "first name,surname,born,city,email"
-    yield "persons", "households", persons(2000, overlapping, 0.05, 0.3, home)
-    yield "persons", "few twice", persons(3000, few_twice, 0.1, 0.1, home + ",sex")
-    yield "persons", "rarely twice", persons(3001, one_of(*["a"] * 60, "aa"), 0.05, 0.02, contact)
-    yield "persons", "some twice", persons(1500, one_of(*["a"] * 8, "aa", "aaa"), 0.25, 0.02, home)
-    yield "persons", "none twice", persons(2500, one_of("a"), 0.03, 0.3, home)
-    yield "persons", "noisy", persons(1000, one_of("a", "aa", "aaa", "aaaaaa"), 0.3, 0, home)
-    yield "persons", "sparse", persons(300, one_of("a", "aaa", "aaaaa", "aaaaaaa"), 0.35, 0, contact)
-    yield (
-        "persons",
-        "five lists",
-        persons(2500, one_of(*"abcde", "abc", "de", "abcde"), 0.15, 0, "first name,surname,city"),
-    )
-    yield "persons", "tiny", persons(14, overlapping, 0.08, 0.1, contact)
-    yield "persons", "tiny file", persons(15, one_of("a", "a", "aa"), 0.1, 0.1, contact)
-    yield "payments", "payments", payments(4000)
-    yield "songs", "five catalogues", songs(2500, "abcde")
-    yield "songs", "one catalogue", songs(2000, "a")
-    yield "songs", "few twice", songs(3000, "a", alone=150)
-    yield "institutes", "institutes", institutes(300)
-    yield "variants", "two shops", variants(1200, overlapping)
-    yield "variants", "one shop", variants(1500, few_twice)
+    return labelled(rows())

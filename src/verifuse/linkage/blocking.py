@@ -1,113 +1,54 @@
-"""Candidate pairs: token blocking, then meta-blocking (Papadakis and others, 2014).
+"""Candidate pairs by meta-blocking (Papadakis and others, 2014).
 
 Records that share a key form a block. Each record visits its smallest blocks until its budget is spent, scores the
-records that it meets by the keys that they share, and keeps the best few of each source.
+records that it meets by the cosine of their keys, and keeps the best few of each source. A key that n of N records
+have weighs log(1 + N / n)^2. The budget keeps the work linear in the records.
 """
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from verifuse.inference.arrays import Floats, Ints, run_starts
 from verifuse.inference.partitions import map_in_threads
 from verifuse.inference.tfidf import Sparse
-from verifuse.linkage.text import Hashes, hash_text, mix
-from verifuse.linkage.tokens import TokenCounts, TokenizedRecords
+from verifuse.linkage.blocking_keys import BlockingKeys
 
 
 @dataclass(frozen=True)
 class BlockingParameters:
-    """Chosen for the recall of the candidates on the benchmark's sets, and for speed."""
+    """Chosen for the recall of the candidates on the sets of `benchmarks/linking.py`, and for speed."""
 
-    visits: int = 12_000_000
+    visits: int = 7_000_000
     """All records together meet this many others, unless that leaves each too few or too many."""
     fewest_visits: int = 24
     most_visits: int = 1500
-    pairs: int = 400_000
-    """All records together keep about this many candidates, within the same kind of bounds."""
-    fewest_kept: int = 3
-    most_kept: int = 25
-    most_kept_across: int = 8
-    """In each other source."""
-    trigram_records: int = 60_000
-    """Trigrams are keys up to this many records. Beyond, their blocks are too large to visit."""
-    paired_words: int = 5
-    """Every two of a record's rarest words are a key, since common words are rare together."""
-    number_ranges: int = 48
-    """A number's range among this many is paired with the rarest words too, so that close numbers meet."""
-
-    def least_share(self, records: int) -> float:
-        """The share of a record's best score that its other candidates need."""
-        return float(np.clip(1 / self.kept(records), 0.07, 0.3))
+    kept: int = 25
+    """Each record's candidates in a single file."""
+    kept_per_source: int = 8
+    sizes: tuple[int, int] = (15_000, 150_000)
+    """Between these numbers of records, the next two bounds tighten."""
+    least_share: tuple[float, float] = (0.07, 0.3)
+    """Of the score of a record's best candidate, for its others."""
+    least_cosine: tuple[float, float] = (0.0, 0.12)
 
     def budget(self, records: int) -> int:
         return int(np.clip(self.visits // max(records, 1), self.fewest_visits, self.most_visits))
 
-    def kept(self, records: int) -> int:
-        return int(np.clip(self.pairs // max(records, 1), self.fewest_kept, self.most_kept))
+    def bound(self, bounds: tuple[float, float], records: int) -> np.float32:
+        return np.float32(np.interp(records, self.sizes, bounds))
 
 
 BLOCKING = BlockingParameters()
-VISITS_AT_ONCE = 1_000_000
-
-
-@dataclass(frozen=True)
-class BlockingKeys:
-    """A row for each key of each record."""
-
-    record: Ints
-    key: Hashes
-
-
-def blocking_keys(records: TokenizedRecords, counts: TokenCounts) -> BlockingKeys:
-    """Words, whole texts, pairs of rare words and trigrams. Words and trigrams count in whichever column they are."""
-    holder, word = records.words.nonzero()
-    parts = [(holder, records.word_hashes[word]), *_word_pairs(records, counts)]
-    for column in records.columns:
-        is_phrase = np.diff(column.words.indptr) > 1
-        filled = np.flatnonzero((is_phrase | (column.field.role == "serial"))[column.codes] & (column.codes >= 0))
-        parts.append((filled, column.tokens[column.codes[filled]]))
-    if counts.records <= BLOCKING.trigram_records:
-        holder, trigram = records.trigrams.nonzero()
-        parts.append((holder, mix(trigram.astype(np.uint64) + np.uint64(1))))
-    holders, keys = zip(*parts, strict=True)
-    return BlockingKeys(np.concatenate(holders, dtype=np.int32), np.concatenate(keys))
-
-
-def rarest_words(words: Sparse, counts: Ints, wanted: int) -> Ints:
-    """Each row's words with the lowest counts, as `wanted` rows of word numbers; -1 where it has no more."""
-    by_count = np.argsort(counts, kind="stable").astype(np.int32)
-    rank = np.empty_like(by_count)
-    rank[by_count] = np.arange(len(counts))
-    ranked = Sparse((words.data, rank[words.indices], words.indptr), words.shape).sorted_indices()
-    places = ranked.indptr[:-1] + np.arange(wanted)[:, None]
-    return np.append(by_count[ranked.indices], -1)[np.where(places < ranked.indptr[1:], places, -1)]
-
-
-def _word_pairs(records: TokenizedRecords, counts: TokenCounts) -> list[tuple[Ints, Hashes]]:
-    word_counts = counts.of(records.word_hashes)
-    repeated = np.flatnonzero(word_counts > 1)
-    rarest = rarest_words(records.words[:, repeated], word_counts[repeated], BLOCKING.paired_words)
-    hashes = np.append(records.word_hashes[repeated], np.uint64(0))
-    words = [(word >= 0, hashes[word]) for word in rarest]
-    pairs = list(combinations(words, 2))
-    for column in records.columns:
-        if column.field.quantiles:
-            ranges = np.nan_to_num(column.field.rank(column.numbers) * BLOCKING.number_ranges).astype(np.uint64)
-            tokens = mix(ranges + hash_text(column.field.name))[column.codes]
-            pairs += [((column.codes >= 0, tokens), word) for word in words[:2]]
-    holders = [np.flatnonzero(has_one & has_other) for (has_one, _), (has_other, _) in pairs]
-    return [(rows, mix(one[rows] + other[rows])) for rows, ((_, one), (_, other)) in zip(holders, pairs, strict=True)]
+VISITS_AT_ONCE = 300_000
+_SCRAMBLER = 0x9E3779B1
 
 
 def candidate_pairs(keys: BlockingKeys, source: Ints) -> tuple[Ints, Ints]:
     """The pairs worth comparing, in order, with `left < right`."""
-    size = len(source)
-    members, holders = blocks(keys, size)
-    visited, norms = visits(members, np.diff(members.indptr), holders, size)
+    members, holders = blocks(keys, len(source))
+    visited, norms = visits(members, np.diff(members.indptr), holders, len(source))
     pairs = best_candidates(visited, members, norms, 0, source)
-    pairs = pairs[run_starts(pairs)]
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
@@ -117,73 +58,90 @@ def blocks(keys: BlockingKeys, size: int) -> tuple[Sparse, Ints]:
     A block beyond the budget is cut into parts, at places that differ from key to key. So the records of one huge
     group each meet a few of the others, and stay connected.
     """
-    budget = BLOCKING.budget(size)
-    shuffled = np.random.default_rng(0).permutation(size).astype(np.int32)
-    bits = np.uint64(size.bit_length())
-    entries = (keys.key >> bits << bits) | np.argsort(shuffled).astype(np.uint64)[keys.record]
+    record_bits = np.uint64((1 << size.bit_length()) - 1)
+    entries = keys.record.astype(np.uint64)
+    entries *= np.uint64(_SCRAMBLER)  # so that the parts of a block mix the sources
+    entries &= record_bits
+    entries |= keys.key & ~record_bits
     entries.sort()
     entries = entries[run_starts(entries)]
-    key = entries >> bits
-    records = shuffled[(entries - (key << bits)).astype(np.int32)]
-    begins = run_starts(key)
+    begins = run_starts(entries & ~record_bits)
+    is_shared = ~(begins & np.append(begins[1:], True))
+    entries, begins = entries[is_shared], begins[is_shared]
     key_starts = np.flatnonzero(begins)
     holders = np.diff(key_starts, append=len(entries))
-    large = np.flatnonzero((holders > budget).repeat(holders))
-    begins[large] |= mix(entries[large]) % np.uint64(budget // 2) == 0
 
-    starts = np.flatnonzero(begins)
-    members = Sparse((np.ones(len(records), bool), records, np.append(starts, len(records))), (len(starts), size))
-    shared = np.flatnonzero(np.diff(members.indptr) > 1)
-    holders = holders[np.searchsorted(key_starts, starts[shared], "right") - 1]
-    order = np.argsort(holders, kind="stable")
-    return members[shared[order]], holders[order]
+    part = BLOCKING.budget(size) * 3 // 4
+    large = np.flatnonzero(holders > BLOCKING.budget(size))
+    first_cut = 2 + (entries[key_starts[large]] >> np.uint64(40)).astype(np.int64) % part
+    cuts = (holders[large] - first_cut + part - 1) // part
+    steps = np.arange(cuts.sum()) - (cuts.cumsum() - cuts).repeat(cuts)
+    begins[(key_starts[large] + first_cut).repeat(cuts) + part * steps] = True
+    parts = np.ones(len(holders), np.int64)
+    parts[large] += cuts
+    holders = holders.repeat(parts)
+
+    records = (entries * np.uint64(pow(_SCRAMBLER, -1, 1 << 64)) & record_bits).astype(np.int32)
+    starts = np.append(np.flatnonzero(begins), len(records)).astype(np.int32)
+    members = Sparse((np.ones(len(records), bool), records, starts), (len(holders), size))
+    order = np.argsort(np.minimum(holders, 65_535).astype(np.uint16), kind="stable")
+    return members[order], holders[order].astype(np.int32)
 
 
 def visits(members: Sparse, sizes: Ints, holders: Ints, size: int) -> tuple[Sparse, Floats]:
-    """Records by the weights of the blocks that they visit: their smallest, until the budget is spent. And their norms.
+    """Records by the weights of the blocks that they visit, and the length of each record's vector of weights.
 
-    `members` may have only a range of the `size` records, since `sizes` tells how large the whole blocks are.
+    `members` has the blocks, rarest first, by any range of the `size` records. `sizes` count all their members.
     """
-    weights = np.log1p(size / holders, dtype=np.float32) ** 2
-    visited = members.T.tocsr()
-    spent = np.append(0, (sizes[visited.indices] - 1).cumsum())
-    visited.data = spent[:-1] - spent[visited.indptr[:-1]].repeat(np.diff(visited.indptr)) < BLOCKING.budget(size)
+    own = members.T.tocsr()
+    weights = (np.log1p(size / holders, dtype=np.float32) ** 2)[own.indices]
+    spent = np.append(0, (sizes - 1)[own.indices].cumsum())
+    is_visited = spent[:-1] - spent[own.indptr[:-1]].repeat(np.diff(own.indptr)) < BLOCKING.budget(size)
+    visited = Sparse((weights, own.indices, own.indptr), own.shape)
+    norms = np.sqrt(visited @ np.ones(own.shape[1], np.float32))
+    visited.data *= is_visited
     visited.eliminate_zeros()
-    visited.data = weights[visited.indices]
-    key_weights = np.bincount(members.indices, weights.repeat(np.diff(members.indptr)), members.shape[1])
-    return visited, np.sqrt(key_weights, dtype=np.float32)
+    return visited, norms
 
 
 def best_candidates(visited: Sparse, members: Sparse, norms: Floats, first: int, source: Ints) -> Ints:
-    """The candidates of the records from `first` on, as ascending `left << 32 | right`. A pair may come twice."""
-    members = Sparse((1 / norms[members.indices], members.indices, members.indptr), members.shape)
-    step = max(VISITS_AT_ONCE // BLOCKING.budget(len(source)), 1)
+    """For the records from `first` on, as ascending `left << 32 | right`. `norms` are those of all records."""
+    scaled = Sparse((1 / norms[members.indices], members.indices, members.indptr), members.shape)
+    step = max(VISITS_AT_ONCE // BLOCKING.budget(len(source)), len(source) // 32)
     starts = range(0, visited.shape[0], step)
+    sources = int(source.max(initial=0)) + 1
 
     def best(number: int) -> Ints:
         start = starts[number]
-        return _best_candidates(visited[start : start + step] @ members, first + start, source)
+        return _best_of_each_source(visited[start : start + step] @ scaled, first + start, source, sources)
 
-    return np.sort(np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), visited.shape[0])]))
+    pairs = np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), len(source))])
+    pairs.sort()
+    return pairs[run_starts(pairs)]
 
 
-def _best_candidates(scores: Sparse, first: int, source: Ints) -> Ints:
-    """From the scores of the records from `first` on, each one's best of each source, as `left << 32 | right`."""
-    sizes = np.diff(scores.indptr)
-    record = np.arange(first, first + len(sizes), dtype=np.int32).repeat(sizes)
-    score: Floats = np.where(scores.indices == record, 0, scores.data)
-    best = np.maximum.reduceat(score, scores.indptr[:-1][sizes > 0]).repeat(sizes[sizes > 0])
-    good = np.flatnonzero(score > BLOCKING.least_share(len(source)) * best)
+def _best_of_each_source(scores: Sparse, first: int, source: Ints, sources: int) -> Ints:
+    met = np.diff(scores.indptr)
+    starts = scores.indptr[:-1][met > 0]
+    record = np.arange(first, first + len(met), dtype=np.int32).repeat(met)
+    is_itself = scores.indices == record
+    own_score = scores.data[is_itself]
+    score = np.where(is_itself, 0, scores.data)
+    best = np.maximum.reduceat(score, starts)
+    least = np.maximum(
+        BLOCKING.bound(BLOCKING.least_share, len(source)) * best,
+        BLOCKING.bound(BLOCKING.least_cosine, len(source)) * own_score,
+    )
+    good = np.flatnonzero(score > least.repeat(met[met > 0]))
     record, other = record[good].astype(np.int64), scores.indices[good]
-    slot = record * (int(source.max()) + 1) + source[other]
-    order = np.argsort(slot << 16 | (65535 * (1 - score[good] / best[good])).astype(np.int64), kind="stable")
-    record, other = record[order], other[order]
-    starts = np.flatnonzero(run_starts(slot[order]))
-    place = np.arange(len(order)) - starts.repeat(np.diff(starts, append=len(order)))
-    kept = BLOCKING.kept(len(source))
-    if source.any():
-        kept = min(kept, BLOCKING.most_kept_across)
+
+    # Sorted by record, source and falling score, each in its own bits, and then by the other record.
+    slot = (record - first) * sources + source[other]
+    behind = (1023 * (1 - score[good] / best.repeat(met[met > 0])[good])).astype(np.int64)
+    order = np.lexsort((other, slot << 10 | behind))
+    slot_starts = np.flatnonzero(run_starts(slot[order]))
+    place = np.arange(len(order)) - slot_starts.repeat(np.diff(slot_starts, append=len(order)))
     # Places 32, 64 and so on are kept too, so that a crowd of equal records does not hide all the others.
-    chosen = (place < kept) | (place & (place - 1) == 0)
-    record, other = record[chosen], other[chosen]
+    is_kept = (place < (BLOCKING.kept if sources == 1 else BLOCKING.kept_per_source)) | (place & (place - 1) == 0)
+    record, other = record[order[is_kept]], other[order[is_kept]]
     return np.minimum(record, other) << 32 | np.maximum(record, other)

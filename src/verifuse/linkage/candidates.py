@@ -9,7 +9,8 @@ import numpy as np
 
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import map_in_threads
-from verifuse.linkage.blocking import blocking_keys, candidate_pairs
+from verifuse.linkage.blocking import candidate_pairs
+from verifuse.linkage.blocking_keys import blocking_keys
 from verifuse.linkage.comparisons import Comparisons, compare
 from verifuse.linkage.fields import describe_fields
 from verifuse.linkage.fitting import TrainingSample, fit, sample_records

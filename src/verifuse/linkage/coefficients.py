@@ -25,7 +25,9 @@ class Coefficients:
     strangers: Weights
     """For the log-odds that two records are one thing rather than unrelated."""
     lookalikes: Weights
-    """For the log-odds that they are one thing rather than related ones, such as twins or two sizes of a shirt."""
+    """For the log-odds that they are one thing rather than two that have much in common."""
+    relatives: Weights
+    """The same against twins, or two sizes of one shirt. No amount of agreement elsewhere counts here."""
     across: Weights
     """For a pair from two sources, among its neighbours."""
     within: Weights
@@ -35,11 +37,18 @@ class Coefficients:
     alone: Weights
     """For the confidence of a lone record."""
 
+    def own_log_odds(self, features: Features) -> Floats:
+        """A pair's log-odds of being one thing, against all three other explanations."""
+        against = np.array([linear(each, features) for each in (self.strangers, self.lookalikes, self.relatives)])
+        least = against.min(axis=0)
+        return least - np.log(np.exp(least - against).sum(axis=0))
+
 
 @cache
-def default_coefficients() -> Coefficients:
+def default_coefficients() -> tuple[Coefficients, ...]:
+    """Those for each round of fitting. The first are for the default statistics, and the last for the result."""
     text = resources.files(__package__).joinpath("data", "coefficients.json").read_text(encoding="utf-8")
-    return Coefficients(**json.loads(text))
+    return tuple(Coefficients(**each) for each in json.loads(text))
 
 
 def linear(weights: Weights, features: Features) -> Floats:

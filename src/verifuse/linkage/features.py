@@ -11,13 +11,14 @@ import numpy as np
 from scipy.special import logit
 
 from verifuse.inference.arrays import Floats, Ints
-from verifuse.linkage.comparisons import ROW_MEASURES, Comparisons
+from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.fields import Field
 from verifuse.linkage.levels import Level
+from verifuse.linkage.rows import ROW_MEASURES
 from verifuse.linkage.statistics import MatchStatistics, cosine_bin
 from verifuse.linkage.tokens import UNSEEN_RECORDS
 
-OTHER_NUMBER = (Level.ALIKE_BUT_OTHER_NUMBER, Level.VERY_ALIKE_BUT_OTHER_NUMBER, Level.ONE_DIGIT_OFF)
+OTHER_CODE = [Level.ONE_CODE_REPLACED, Level.ALIKE_BUT_OTHER_CODE, Level.CODE_ADDED, Level.ONE_DIGIT_OFF]
 RANKS = ("largest", "second", "third")
 LEVELS = np.arange(len(Level))
 
@@ -30,6 +31,7 @@ def match_weights(statistics: MatchStatistics, pairs: Comparisons) -> Floats:
 def pair_features(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]:
     row = dict(zip(ROW_MEASURES, pairs.row, strict=True))
     row["unusual cosine"] = -_log(statistics.cosines.cumsum())[cosine_bin(pairs)]
+    row["tidiness"] = np.full(len(pairs), np.float32(-np.log(statistics.slips)))
     return (
         row | _agreement(fields, statistics, pairs) | _conflict(fields, statistics, pairs) | _prior(statistics, pairs)
     )
@@ -37,16 +39,19 @@ def pair_features(fields: Sequence[Field], statistics: MatchStatistics, pairs: C
 
 def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]:
     rarest = np.float32(np.log(statistics.sizes.sum() + UNSEEN_RECORDS))
-    weights = match_weights(statistics, pairs).clip(0)
+    signed = match_weights(statistics, pairs)
+    weights = signed.clip(0)
+    others = np.log(statistics.sizes + UNSEEN_RECORDS, dtype=np.float32)[pairs.sources].max(axis=0)
+    across_columns = pairs.row[ROW_MEASURES.index("shared across columns")]
     entropy = np.array([field.entropy for field in fields], np.float32) / rarest
     filled = pairs.level != Level.BLANK
     compared = entropy @ filled
     names = _with_role(fields, "name")
     contrast = _by_level(_log(statistics.m) - _log(statistics.near_misses), pairs.level)
     return {
-        **_ranked("agreement", weights / rarest, 3),
-        "total agreement": np.log1p(weights.sum(axis=0)),
-        "mean similarity": (entropy @ pairs.similarity + 0.05) / (compared + 0.1),
+        **_ranked("agreement", np.vstack([weights / rarest, across_columns]), 3),
+        "total match weight": (signed.sum(axis=0) - others).clip(-8, 4),
+        "mean similarity": (entropy @ pairs.similarity + 0.2 * pairs.row[0]) / (compared + 0.2),
         "compared": np.log1p(compared),
         "name agreement": weights[names].max(axis=0, initial=0) / rarest,
         "identifier agreement": weights[_with_role(fields, "identifier")].max(axis=0, initial=0) / rarest,
@@ -61,24 +66,35 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
     conflict = -_log(statistics.m.cumsum(axis=1))
     names = _with_role(fields, "name")
     texts = np.flatnonzero([field.kind == "text" for field in fields])
-    differs = (LEVELS > Level.BLANK) & (LEVELS <= Level.VERY_ALIKE)
-    other_number = np.isin(LEVELS, OTHER_NUMBER)
     rarity = -_log(statistics.m)
+    is_any = np.ones_like(conflict)
 
-    def worst(table: Floats, among: Ints) -> Floats:
-        return _by_level(table[among], pairs.level[among]).max(axis=0, initial=0)
+    def worst(table: Floats, levels: Sequence[int], among: Ints) -> Floats:
+        return _by_level((table * np.isin(LEVELS, levels))[among], pairs.level[among]).max(axis=0, initial=0)
 
-    every = np.ones_like(conflict)
+    unlike = range(Level.DIFFERENT, Level.CODE_ADDED)
+    unequal = range(Level.DIFFERENT, Level.SWAPPED)
+    other_name = worst(is_any, [Level.DIFFERENT, Level.SLIGHTLY_ALIKE, Level.ONE_WORD_REPLACED], names)
+    other_code = worst(is_any, [Level.ONE_CODE_REPLACED, Level.ONE_DIGIT_OFF], names)
+    other_birth = worst(is_any, range(Level.DIFFERENT, Level.VERY_ALIKE), _with_role(fields, "birth"))
+    identifiers = np.append(_with_role(fields, "identifier"), _with_role(fields, "serial"))
     filled = pairs.level[names] != Level.BLANK
+    tidiness = np.float32(-np.log(statistics.slips))
     return {
         **_ranked("conflict", _by_level(conflict, pairs.level), 2),
-        "name conflict": worst(conflict * differs, names),
-        "name differs": worst(every * differs, names),
+        "name conflict": worst(conflict, unlike, names),
+        "name differs": worst(is_any, unlike, names),
         "name distance": (filled * (1 - pairs.similarity[names])).max(axis=0, initial=0),
-        "number in name conflict": worst(rarity * other_number, names),
-        "number in text conflict": worst(rarity * other_number, texts),
-        "birth conflict": worst(conflict * (LEVELS < Level.VERY_ALIKE), _with_role(fields, "birth")),
-        "identifier conflict": worst(conflict * (LEVELS <= Level.ONE_LETTER_OFF), _with_role(fields, "identifier")),
+        "other name": other_name,
+        "other name, tidy": other_name * tidiness,
+        "other code in name": other_code,
+        "other code in name, tidy": other_code * tidiness,
+        "other birth": other_birth,
+        "other birth, tidy": other_birth * tidiness,
+        "code in name conflict": worst(rarity, OTHER_CODE, names),
+        "code in text conflict": worst(rarity, OTHER_CODE, texts),
+        "birth conflict": worst(conflict, unlike, _with_role(fields, "birth")),
+        "identifier conflict": worst(conflict, unequal, identifiers),
     }
 
 

@@ -1,6 +1,6 @@
 """Fitting the link model to a table without answers, by expectation-maximisation on a sample of its records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +14,6 @@ from verifuse.linkage.model import LinkModel
 from verifuse.linkage.neighbours import FLOOR, ScoredPairs, among_neighbours
 from verifuse.linkage.statistics import MatchStatistics
 
-ROUNDS = 4
 SAMPLED_RECORDS = 12_000
 
 
@@ -47,21 +46,20 @@ def sample_records(source: Ints) -> Bools:
     return np.random.default_rng(0).random(len(source)) < share[source]
 
 
-def fit(fields: Sequence[Field], sample: TrainingSample, coefficients: Coefficients | None = None) -> LinkModel:
-    *_, model = fitting_rounds(fields, sample, coefficients or default_coefficients())
+def fit(fields: Sequence[Field], sample: TrainingSample, rounds: Sequence[Coefficients] = ()) -> LinkModel:
+    first, *later = rounds or default_coefficients()
+    model = LinkModel(tuple(fields), MatchStatistics.default(fields, sample.sizes), first)
+    for coefficients in later:
+        model = LinkModel(model.fields, reestimated(model, sample), coefficients)
     return model
 
 
-def fitting_rounds(fields: Sequence[Field], sample: TrainingSample, coefficients: Coefficients) -> Iterator[LinkModel]:
-    """The model at the start, and after each round."""
-    prior = MatchStatistics.default(fields, sample.sizes)
-    model = LinkModel(tuple(fields), prior, coefficients)
-    yield model
-    pairs = sample.pairs
-    for _ in range(ROUNDS):
-        log_odds = model.log_odds(pairs)
-        possible = np.flatnonzero(log_odds > FLOOR)
-        scored = ScoredPairs(pairs.left, pairs.right, log_odds).take(possible)
-        chance = among_neighbours(scored, sample.source, model.statistics.partnered, coefficients).probability
-        model = replace(model, statistics=prior.updated(pairs.take(possible), chance, sample.source, sample.sampled))
-        yield model
+def reestimated(model: LinkModel, sample: TrainingSample) -> MatchStatistics:
+    """One round: the chance of each pair under the model, and the statistics that follow from those chances."""
+    scored = ScoredPairs(sample.pairs.left, sample.pairs.right, model.log_odds(sample.pairs))
+    possible = np.flatnonzero(scored.log_odds > FLOOR)
+    judged = among_neighbours(scored.take(possible), sample.source, model.statistics.partnered, model.coefficients)
+    chance = np.zeros(len(scored))
+    chance[possible] = judged.probability
+    prior = MatchStatistics.default(model.fields, sample.sizes)
+    return prior.updated(model.fields, sample.pairs, chance, sample.source, sample.sampled)

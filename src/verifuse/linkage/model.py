@@ -16,15 +16,18 @@ import numpy as np
 import polars as pl
 
 from verifuse.errors import VerifuseError
-from verifuse.inference.arrays import Floats, softplus
+from verifuse.inference.arrays import Floats
 from verifuse.linkage.coefficients import Coefficients, Weights, linear
-from verifuse.linkage.comparisons import ROW_MEASURES, Comparisons
+from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.features import match_weights, pair_features
 from verifuse.linkage.fields import Field
 from verifuse.linkage.levels import Level
+from verifuse.linkage.rows import ROW_MEASURES
 from verifuse.linkage.statistics import MatchStatistics
 
 VERSION = 1
+LISTS = ("quantiles", "placeholders")
+"""The attributes of a field that JSON holds as lists."""
 THRESHOLD = 0.5
 PAIRS_AT_ONCE = 30_000
 """So many pairs' features fit in the processor's cache."""
@@ -45,9 +48,7 @@ class LinkModel:
 
     def _log_odds(self, pairs: Comparisons) -> Floats:
         features = pair_features(self.fields, self.statistics, pairs)
-        strangers = linear(self.coefficients.strangers, features)
-        lookalikes = linear(self.coefficients.lookalikes, features)
-        return strangers - softplus(strangers - lookalikes) + self.corrections(pairs)
+        return self.coefficients.own_log_odds(features) + self.corrections(pairs)
 
     def corrections(self, pairs: Comparisons) -> Floats:
         """The part of the log-odds that answers have taught."""
@@ -88,8 +89,8 @@ class LinkModel:
             "version": VERSION,
             "threshold": self.threshold,
             "levels": [level.label for level in Level],
-            "fields": [asdict(each) | {"quantiles": list(each.quantiles)} for each in self.fields],
-            "statistics": {name: values.tolist() for name, values in asdict(self.statistics).items()},
+            "fields": [asdict(each) | {name: list(getattr(each, name)) for name in LISTS} for each in self.fields],
+            "statistics": {name: np.asarray(values).tolist() for name, values in asdict(self.statistics).items()},
             "coefficients": asdict(self.coefficients),
             "correction": dict(self.correction),
         }
@@ -98,7 +99,7 @@ class LinkModel:
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         if stored.get("version") != VERSION:
             raise VerifuseError("Another version of verifuse fitted this link model. Run the merge again.")
-        fields = tuple(Field(**each | {"quantiles": tuple(each["quantiles"])}) for each in stored["fields"])
+        fields = tuple(Field(**each | {name: tuple(each[name]) for name in LISTS}) for each in stored["fields"])
         statistics = MatchStatistics(**{name: np.array(values) for name, values in stored["statistics"].items()})
         return cls(
             fields, statistics, Coefficients(**stored["coefficients"]), stored["correction"], stored["threshold"]

@@ -63,8 +63,7 @@ def neighbour_features(
     shared = {"own log-odds": pairs.log_odds, **_paths(pairs, len(source))}
     inside = pairs.take(within)
     within_features = {name: values[within] for name, values in shared.items()}
-    behind = _highest(inside.ends, inside.log_odds)[inside.ends] - inside.log_odds
-    within_features |= _both_ends("behind the best", np.minimum(behind, WIDEST_MARGIN))
+    within_features |= _margins(inside.ends, inside.log_odds)
 
     duplicates = inside.take(inside.log_odds > 0)
     entity = components(duplicates.left, duplicates.right, len(source))
@@ -86,6 +85,9 @@ def _paths(pairs: ScoredPairs, size: int) -> dict[str, Floats]:
         closing[chunk] = (graph[pairs.left[chunk]] * graph[pairs.right[chunk]]).sum(axis=1)
     return {
         "closing paths": np.log1p(closing),
+        **_both_ends(
+            "crowd", np.log1p((np.bincount(pairs.ends.ravel(), minlength=size)[pairs.ends] - 1 - closing).clip(0))
+        ),
         **_both_ends("open paths", np.log1p((others - closing).clip(0))),
         **_both_ends("share of paths that close", closing / (others + 0.5)),
     }
@@ -98,20 +100,25 @@ def _rivals(pairs: ScoredPairs, entity: Ints, source: Ints, partnered: Floats) -
     log_odds = _highest(bundle, pairs.log_odds)[: len(bundles)]
     ends = np.array([bundles >> 32, bundles & 0xFFFFFFFF])
     slots = np.unique(ends * len(partnered) + source[ends[::-1]], return_inverse=True)[1].reshape(ends.shape)
-    best = _highest(slots, log_odds)[slots]
-    is_best = log_odds == best
-    has_tie = np.bincount(slots[is_best], minlength=slots.size)[slots] > 1
-    second = _highest(slots, np.where(is_best & ~has_tie, FLOOR, log_odds))[slots]
-    margin = (log_odds - np.where(is_best, second, best)).clip(-WIDEST_MARGIN, WIDEST_MARGIN)
+    margins = _margins(slots, log_odds)
     rate = np.maximum(partnered, partnered.T)[source[ends[0]], source[ends[1]]].clip(0.02, 0.98)
     features = {
         "rivals": rival_penalty(slots, np.exp(log_odds), steps=4),
-        **_both_ends("lead", margin.clip(0)),
-        **_both_ends("lag", -margin.clip(None, 0)),
-        "lead where most have a partner": margin.min(axis=0).clip(-2, 2) * -np.log1p(-rate),
+        **margins,
+        "lead where most have a partner": np.minimum(margins["lead, smaller"], 2) * -np.log1p(-rate),
     }
     by_pair = {name: values[bundle] for name, values in features.items()}
     return by_pair | {"behind a duplicate": np.minimum(log_odds[bundle] - pairs.log_odds, WIDEST_MARGIN)}
+
+
+def _margins(slots: Ints, log_odds: Floats) -> dict[str, Floats]:
+    """How far each pair is ahead of the next best at each of its ends, or behind the best."""
+    best = _highest(slots, log_odds)[slots]
+    is_best = log_odds == best
+    has_tie = np.bincount(slots[is_best], minlength=int(slots.max(initial=0)) + 1)[slots] > 1
+    second = _highest(slots, np.where(is_best & ~has_tie, FLOOR, log_odds))[slots]
+    margin = (log_odds - np.where(is_best, second, best)).clip(-WIDEST_MARGIN, WIDEST_MARGIN)
+    return _both_ends("lead", margin.clip(0)) | _both_ends("lag", -margin.clip(None, 0))
 
 
 def _highest(group: Ints, log_odds: Floats) -> Floats:

@@ -24,12 +24,16 @@ class StatisticsPriors:
 
     strength: float = 10.0
     """The defaults count as this many matches."""
-    text: tuple[float, ...] = (0, 4, 3, 1, 4, 1, 6, 1, 6, 12, 1, 0.1, 61)
+    text: tuple[float, ...] = (0, 4, 3, 1, 1, 1, 4, 6, 1, 1, 12, 6, 1, 0.1, 59)
     """The default m by `Level`, in percent."""
-    name: tuple[float, ...] = (0, 1, 1, 0.5, 3, 0.5, 6, 0.5, 8, 15, 1, 0.1, 63)
-    number: tuple[float, ...] = (0, 6, 6, 0.1, 6, 0.1, 6, 3, 0.1, 0.1, 0.5, 4, 68)
-    identifier: tuple[float, ...] = (0, 1, 0.5, 0.2, 0.5, 0.2, 1, 2, 1, 1, 0.2, 0.2, 92)
+    name: tuple[float, ...] = (0, 1, 1, 0.2, 0.5, 0.5, 3, 6, 1, 0.3, 15, 8, 1, 0.1, 62)
+    number: tuple[float, ...] = (0, 6, 6, 0, 0, 0, 6, 6, 0, 3, 0, 0, 0.5, 4, 68)
+    identifier: tuple[float, ...] = (0, 1, 0.5, 0.1, 0.1, 0.2, 0.5, 1, 0.1, 2, 1, 1, 0.2, 0.2, 92)
     """Also of a date of birth."""
+    discount: float = 1.0
+    """Taken from the count of each level but equality, so that a lone odd pair cannot vouch for itself."""
+    slips: float = 0.1
+    """It counts as one text."""
     across: float = 0.5
     """The first guess at the share of the smaller source's records that have a partner in another source."""
     within: float = 0.02
@@ -37,8 +41,8 @@ class StatisticsPriors:
     single_file: float = 0.3
     rate_strength: float = 4.0
     """Those guesses count as this many records."""
-    near_miss: float = 0.02
-    """A pair this probable counts half as a near miss, if it is no match."""
+    near_miss: float = 0.1
+    """A pair that is no match counts fully as a near miss if its rows are more alike than this share of the matches."""
 
     def m(self, field: Field) -> Floats:
         if field.role in ("identifier", "birth"):
@@ -52,6 +56,7 @@ class StatisticsPriors:
 
 PRIORS = StatisticsPriors()
 COSINE_BINS = 40
+SLIPS = [Level.ALIKE, Level.VERY_ALIKE, Level.CONTAINED, Level.ONE_LETTER_OFF]
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class MatchStatistics:
     """The same for the pairs that resemble matches but are none."""
     cosines: Floats
     """How the cosines of the matches' whole rows are spread over equal bins."""
+    slips: float
+    """The share of the matches' texts that are written a little differently, which relatives' are not."""
     sizes: Ints
     """The records of each source."""
     partnered: Floats
@@ -75,20 +82,26 @@ class MatchStatistics:
         cosines = np.linspace(0, 1, COSINE_BINS + 1)[1:] ** 2
         partnered = PRIORS.across * np.minimum.outer(sizes, sizes) / np.maximum(sizes, 1)[:, None]
         np.fill_diagonal(partnered, PRIORS.within if len(sizes) > 1 else PRIORS.single_file)
-        return cls(m, m, cosines / cosines.sum(), sizes, partnered, partnered)
+        return cls(m, m, cosines / cosines.sum(), PRIORS.slips, sizes, partnered, partnered)
 
-    def updated(self, pairs: Comparisons, chance: Floats, source: Ints, sampled: Bools) -> Self:
+    def updated(
+        self, fields: Sequence[Field], pairs: Comparisons, chance: Floats, source: Ints, sampled: Bools
+    ) -> Self:
         """The statistics of these pairs, with `self` as the prior. All pairs of the `sampled` records are given."""
         ends = np.array([pairs.left, pairs.right])
         partners = np.bincount(ends.ravel(), np.tile(chance, 2), len(source))
         # A record counts once however large its group, so that one huge group does not speak for all.
         weight = (sampled[ends] / np.maximum(partners[ends], 1)).mean(axis=0)
         matches = weight * chance
-        near_misses = weight * (1 - chance) * chance / (chance + PRIORS.near_miss)
         m = _shares(pairs.level, matches, self.m)
         cosines = np.bincount(cosine_bin(pairs), matches, COSINE_BINS) + PRIORS.strength * self.cosines
+        resemblance = np.minimum(cosines.cumsum() / cosines.sum() / PRIORS.near_miss, 1)[cosine_bin(pairs)]
+        near_misses = weight * (1 - chance) * resemblance
+        texts = pairs.level[[field.kind == "text" for field in fields]]
+        slipped = max(np.isin(texts, SLIPS).sum(axis=0) @ matches - PRIORS.discount, 0)
+        slips = (slipped + self.slips) / ((texts != Level.BLANK).sum(axis=0) @ matches + 1) + 0.01
         rates = self._rates(ends, chance, source, sampled)
-        return type(self)(m, _shares(pairs.level, near_misses, m), cosines / cosines.sum(), self.sizes, *rates)
+        return type(self)(m, _shares(pairs.level, near_misses, m), cosines / cosines.sum(), slips, self.sizes, *rates)
 
     def _rates(self, ends: Ints, chance: Floats, source: Ints, sampled: Bools) -> tuple[Floats, Floats]:
         sources = len(self.sizes)
@@ -113,6 +126,7 @@ def cosine_bin(pairs: Comparisons) -> Ints:
 
 def _shares(levels: Ints, weights: Floats, prior: Floats) -> Floats:
     counts = np.array([np.bincount(level, weights, len(Level)) for level in levels]).reshape(prior.shape)
+    counts[:, : Level.EQUAL] = (counts[:, : Level.EQUAL] - PRIORS.discount).clip(0)
     counts = counts + PRIORS.strength * prior
     counts[:, Level.BLANK] = 0
     return counts / counts.sum(axis=1, keepdims=True)

@@ -7,22 +7,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from verifuse.inference.arrays import Ints, run_starts
-from verifuse.inference.tfidf import Sparse
+from verifuse.inference.arrays import Ints
 
 Hashes = NDArray[np.uint64]
 
 LONGEST_TEXT = 400
 """Only this many characters of a cell are compared."""
-TRIGRAM_BITS = 20
-"""Trigrams are hashed into this many bits."""
 IDEOGRAPH = r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]"
-LETTER = rf"[\pL\pM--{IDEOGRAPH}]"
-CODE = rf"(?:{LETTER}+-)*{LETTER}*\d(?:{LETTER}|\d|[-/]{LETTER}|[-/.]\d)*"
-WORD = rf"(?:~?{CODE}|{LETTER}+)[+#]*|{IDEOGRAPH}"
-"""A code with its sign, a run of letters, or one character of a script that is written without spaces."""
+MINUS = "~"
+"""Stands for a minus sign while hyphens are dropped."""
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_POWERS = np.cumprod(np.full(4096, _MULTIPLIER))
 
 
 @cache
@@ -35,23 +29,37 @@ def word_list(name: str) -> list[str]:
 def normalize(texts: pl.Series) -> pl.Series:
     """Each text's words in lower case, with single spaces. Signs, decimal points and units stay with their numbers.
 
-    >>> normalize(pl.Series(["Café KX-T4410/B, 0,5 m", "Learn (C++)"])).to_list()
-    ['cafe kxt4410b 0.5m', 'learn c++']
+    >>> normalize(pl.Series(["Café KX-T4410/B, 0,5 m", "Learn (C++)", "東京1"])).to_list()
+    ['cafe kxt4410b 0.5m', 'learn c++', '東 京 1']
     """
-    texts = texts.str.slice(0, LONGEST_TEXT)
-    if (texts.str.len_bytes() > texts.str.len_chars()).any():
-        texts = texts.str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "").str.normalize("NFC")
-    texts = texts.str.to_lowercase()
+    texts = texts.str.head(LONGEST_TEXT).str.to_lowercase()
+    is_ascii = texts.str.len_bytes() == texts.str.len_chars()
+    others = (is_ascii & texts.str.contains("[^a-z]")).arg_true()
+    if len(others):
+        texts.scatter(others, _words(texts.gather(others), "[a-z]", ""))
+    if len(others := (~is_ascii).arg_true()):
+        unaccented = texts.gather(others).str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
+        folded = unaccented.str.normalize("NFC").str.to_lowercase().str.replace_many({"\u2019": "", "\u2212": "-"})
+        texts.scatter(others, _words(folded, rf"[\pL\pM--{IDEOGRAPH}]", f"|{IDEOGRAPH}"))
+    return texts
+
+
+def _words(texts: pl.Series, letter: str, or_ideograph: str) -> pl.Series:
+    """A word is a code with its signs, a run of letters, or one character of a script written without spaces."""
+    digit = r"\d" if or_ideograph else "[0-9]"
+    code = rf"(?:{letter}+-)*{letter}*{digit}(?:{letter}|{digit}|[-/]{letter}|[-/.]{digit})*"
+    rewritten = pl.first().str.replace_many({"'": "", MINUS: " "})
     rewrites = {
-        "['’]": "",
-        r"(^|[ (])-(\d)": "${1}~${2}",
-        r"(\d),(\d)": "${1}.${2}",
-        r"(^| )(\d)/(\d)": "${1}${2}.${3}",
-        rf"(\d) ({'|'.join(word_list('units'))})($|[^\pL\d])": "${1}${2}${3}",
+        rf"(^|[ (])-({digit})": f"${{1}}{MINUS}${{2}}",
+        rf"({digit}),({digit})": "${1}.${2}",
+        rf"(^| )({digit})/({digit})": "${1}${2}.${3}",
+        rf"({digit}) ({'|'.join(word_list('units'))})($|[^a-z0-9])": "${1}${2}${3}",
     }
-    for pattern, replacement in rewrites.items():
-        texts = texts.str.replace_all(pattern, replacement)
-    return texts.str.extract_all(WORD).list.join(" ").str.replace_many({"-": "", "/": ""})
+    if texts.str.contains(f"{digit}[ ,/]|-{digit}").any():
+        for pattern, replacement in rewrites.items():
+            rewritten = rewritten.str.replace_all(pattern, replacement)
+    words = rewritten.str.extract_all(rf"(?:{MINUS}?{code}|{letter}+)[+#]*{or_ideograph}")
+    return texts.to_frame().select(words.list.join(" ").str.replace_many({"-": "", "/": ""})).to_series()
 
 
 def hash_texts(texts: pl.Series) -> Hashes:
@@ -62,11 +70,13 @@ def hash_texts(texts: pl.Series) -> Hashes:
     letters = np.frombuffer((texts.str.join("\n").item() + "\n").encode(), np.uint8)
     starts = lengths.cumsum() - lengths
     place = np.arange(len(letters)) - starts.repeat(lengths)
-    return mix(np.add.reduceat(_POWERS.take(place, mode="wrap") * letters, starts))
+    powers = np.full(lengths.max(), _MULTIPLIER).cumprod()
+    return mix(np.add.reduceat(powers.take(place) * letters, starts))
 
 
-def hash_text(text: str) -> Hashes:
-    return hash_texts(pl.Series([text]))
+@cache
+def hash_text(text: str) -> np.uint64:
+    return np.uint64(hash_texts(pl.Series([text]))[0])
 
 
 def mix(hashes: Hashes) -> Hashes:
@@ -75,23 +85,10 @@ def mix(hashes: Hashes) -> Hashes:
     return hashes ^ (hashes >> np.uint64(29))
 
 
-def trigrams(texts: pl.Series) -> Sparse:
-    """Which trigrams each text has."""
-    lengths = texts.str.len_chars().to_numpy().astype(np.int64)
-    letters = np.frombuffer((texts.str.join("").item() + "  ").encode("utf-32-le"), np.uint32)
-    prime = np.uint32(0x9E3779B1)
-    hashes = (((letters[:-2] * prime + letters[1:-1]) * prime + letters[2:]) * prime) >> np.uint32(32 - TRIGRAM_BITS)
-    whole = np.ones(len(hashes), bool)
-    ends = lengths.cumsum()[lengths > 0]
-    whole[ends - 1] = whole[np.maximum(ends - 2, 0)] = False
-    rows = np.arange(len(texts)).repeat(np.maximum(lengths - 2, 0))
-    return presence(rows, hashes[whole], (len(texts), 1 << TRIGRAM_BITS))
-
-
-def presence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
-    """A matrix that is true at these places, which may repeat."""
-    places = (rows.astype(np.int64, copy=False) << 32) | columns
-    places.sort()
-    places = places[run_starts(places)]
-    starts = np.searchsorted(places, np.arange(shape[0] + 1) << 32).astype(np.int32)
-    return Sparse((np.ones(len(places), bool), places.astype(np.int32), starts), shape)
+def trigrams(texts: pl.Series) -> tuple[Ints, Hashes]:
+    """Every three characters in a row: the number of their text, and their hash."""
+    owner = np.arange(len(texts)).repeat(texts.str.len_chars().to_numpy())
+    letters = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), np.uint32).astype(np.uint64)
+    hashes = letters[:-2] << np.uint64(42) | letters[1:-1] << np.uint64(21) | letters[2:]
+    whole = owner[:-2] == owner[2:]
+    return owner[:-2][whole], mix(hashes[whole])

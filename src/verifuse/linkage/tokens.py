@@ -1,7 +1,8 @@
-"""Records as tokens, and how many records have each token."""
+"""Records as words, and how many records have each word and each value."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.partitions import map_in_threads
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.fields import Field
-from verifuse.linkage.text import TRIGRAM_BITS, Hashes, hash_text, hash_texts, mix, normalize, presence, trigrams
+from verifuse.linkage.text import Hashes, hash_text, hash_texts, mix, normalize, word_list
 from verifuse.values import Meanings
 
 SIGNIFICANT_DIGITS = 5
 """As a word, a number with decimals is rounded to this many digits."""
 UNSEEN_RECORDS = 50
 """Frequencies are taken as if there were this many more records, so that in a tiny table not everything is common."""
+VALUES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -51,130 +53,126 @@ class TokenizedRecords:
     """Whether a word has a digit or a sign, so that one other character makes it another word."""
     words: Sparse
     """Records by words, whichever column has them."""
-    letters: pl.Series
-    """Each record's whole row as one text."""
-    trigrams: Sparse
 
     def __len__(self) -> int:
         return len(self.source)
 
+    @cached_property
+    def contents(self) -> list[TokenizedColumn]:
+        """The columns that make up the whole row."""
+        return [column for column in self.columns if column.field.role != "serial"]
+
+    def letters(self, records: Ints) -> pl.Series:
+        """These records' whole rows, with a space before and after each cell and none inside."""
+        cells = [pl.lit(column.letters.gather(column.codes[records])) for column in self.contents]
+        edge = pl.repeat("", len(records))
+        return pl.select(pl.concat_str(edge, *cells, edge, separator=" ")).to_series()
+
 
 def tokenize(columns: Mapping[str, Meanings], source: Ints, fields: Sequence[Field]) -> TokenizedRecords:
     """A record's tokens depend on that record and the fields alone."""
-    values = map_in_threads(lambda n: _DistinctValues(fields[n], columns[fields[n].name]), len(fields), len(source))
-    hashes = np.concatenate([each.word_hashes for each in values])
-    word_hashes, first, word = np.unique(hashes, return_index=True, return_inverse=True)
-    vocabulary = pl.concat(each.words for each in values).gather(first)
-    by_column = np.split(word, np.cumsum([len(each.words) for each in values])[:-1])
-    tokenized = [each.column(words, len(vocabulary)) for each, words in zip(values, by_column, strict=True)]
+    values = [_DistinctValues(field, columns[field.name]) for field in fields]
+    texts = pl.concat([pl.Series([""]), *(each.texts for each in values)], rechunk=True)
+    is_text = np.repeat(
+        [False, *(field.kind == "text" for field in fields)], [1, *(len(each.texts) for each in values)]
+    )
+    chunks = [slice(start, start + VALUES_AT_ONCE) for start in range(0, len(texts), VALUES_AT_ONCE)]
+    parts = map_in_threads(lambda n: _SplitValues(texts[chunks[n]], is_text[chunks[n]]), len(chunks), len(texts))
 
-    row = [(each, column) for each, column in zip(values, tokenized, strict=True) if column.field.role != "serial"]
-    words = sum((column.words[column.codes] for _, column in row), Sparse((len(source), len(vocabulary)), dtype=bool))
-    cells = [each.row_letters.gather(each.codes) for each, _ in row]
-    start = pl.repeat(" ", len(source), eager=True)
-    letters = pl.select(pl.concat_str(start, *(cell.alias(str(n)) for n, cell in enumerate(cells)))).to_series()
-    is_code = vocabulary.str.contains(r"[\d+#]").to_numpy()
-    return TokenizedRecords(source, tokenized, vocabulary, word_hashes, is_code, words, letters, trigrams(letters))
+    word_hashes, word = np.unique(np.concatenate([part.word_hashes for part in parts]), return_inverse=True)
+    example = np.empty(len(word_hashes), np.int64)
+    example[word] = np.arange(len(word))
+    vocabulary = pl.concat((part.words for part in parts), rechunk=True).gather(example)
+    starts = np.append(0, np.concatenate([part.word_counts for part in parts]).cumsum()).astype(np.int32)
+    value_words = Sparse((np.ones(len(word), bool), word.astype(np.int32), starts), (len(texts), len(vocabulary)))
+    value_words.sum_duplicates()
+    letters = pl.concat((part.letters for part in parts), rechunk=True)
+    hashes = np.concatenate([part.hashes for part in parts])
+
+    tokenized = []
+    row_words = Sparse((len(source), len(vocabulary)), dtype=bool)
+    start = 1
+    for field, each in zip(fields, values, strict=True):
+        own = slice(start, start + len(each.texts))
+        words = value_words[own]
+        codes = np.where(np.diff(words.indptr)[each.codes] > 0, each.codes, np.int32(-1))
+        tokenized.append(TokenizedColumn(field, codes, letters[own], hashes[own], each.numbers, words))
+        if field.role != "serial":
+            row_words += words[codes]
+        start = own.stop
+    is_code = vocabulary.str.contains("[0-9+#]") | vocabulary.is_in(word_list("ordinals"))
+    return TokenizedRecords(source, tokenized, vocabulary, word_hashes, is_code.to_numpy(), row_words)
 
 
 class _DistinctValues:
+    """The texts that some record has in a column, and then a blank."""
+
     def __init__(self, field: Field, column: Meanings) -> None:
-        self.field = field
+        texts, codes = column.values["meaning"], column.codes
+        if field.placeholders:
+            codes = np.where(np.append(texts.is_in(field.placeholders), False)[codes], -1, codes)
         if field.kind == "text":
-            texts, codes = column.spellings, np.where(column.codes < 0, -1, column.spelling)
-        else:
-            texts, codes = column.values["meaning"], column.codes
+            texts, codes = column.spellings, np.where(codes < 0, -1, column.spelling)
         used = np.flatnonzero(np.bincount(codes + 1, minlength=len(texts) + 1)[1:])
-        texts = texts.gather(used).extend_constant("", 1)
-        self.numbers = np.full(len(texts), np.nan)
-        if field.kind == "text":
-            spaced = normalize(texts)
-            self.letters = spaced.str.replace_all(" ", "", literal=True)
-        else:
-            self.numbers[:-1] = column.values["number"].to_numpy()[used]
-            self.letters = texts.str.strip_suffix(".0")
-            spaced = _as_words(self.letters, self.numbers)
-        self.row_letters = (spaced.str.replace_all(" ", "", literal=True) + " ").str.strip_prefix(" ")
-
-        place = np.full(int(codes.max(initial=0)) + 2, -1, np.int32)
-        place[used] = np.where((self.letters != "").to_numpy()[:-1], np.arange(len(used)), -1)
+        place = np.full(len(texts) + 1, -1, np.int32)
+        place[used] = np.arange(len(used))
         self.codes = place[codes]
-        words = spaced.str.split(" ").to_frame("word").with_row_index("value").explode("word")
-        words = words.filter(pl.col("word") != "")
-        self.words = words["word"]
-        self.word_values = words["value"].to_numpy()
-        self.word_hashes = hash_texts(self.words)
+        self.texts = texts.gather(used).extend_constant("", 1)
+        self.numbers = np.full(len(self.texts), np.nan)
+        if field.kind != "text":
+            self.numbers[:-1] = column.values["number"].to_numpy()[used]
+
+
+class _SplitValues:
+    """Texts are split into words. A number, date or symbol is one word."""
+
+    def __init__(self, texts: pl.Series, is_text: Bools) -> None:
+        whole = texts.str.strip_suffix(".0").str.replace_all(" ", "", literal=True)
+        places = np.flatnonzero(is_text)
+        spaced = whole.clone().scatter(places, normalize(texts.gather(places)))
+        self.letters = spaced.str.replace_all(" ", "", literal=True)
         self.hashes = hash_texts(self.letters)
-
-    def column(self, words: Ints, vocabulary_size: int) -> TokenizedColumn:
-        matrix = presence(self.word_values, words, (len(self.letters), vocabulary_size))
-        return TokenizedColumn(self.field, self.codes, self.letters, self.hashes, self.numbers, matrix)
-
-
-def _as_words(meanings: pl.Series, numbers: Floats) -> pl.Series:
-    has_decimals = meanings.str.contains(r"^-?\d+\.\d+$")
-    if not has_decimals.any():
-        return meanings
-    rounded = pl.Series(numbers).round_sig_figs(SIGNIFICANT_DIGITS).cast(pl.String).str.strip_suffix(".0")
-    return rounded.zip_with(has_decimals, meanings)
+        if len(decimals := np.flatnonzero(~is_text & whole.str.contains(r"^-?[0-9]+\.[0-9]+$").to_numpy())):
+            rounded = whole.gather(decimals).cast(pl.Float64).round_sig_figs(SIGNIFICANT_DIGITS)
+            spaced.scatter(decimals, rounded.cast(pl.String).str.strip_suffix(".0"))
+        is_filled = spaced != ""
+        split = spaced.str.split(" ")
+        self.word_counts = (split.list.len() * is_filled).to_numpy()
+        self.words = split.filter(is_filled).explode(empty_as_null=False)
+        self.word_hashes = hash_texts(self.words)
 
 
 @dataclass(frozen=True)
 class TokenCounts:
-    """How many records have each word, value and trigram. Those of several partitions add up."""
+    """How many records have each word and each value. Those of several partitions add up."""
 
     records: int
     tokens: Hashes
-    """Of words and values, ascending."""
+    """Ascending."""
     counts: Ints
-    trigrams: Ints
-    """A count for every trigram hash."""
 
     @classmethod
-    def summed(cls, records: int, tokens: Hashes, counts: Ints, trigrams: Ints) -> Self:
+    def summed(cls, records: int, tokens: Hashes, counts: Ints) -> Self:
         """From tokens that may repeat."""
         distinct, place = np.unique(tokens, return_inverse=True)
-        return cls(records, distinct, np.bincount(place, counts).astype(np.int32), trigrams)
+        return cls(records, distinct, np.bincount(place, counts).astype(np.int32))
 
     def __add__(self, other: Self) -> Self:
         tokens = np.append(self.tokens, other.tokens)
-        counts = np.append(self.counts, other.counts)
-        return self.summed(self.records + other.records, tokens, counts, self.trigrams + other.trigrams)
+        return self.summed(self.records + other.records, tokens, np.append(self.counts, other.counts))
 
     def of(self, tokens: Hashes) -> Ints:
         """Each token's count; 1 for one that is new."""
-        if not len(self.tokens):
-            return np.ones(len(tokens), np.int32)
-        place = np.searchsorted(self.tokens, tokens).clip(max=len(self.tokens) - 1)
-        return np.where(self.tokens[place] == tokens, self.counts[place], 1)
+        found = np.ones(len(tokens), np.int32)
+        if len(self.tokens):
+            order = np.argsort(tokens)  # searching in order is several times as fast
+            place = np.searchsorted(self.tokens, tokens[order]).clip(max=len(self.tokens) - 1)
+            found[order] = np.where(self.tokens[place] == tokens[order], self.counts[place], 1)
+        return found
 
     def surprisal(self, counts: Ints | Floats) -> Floats:
         """Minus the log of the chance that another record, drawn at random, has a token with such a count."""
         return np.log((self.records + UNSEEN_RECORDS) / np.maximum(counts - 1, 1), dtype=np.float32)
-
-    def to_frame(self) -> pl.DataFrame:
-        """`kind`, `token` and `count`, with one row of the kind `records`."""
-        trigrams = np.flatnonzero(self.trigrams)
-        parts = {
-            "records": ([0], [self.records]),
-            "token": (self.tokens, self.counts),
-            "trigram": (trigrams, self.trigrams[trigrams]),
-        }
-        schema = pl.Schema({"token": pl.UInt64, "count": pl.Int64})
-        kinds = pl.Enum(list(parts))
-        return pl.concat(
-            pl.DataFrame(part, schema, orient="col").with_columns(kind=pl.lit(kind, kinds))
-            for kind, part in parts.items()
-        )
-
-    @classmethod
-    def from_frame(cls, frame: pl.DataFrame) -> Self:
-        tokens = frame.filter(kind="token")
-        seen = frame.filter(kind="trigram")
-        trigrams = np.zeros(1 << TRIGRAM_BITS, np.int32)
-        trigrams[seen["token"].to_numpy()] = seen["count"].to_numpy()
-        records = frame.filter(kind="records")["count"].item()
-        return cls(records, tokens["token"].to_numpy(), tokens["count"].to_numpy().astype(np.int32), trigrams)
 
 
 def count_tokens(records: TokenizedRecords) -> TokenCounts:
@@ -183,5 +181,4 @@ def count_tokens(records: TokenizedRecords) -> TokenCounts:
     for column in records.columns:
         tokens.append(column.tokens[:-1])
         counts.append(np.bincount(column.codes + 1, minlength=len(column.hashes))[1:])
-    by_trigram = np.bincount(records.trigrams.indices, minlength=1 << TRIGRAM_BITS).astype(np.int32)
-    return TokenCounts.summed(len(records), np.concatenate(tokens), np.concatenate(counts), by_trigram)
+    return TokenCounts.summed(len(records), np.concatenate(tokens), np.concatenate(counts))

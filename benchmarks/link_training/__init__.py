@@ -1,0 +1,1 @@
+"""Fitting and judging the record linker's coefficients on tables whose entities are known."""

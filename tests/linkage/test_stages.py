@@ -1,0 +1,123 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import verifuse
+from verifuse import VerifuseError, runs, values
+from verifuse.linkage import blocking, blocking_keys
+from verifuse.linkage.candidates import find_candidates
+from verifuse.linkage.clustering import LinkConstraints, cluster
+from verifuse.linkage.comparisons import compare
+from verifuse.linkage.fields import Field
+from verifuse.linkage.levels import Level
+from verifuse.linkage.model import LinkModel
+from verifuse.linkage.neighbours import ScoredPairs
+from verifuse.linkage.tokens import count_tokens, tokenize
+
+
+def parsed(frame):
+    source = np.zeros(frame.height, np.int64)
+    return {cells.name: values.parse(cells).meanings(source) for cells in frame}, source
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "level"),
+    [
+        ("Zorva KX-T4410B", "zorva KXT4410B", Level.EQUAL),
+        ("Stick 16 GB", "Stick 16GB", Level.EQUAL),
+        ("Müller", "Muller", Level.EQUAL),
+        ("Thackray", "Thakcray", Level.ONE_LETTER_OFF),
+        ("Acme Tools", "Acme Tools Ltd", Level.CONTAINED),
+        ("Toy Story", "Toy Story 2", Level.CODE_ADDED),
+        ("Cable 0.5 m", "Cable 5 m", Level.ONE_CODE_REPLACED),
+        ("Lens +2.00", "Lens -2.00", Level.ONE_CODE_REPLACED),
+        ("Tabs 10 mg", "Tabs 10 mcg", Level.ONE_CODE_REPLACED),
+        ("Learn C", "Learn C++", Level.ONE_CODE_REPLACED),
+        ("John Moss Jr", "John Moss Sr", Level.ONE_CODE_REPLACED),
+        ("Emma Hale", "Noah Hale", Level.ONE_WORD_REPLACED),
+        ("Vitamin C", "Vitamin D", Level.ONE_WORD_REPLACED),
+        ("Kettle", "Sofa", Level.DIFFERENT),
+        ("Kettle", "?", Level.BLANK),
+    ],
+)
+def test_texts_agree_at_a_level(one, other, level):
+    records = tokenize(*parsed(pl.DataFrame({"name": [one, other]})), [Field("name", "text", "name", 1)])
+    both_ways = compare(records, count_tokens(records), np.array([0, 1]), np.array([1, 0]))
+    assert both_ways.level.tolist() == [[level, level]]
+
+
+def test_the_counts_of_partitions_add_up_and_a_pair_needs_only_its_records(repeated):
+    frame = repeated.select("name", "town")
+    found = find_candidates(*parsed(frame), 1)
+    halves = [tokenize(*parsed(half), found.model.fields) for half in (frame[:200], frame[200:])]
+    counts = count_tokens(halves[0]) + count_tokens(halves[1])
+    assert np.array_equal(counts.counts, found.counts.counts)
+
+    pairs = found.pairs.take(found.pairs.right < 200)
+    again = compare(halves[0], counts, pairs.left, pairs.right)
+    assert found.model.log_odds(again) == pytest.approx(found.model.log_odds(pairs), abs=1e-4)
+
+
+def test_the_stored_model_scores_as_the_fitted_one(repeated):
+    found = find_candidates(*parsed(repeated.drop("number")), 1)
+    stored = json.loads(json.dumps(found.model.stored()))
+    assert np.array_equal(LinkModel.from_stored(stored).log_odds(found.pairs), found.model.log_odds(found.pairs))
+    with pytest.raises(VerifuseError, match="Run the merge again"):
+        LinkModel.from_stored(stored | {"version": 0})
+
+
+def test_the_run_keeps_the_model_and_says_what_each_column_is_worth(repeated, tmp_path):
+    result = verifuse.merge(repeated.drop("number"), out=tmp_path)
+    assert [field.name for field in LinkModel.from_stored(runs.model(tmp_path, "links")).fields] == [
+        "born",
+        "name",
+        "pay",
+        "town",
+    ]
+    equal = dict(result.details["agreement"].filter(level="equal").select("column", "weight").rows())
+    assert equal["born"] > equal["town"] > 0
+
+
+@pytest.mark.parametrize("twice", [15, 240])
+def test_the_rate_of_duplicates_is_learned(people, twice):
+    rows = pl.concat([people, people[:twice].with_columns(pl.col("name").str.head(-1))]).drop("number")
+    rate = find_candidates(*parsed(rows), 1).model.statistics.partnered.item()
+    assert rate == pytest.approx(2 * twice / rows.height, abs=0.03)
+
+
+def test_large_tables_are_linked_without_trigrams_and_within_the_budget(repeated, monkeypatch, together):
+    monkeypatch.setattr(blocking_keys, "PARAMETERS", blocking_keys.KeyParameters(trigram_records=0))
+    monkeypatch.setattr(blocking, "BLOCKING", blocking.BlockingParameters(visits=0, sizes=(0, 1)))
+    rows = pl.concat([repeated, repeated.filter(number=299)[[0] * 500]])
+    result = verifuse.merge(rows.drop("number").with_row_index("line"))
+    assert together(result.records["key"]) == together(rows["number"])
+
+
+def scored(*pairs):
+    left, right, log_odds = np.array(pairs, float).reshape(-1, 3).T
+    return ScoredPairs(left.astype(int), right.astype(int), log_odds)
+
+
+def test_one_doubtful_pair_does_not_chain_two_groups():
+    triangles = [(a + start, b + start, 4) for start in (0, 3) for a, b in ((0, 1), (0, 2), (1, 2))]
+    assert cluster(scored(*triangles, (2, 3, 1.5)), LinkConstraints.none(6), 0.5).tolist() == [0, 0, 0, 3, 3, 3]
+
+
+ends = st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda pair: pair[0] < pair[1])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.dictionaries(ends, st.floats(-3, 9)), st.sets(ends, max_size=3), st.sets(ends, max_size=3))
+def test_no_group_breaks_a_constraint(pairs, together, apart):
+    must, must_not = (np.array(sorted(each), int).reshape(-1, 2).T for each in (together, apart))
+    constraints = LinkConstraints(must, must_not, np.array([[1, 2] + [-1] * 6]), np.array([-1] * 6 + [0, 0]))
+    group = cluster(scored(*((*pair, log_odds) for pair, log_odds in pairs.items())), constraints, 0.5)
+    assert not constraints.broken(group).any()
+    if not constraints.broken(
+        cluster(scored(), LinkConstraints(must, must[:, :0], np.zeros((0, 8), int), np.full(8, -1)), 0.5)
+    ).any():
+        assert (group[must[0]] == group[must[1]]).all()
