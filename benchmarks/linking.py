@@ -10,13 +10,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
-
 from link_training.cases import LabelledTable
 from link_training.training import train
+from workloads import link_sets
+
 from verifuse import linkage
 from verifuse.linkage.coefficients import Coefficients, default_coefficients
 from verifuse.linkage.fitting import fit
-from workloads import link_sets
 
 
 def labelled_tables(folder: Path) -> list[LabelledTable]:

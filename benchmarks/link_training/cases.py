@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from workloads.link_sets import LABELS
 
 from verifuse import values
 from verifuse.inference.arrays import Bools, Floats, Ints
@@ -18,7 +19,6 @@ from verifuse.linkage.model import LinkModel
 from verifuse.linkage.neighbours import ScoredPairs
 from verifuse.linkage.resolution import AnsweredPairs, Resolution, resolve
 from verifuse.linkage.tokens import count_tokens, tokenize
-from workloads.link_sets import LABELS
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class LabelledTable:
         return np.where(size == 1, self._rows_alike(self.entity) == 1, 2 * self._rows_alike(group, self.entity) > size)
 
     def f1(self, group: Ints) -> float:
-        """Over the pairs of rows in different sources, or over all where there is one. 1 if there is nothing to find."""
+        """Over the pairs of rows in different sources, or over all where there is one source."""
         found, true = self._pairs(group), self._pairs(self.entity)
         return 2 * self._pairs(group, self.entity) / (found + true) if true else 1 - min(found / len(group), 1)
 

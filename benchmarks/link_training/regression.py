@@ -38,7 +38,7 @@ class Examples:
 def regress(
     examples: Sequence[Examples], starts: Sequence[Weights], uses: Sequence[Collection[str]] = ()
 ) -> list[Weights]:
-    """The weights w_k of the log-odds -log(sum over k of exp(-w_k . x)). Each w_k may be held to the features it `uses`."""
+    """The weights w_k of the log-odds -log(sum over k of exp(-w_k . x)). `uses` may limit each w_k's features."""
     names = [INTERCEPT, *examples[0].features]
     columns = [np.concatenate([each.features[name] for each in examples]) for name in names[1:]]
     truth = np.concatenate([each.is_true for each in examples]).astype(np.float32)

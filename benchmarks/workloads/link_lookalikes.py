@@ -26,7 +26,7 @@ VARIANTS = [
 def _with_lookalikes(
     write: Writer, count: int, copies: Copies, share: float, family: Callable[[], tuple[Row, Row]], noise: float
 ) -> pl.DataFrame:
-    """Some things come with a look-alike. Often each of the two is in one source only, so that no rival gives it away."""
+    """Some things come with a look-alike. Often each of the two is in one source only, with no rival."""
 
     def rows() -> Iterator[tuple[str, int, Row]]:
         for entity in range(count):

@@ -72,7 +72,7 @@ class LinkConstraints:
 
 
 @dataclass(frozen=True)
-class GroupPairs:
+class ClusterEdges:
     """The pairs of groups that have scored pairs between them."""
 
     ends: Ints
@@ -134,12 +134,12 @@ def _agglomerate(pairs: ScoredPairs, start: Ints, constraints: LinkConstraints, 
     sure = components(*start[pairs.ends[:, chance > max(PARAMETERS.sure, threshold)]], size)[start]
     group = np.where(constraints.broken(sure)[sure], start, sure)
     reach = components(*group[pairs.ends[:, chance > threshold]], size)[group]
-    edges = GroupPairs.of(pairs).take(reach[pairs.left] == reach[pairs.right]).contracted(group)
+    edges = ClusterEdges.of(pairs).take(reach[pairs.left] == reach[pairs.right]).contracted(group)
 
     # The rounds work on the groups that can still join, numbered anew.
     members = np.flatnonzero(np.isin(group, edges.ends))
     numbers, local = np.unique(group[members], return_inverse=True)
-    edges = GroupPairs(np.searchsorted(numbers, edges.ends), edges.total, edges.scored)
+    edges = ClusterEdges(np.searchsorted(numbers, edges.ends), edges.total, edges.scored)
     is_bound = constraints.broken(reach)[reach[numbers]]
     while len(chosen := _nearest(edges, np.bincount(local, minlength=len(numbers)), is_bound, threshold)):
         merged = components(*edges.ends[:, chosen], len(numbers))
@@ -154,7 +154,7 @@ def _agglomerate(pairs: ScoredPairs, start: Ints, constraints: LinkConstraints, 
     return group
 
 
-def _nearest(edges: GroupPairs, sizes: Ints, is_bound: Bools, threshold: float) -> Ints:
+def _nearest(edges: ClusterEdges, sizes: Ints, is_bound: Bools, threshold: float) -> Ints:
     """The edges to contract: between groups that are each other's nearest, or from a group to a large nearest one."""
     linkage = edges.linkage(sizes)
     likely = np.flatnonzero(linkage > threshold)

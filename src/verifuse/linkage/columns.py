@@ -84,7 +84,7 @@ class ColumnComparer:
         is_contained = (own_words == 0).any(axis=0)
         grade = np.digitize(similarity, PARAMETERS.text_steps)
         conditions = {
-            Level.ONE_CODE_REPLACED: one_for_one & has_own_code & (own_codes.all(axis=0) | is_typo),
+            Level.ONE_CODE_REPLACED: one_for_one & has_own_code,
             Level.ONE_WORD_REPLACED: is_replaced,
             Level.CODE_ADDED: is_contained & has_own_code & (own_codes == own_words).all(axis=0),
             Level.ONE_DIGIT_OFF: is_typo & has_own_code,

@@ -15,6 +15,7 @@ from verifuse.linkage.model import THRESHOLD
 from verifuse.linkage.records import Records
 from verifuse.phrases import listed
 from verifuse.tables.names import find_name
+from verifuse.values import is_missing
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ def key_codes(records: Records, key: Sequence[str]) -> Ints:
 
 
 def key_texts(columns: Sequence[pl.Series]) -> pl.Series:
-    """Each row's key as it is compared; null if a part is blank."""
-    parts = [plain(pl.lit(cells)).replace("", None) for cells in columns]
+    """Each row's key as it is compared; null if a part is blank, or a marker such as `n/a`."""
+    parts = [pl.when(~is_missing(cells)).then(plain(pl.lit(cells))).replace("", None) for cells in columns]
     return pl.select(pl.concat_str(parts, separator="\0")).to_series()
 
 

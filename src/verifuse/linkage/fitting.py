@@ -1,4 +1,8 @@
-"""Fitting the link model to a table without answers, by expectation-maximisation on a sample of its records."""
+"""Fitting the link model to a table without answers, on a sample of its records.
+
+It alternates the two steps of expectation-maximisation, but for a fixed number of rounds, each with coefficients of
+its own. With one set of coefficients run to convergence, a single file's duplicate rate could feed on itself.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

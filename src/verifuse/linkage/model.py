@@ -1,9 +1,9 @@
 """The fitted link model, which scores a pair from its comparison alone.
 
-Two records are one thing only if they are neither strangers nor look-alikes. With a and b the log-odds against
-each, both linear in the features of `features.py`, this is a multinomial logit:
+Two records are one thing only if they are not strangers, look-alikes or relatives. With a, b and c the log-odds against
+each, all linear in the features of `features.py`, this is a multinomial logit:
 
-    log-odds(match) = -log(exp(-a) + exp(-b)) + correction,
+    log-odds(match) = -log(exp(-a) + exp(-b) + exp(-c)) + correction,
 
 where the correction is what answers have taught.
 """
@@ -17,6 +17,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Floats
+from verifuse.inference.partitions import map_in_threads
 from verifuse.linkage.coefficients import Coefficients, Weights, linear
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.features import match_weights, pair_features
@@ -44,7 +45,8 @@ class LinkModel:
 
     def log_odds(self, pairs: Comparisons) -> Floats:
         starts = range(0, max(len(pairs), 1), PAIRS_AT_ONCE)
-        return np.concatenate([self._log_odds(pairs.take(slice(start, start + PAIRS_AT_ONCE))) for start in starts])
+        parts = [pairs.take(slice(start, start + PAIRS_AT_ONCE)) for start in starts]
+        return np.concatenate(map_in_threads(lambda number: self._log_odds(parts[number]), len(parts), len(pairs)))
 
     def _log_odds(self, pairs: Comparisons) -> Floats:
         features = pair_features(self.fields, self.statistics, pairs)

@@ -62,9 +62,8 @@ def link(records: Records, feedback: Feedback, controls: LinkControls, ask: int,
     found = memo.reuse("candidates", (records, controls), partial(candidates, records, controls))
     said = records.items.said(feedback)
     found, places = found.including(said.left, said.right)
-    scored = ScoredPairs(found.pairs.left, found.pairs.right, found.model.log_odds(found.pairs))
-    learned = learn(records, found.pairs, scored, found.model, said, places, controls)
-    links = settle(records, found.pairs, scored, learned.taught, learned.answered, controls, ask)
+    learned = learn(records, found.pairs, found.scored, found.model, said, places, controls)
+    links = settle(records, found.pairs, found.scored, learned.taught, learned.answered, controls, ask)
     return Entities(links.group, learned, links)
 
 

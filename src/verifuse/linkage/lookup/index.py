@@ -3,7 +3,7 @@
 import numpy as np
 
 from verifuse.inference.arrays import Ints, concatenated_ranges, run_starts
-from verifuse.linkage.blocking import BlockingKeys
+from verifuse.linkage.blocking_keys import BlockingKeys
 from verifuse.linkage.lookup.parameters import LOOKUP
 from verifuse.linkage.text import Hashes
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from verifuse.inference.arrays import Floats, Ints, run_starts
 from verifuse.linkage import clustering
-from verifuse.linkage.blocking import blocking_keys
+from verifuse.linkage.blocking_keys import blocking_keys
 from verifuse.linkage.comparisons import Comparisons, compare
 from verifuse.linkage.lookup.index import BlockIndex
 from verifuse.linkage.lookup.neighbourhood import StoredGraph

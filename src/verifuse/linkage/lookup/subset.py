@@ -35,8 +35,6 @@ def subset(records: TokenizedRecords, rows: Ints, new: TokenizedRecords) -> Toke
             words=words(stored_words, added.words),
         )
 
-    sizes, trigrams = _rows(records.trigrams, rows)
-    sizes = np.append(sizes, np.diff(new.trigrams.indptr))
     return TokenizedRecords(
         source=np.append(records.source[rows], new.source),
         columns=list(map(column, records.columns, values, new.columns)),
@@ -44,8 +42,6 @@ def subset(records: TokenizedRecords, rows: Ints, new: TokenizedRecords) -> Toke
         word_hashes=word_hashes,
         is_code=np.append(records.is_code[used], new.is_code)[first],
         words=words(_rows(records.words, rows), new.words),
-        letters=_followed_by(records.letters, rows, new.letters),
-        trigrams=_matrix(sizes, np.append(trigrams, new.trigrams.indices), records.trigrams.shape[1]),
     )
 
 

@@ -17,7 +17,7 @@ from verifuse.cluster import Remote, collected, exchange, numbered, spread
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage import blocking
-from verifuse.linkage.blocking import BlockingKeys
+from verifuse.linkage.blocking_keys import BlockingKeys
 from verifuse.pipeline.distributed.shards import Shards, source_of_records
 
 Span = tuple[int, int]

@@ -9,7 +9,7 @@ import numpy as np
 from verifuse.cluster import Remote, collected, exchange, spread, zipped
 from verifuse.inference.arrays import Ints
 from verifuse.inference.partitions import add_up
-from verifuse.linkage.blocking import BlockingKeys, blocking_keys
+from verifuse.linkage.blocking_keys import BlockingKeys, blocking_keys
 from verifuse.linkage.candidates import columns_of
 from verifuse.linkage.comparisons import Comparisons, compare
 from verifuse.linkage.controls import LinkControls
