@@ -50,3 +50,12 @@ def test_partitions_may_be_empty_and_share_their_conventions_and_spellings(frame
     claims = frame("source,model,day,zip,city", *lines)
     for one, many in zip(*(fused(claims, n, rule="zip -> city", ask=2) for n in (1, 7)), strict=True):
         assert_frame_equal(one, many, abs_tol=2e-3)
+
+
+@pytest.mark.parametrize("checked", [None, TRUE], ids=["plain", "checked"])
+def test_one_undisputed_cell_may_stand_for_all_with_its_sources(checked, monkeypatch):
+    claims = generate(300, 4, per_object=2, error=0.1).claims
+    one_by_one = fused(claims, 1, checked=checked)
+    monkeypatch.setattr("verifuse.fusion.claims.FEW_CELLS", -1000)
+    for whole, shortened in zip(one_by_one, fused(claims, 1, checked=checked), strict=True):
+        assert_frame_equal(whole, shortened, abs_tol=1e-9)

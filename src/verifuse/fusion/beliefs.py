@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion.claims import ClaimColumn
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import TIE, Bools, Floats, Ints
 from verifuse.inference.votes import CandidateValues
 
 TIED = float(np.log(55 / 45))
 """Two values tie if their odds against each other are closer than 55 to 45."""
+NO_TEXT = pl.Series([None], dtype=pl.String)
 
 
 class Reason(IntEnum):
@@ -42,16 +43,24 @@ class Belief(CandidateValues):
         """With other log-probabilities, which add up to one already."""
         return replace(self, score=score, rest=rest)
 
+    def spread(self, options: CandidateValues, like: Ints) -> Self:
+        """The belief on more items, each of which is `like` one of these and has as many options."""
+        return type(self)(
+            options.item, options.items, options.value, self.score[self.options_of(like)[1]], self.rest[like]
+        )
+
     def chance(self, item: Ints, value: Ints) -> Floats:
         option = self.find(item, value)
         return np.exp(np.append(self.score, -np.inf)[option])
 
     def winners(self) -> tuple[Ints, Floats, Bools]:
         """Each item's best value (-1 if it has none), its chance, and whether that was a tie."""
-        best = self.best(self.score)[0]
-        top = np.append(self.score, -np.inf)[best]
-        tie = self.total((self.score > top[self.item] - TIED).astype(float)) > 1
-        return np.append(self.value, np.int32(-1))[best], np.exp(top), tie
+        top = self.highest(self.score)
+        behind = top[self.item] - self.score
+        leaders = np.flatnonzero(behind <= TIE)[::-1]  # of equals, the first is written last
+        value = np.full(self.items, -1, dtype=self.value.dtype)
+        value[self.item[leaders]] = self.value[leaders]
+        return value, np.exp(top), np.bincount(self.item[behind < TIED], minlength=self.items) > 1
 
     def odds(self, domain: int) -> Floats:
         """Each option's log-odds against any one value that is not listed, if there are so many values in all."""
@@ -98,7 +107,7 @@ class Verdict:
 
     @classmethod
     def chosen(cls, belief: Belief, column: ClaimColumn, value: Ints, confidence: Floats, tie: Bools) -> Self:
-        text = pl.repeat(None, belief.items, dtype=pl.String, eager=True)
+        text = NO_TEXT.new_from_index(0, belief.items)
         return cls(belief, column.meanings.named(), value, confidence, tie, np.zeros(belief.items, np.int16), text)
 
     @property
@@ -113,7 +122,7 @@ class Verdict:
 
     def names(self, value: Ints) -> pl.Series:
         """The name of each of these values; null for -1."""
-        return self.values["name"].extend_constant(None, 1).gather(value)
+        return self.values["name"].clone().append(NO_TEXT)[value]
 
     def supporting(self, column: ClaimColumn) -> Ints:
         """The rows that gave their cell's value."""

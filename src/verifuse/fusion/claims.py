@@ -19,6 +19,9 @@ from verifuse.values import Meanings
 
 R = TypeVar("R")
 
+FEW_CELLS = 1000
+"""Judging so many cells takes as long as leaving them out."""
+
 
 @dataclass(frozen=True)
 class Voters:
@@ -78,22 +81,43 @@ class ClaimColumn:
         """The items with several votes. A lone claim says nothing about its source."""
         return self.turnout > 1
 
-    @property
+    @cached_property
     def numbers(self) -> Floats:
         """Of each value; NaN where it has none."""
         return self.meanings.values["number"].to_numpy()
 
-    def options(self) -> Ints:
-        """Each row's option, or -1."""
-        return self.ballots.find(self.item, self.value)
-
-    def means_of_rows(self, of_rows: Sequence[Floats], wanted: Bools) -> list[Floats]:
-        """For each option of the wanted items, the means of some numbers over the rows that claim it; else 0."""
+    def rows_of(self, wanted: Bools) -> tuple[Ints, Ints]:
+        """The rows that make a claim on the wanted items, and the option of each."""
         rows = np.flatnonzero(np.append(wanted, False)[self.item] & (self.value >= 0))
-        option = self.ballots.find(self.item[rows], self.value[rows])
+        return rows, self.ballots.find(self.item[rows], self.value[rows])
+
+    def means_of_rows(self, options: Ints, *of_rows: Callable[[Ints], Floats]) -> list[Floats]:
+        """For all the options of some cells, in order: the means of some functions over the rows that claim each."""
+        wanted = np.zeros(self.ballots.items, dtype=bool)
+        wanted[self.ballots.item[options]] = True
+        rows, option = self.rows_of(wanted)
         size = len(self.ballots.item)
-        count = np.maximum(np.bincount(option, minlength=size), 1)
-        return [np.bincount(option, each[rows], size) / count for each in of_rows]
+        count = np.bincount(option, minlength=size)[options]
+        return [np.bincount(option, each(rows), size)[options] / count for each in of_rows]
+
+    def representatives(self) -> tuple[Ints, Ints] | None:
+        """The cells that need to be judged, and for each cell the place among them of one that is like it.
+
+        Undisputed cells with the same sources are alike. None where that would save little.
+        """
+        ballots = self.ballots
+        sources = ballots.votes.shape[1]
+        is_disputed = ballots.sizes > 1
+        if self.weight is not None or 2 ** min(sources, 62) + is_disputed.sum() > ballots.items // 2 - FEW_CELLS:
+            return None
+        undisputed = np.flatnonzero(~is_disputed)
+        voters = ballots.total(ballots.votes @ 2.0 ** np.arange(sources))[undisputed].astype(np.int64)
+        one_with = np.zeros(2**sources, dtype=np.int64)
+        one_with[voters] = undisputed
+        like = np.arange(ballots.items)
+        like[undisputed] = one_with[voters]
+        is_judged = like == np.arange(ballots.items)
+        return np.flatnonzero(is_judged), (is_judged.cumsum() - 1)[like]
 
     def with_values(self, value: Ints) -> Self:
         """With some rows taken to mean another value of their cell. Their texts then serve a result badly."""

@@ -79,12 +79,18 @@ def fit_correction(known: ConditionalLogit, plain: Floats, model: ErrorModel, so
 
 def corrected(claims: Claims, number: int, model: ErrorModel, learned: Correction) -> Belief:
     """The final belief on a column's cells from the sources, before the answers on those cells themselves."""
+    ballots = claims.columns[number].ballots
     cells = claims.votes(number)
+    options: Ints = np.arange(len(ballots.item))
+    if alike := claims.columns[number].representatives():
+        cells, options = cells.of_cells(alike[0])
     if len(learned.features):
-        belief = column_traits(claims, number, model).corrected(learned.in_column(number, claims.voters.count))
+        weights = learned.in_column(number, claims.voters.count)
+        belief = column_traits(claims, cells, options, model).corrected(weights)
     else:
         belief = mixture(*model.components(cells))
-    return learned.calibration.applied(belief, cells)
+    belief = learned.calibration.applied(belief, cells)
+    return belief.spread(ballots, alike[1]) if alike else belief
 
 
 def source_weights(model: ErrorModel, learned: Correction, columns: int) -> list[Floats]:

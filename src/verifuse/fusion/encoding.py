@@ -17,7 +17,7 @@ from verifuse.fusion.indexing import IndexedRows, index_rows
 from verifuse.fusion.recency import freshness
 from verifuse.fusion.rows import Layout, Rows
 from verifuse.fusion.variants import fold
-from verifuse.inference.arrays import Ints
+from verifuse.inference.arrays import Ints, run_starts
 from verifuse.inference.encoding import encode
 from verifuse.inference.partitions import Partitions, add_up, map_in_threads
 
@@ -80,9 +80,7 @@ def encode_claims(
     by_field = {layout.field(name): reading for name, reading in zip(layout.columns, readings, strict=True)}
     if layout.time:
         by_field["time"] = ColumnReading(complete=False)
-    samples = [
-        values.sample(pl.concat(each))["text"] for each in zip(*indexed.gather(_samples, list(by_field)), strict=True)
-    ]
+    samples = [_sample_of_all(each) for each in zip(*indexed.gather(_samples, list(by_field)), strict=True)]
     profiles = _profiles(by_field, samples, indexed.gather(_given_profiles)[0])
     if layout.time and profiles[-1].kind not in ("date", "time", "number"):
         raise VerifuseError(f"The time column {layout.time!r} holds no dates, times or numbers. Name one that does.")
@@ -91,7 +89,7 @@ def encode_claims(
     del indexed
     conventions = values.settle([add_up(each) for each in zip(*parsed.gather(_convention_evidence), strict=True)])
     count = len(layout.columns)
-    distinct = [(fold(texts).n_unique(), len(texts)) for texts in samples[:count]]
+    distinct = _distinct(samples[:count])
     encoding = Encoding(layout, sources, profiles[:count], conventions[:count], distinct, heard)
     return parsed.derive(_cast, readings, conventions), encoding
 
@@ -109,6 +107,16 @@ def _samples(part: IndexedRows, fields: Sequence[str]) -> list[pl.DataFrame]:
         return values.sample(pl.DataFrame({"rank": some["rank"], "text": some[name]}))
 
     return list(map(sample, fields))
+
+
+def _sample_of_all(samples: Sequence[pl.DataFrame]) -> pl.Series:
+    return (samples[0] if len(samples) == 1 else values.sample(pl.concat(samples)))["text"]
+
+
+def _distinct(samples: Sequence[pl.Series]) -> list[tuple[int, int]]:
+    hashes = fold(pl.concat(samples, rechunk=True)).hash().to_numpy()
+    by_column = np.split(hashes, np.cumsum(list(map(len, samples)))[:-1])
+    return [(int(run_starts(np.sort(each)).sum()), len(each)) for each in by_column]
 
 
 def _given_profiles(part: IndexedRows) -> dict[str, values.ColumnProfile]:
@@ -181,6 +189,13 @@ def _convention_evidence(parsed: _ParsedRows) -> list[values.ConventionEvidence]
     return [field.column.evidence(field.writer, field.writers, field.context) for field in parsed.fields]
 
 
+def _interpreted(said: pl.DataFrame, meanings: values.Meanings) -> pl.DataFrame:
+    """What people said, with its `value`. It comes after the rows in the `meanings`."""
+    spoken = slice(-said.height, None)
+    text = meanings.spellings.extend_constant(None, 1).gather(meanings.spelling[spoken]).alias("text")
+    return said.drop("text").hstack([text, pl.Series("value", meanings.codes[spoken], pl.Int32)])
+
+
 def _cast(parsed: _ParsedRows, readings: Sequence[ColumnReading], conventions: Sequence[values.Conventions]) -> Claims:
     part = parsed.rows
     voters: Voters = part.voters
@@ -189,6 +204,9 @@ def _cast(parsed: _ParsedRows, readings: Sequence[ColumnReading], conventions: S
         field = parsed.fields[number]
         return field.column.meanings(field.writer, field.context, conventions[number], complete=complete)
 
+    nothing_said = (
+        part.said.clear().drop("text").hstack([pl.Series("text", [], pl.String), pl.Series("value", [], pl.Int32)])
+    )
     time = None
     dated = False
     if len(parsed.fields) > len(readings):
@@ -198,9 +216,7 @@ def _cast(parsed: _ParsedRows, readings: Sequence[ColumnReading], conventions: S
 
     def cast(number: int) -> ClaimColumn:
         meanings = meanings_of(number, readings[number].complete)
-        spoken = slice(len(part.key), None)
-        text = meanings.spellings.extend_constant(None, 1).gather(meanings.spelling[spoken]).alias("text")
-        said = part.about(number).drop("text").hstack([text, pl.Series("value", meanings.codes[spoken])])
+        said = _interpreted(part.about(number), meanings) if len(meanings.codes) > len(part.key) else nothing_said
         fresh = None if time is None else freshness(part.key, voters.source, meanings.codes, time, dated=dated)
         return ClaimColumn.cast(meanings, part.key, part.rank, said, voters, fresh)
 

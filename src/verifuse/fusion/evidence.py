@@ -1,6 +1,6 @@
 """Why each cell has its value: kept in compact, numbered tables, and spelled out on request."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
+from verifuse.fusion.stacking import Arrays, stacked
 from verifuse.inference.arrays import Floats
 from verifuse.tables import find_name, missing_name
 from verifuse.tables.names import locate
@@ -27,54 +28,54 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
     claims = decided.claims
     numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
     numbers |= {f"s{n}": column.meanings.spelling[: len(claims.key)] for n, column in enumerate(claims.columns)}
-    rows = claims.places
-
-    def by_column(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-        numbered = (frame.with_columns(column=pl.lit(n, pl.UInt16)) for n, frame in enumerate(frames))
-        return pl.concat(numbered).with_columns(pl.col("^(item|value|source|spelling)$").cast(pl.Int32))
-
+    places = {"item": claims.key.astype(np.int32, copy=False), "source": claims.voters.source}
     return {
         "keys": claims.keys.to_frame("key"),
-        "rows": rows.with_columns(item=claims.key.astype(np.int32, copy=False), source=claims.voters.source, **numbers),
-        "options": by_column(map(_options, decided.verdicts)),
-        "names": by_column(verdict.values.select("name").with_row_index("value") for verdict in decided.verdicts),
-        "spellings": by_column(
-            c.meanings.spellings.to_frame("text").with_row_index("spelling") for c in claims.columns
-        ),
-        "votes": by_column(map(_lesser_votes, claims.columns)),
-        "weights": by_column(map(_weights, claims.columns, weights or [np.empty(0)])),
+        "rows": claims.places.hstack(pl.DataFrame(places | numbers)),
+        "options": stacked(list(map(_options, decided.verdicts))),
+        "names": _numbered([verdict.values["name"] for verdict in decided.verdicts], "value", "name"),
+        "spellings": _numbered([column.meanings.spellings for column in claims.columns], "spelling", "text"),
+        "votes": stacked(list(map(_lesser_votes, claims.columns))),
+        "weights": stacked(list(map(_weights, claims.columns, weights or [np.empty(0)]))),
     }
 
 
-def _options(verdict: Verdict) -> pl.DataFrame:
+def _numbered(texts: Sequence[pl.Series], number: str, name: str) -> pl.DataFrame:
+    numbers = stacked([{number: np.arange(len(each), dtype=np.int32)} for each in texts])
+    return numbers.insert_column(1, pl.concat(texts).alias(name))
+
+
+def _options(verdict: Verdict) -> Arrays:
     """With a chosen value that was no option, such as a mean."""
     belief = verdict.belief
-    chosen, unlisted = verdict.value[belief.item] == belief.value, verdict.value >= 0
-    unlisted[belief.item[chosen]] = False
-    other = np.flatnonzero(unlisted)
-    columns = {
-        "item": np.append(belief.item, other).astype(np.int32),
-        "value": np.append(belief.value, verdict.value[other]).astype(np.int32),
-        "probability": np.append(np.exp(belief.score), verdict.confidence[other]).astype(np.float32),
-        "chosen": np.append(chosen, unlisted[other]),
+    is_chosen = verdict.value[belief.item] == belief.value
+    is_unlisted = verdict.value >= 0
+    is_unlisted[belief.item[is_chosen]] = False
+    other = np.flatnonzero(is_unlisted)
+    return {
+        "item": np.concatenate([belief.item, other], dtype=np.int32),
+        "value": np.concatenate([belief.value, verdict.value[other]], dtype=np.int32),
+        "probability": np.concatenate([np.exp(belief.score), verdict.confidence[other]], dtype=np.float32),
+        "chosen": np.append(is_chosen, is_unlisted[other]),
     }
-    return pl.DataFrame(columns)
 
 
-def _lesser_votes(column: ClaimColumn) -> pl.DataFrame:
+def _lesser_votes(column: ClaimColumn) -> Arrays:
     less = np.flatnonzero(column.own.data < 1)
-    option, share = np.searchsorted(column.own.indptr, less, side="right") - 1, column.ballots.votes.data[less]
-    votes = {
-        "item": column.ballots.item[option],
-        "value": column.ballots.value[option],
-        "source": column.own.indices[less],
+    option = np.searchsorted(column.own.indptr, less, side="right") - 1
+    share = column.ballots.votes.data[less]
+    return {
+        "item": column.ballots.item[option].astype(np.int32),
+        "value": column.ballots.value[option].astype(np.int32),
+        "source": column.own.indices[less].astype(np.int32),
+        "share": share,
+        "discount": 1 - column.own.data[less] / share,
     }
-    return pl.DataFrame({**votes, "share": share, "discount": 1 - column.own.data[less] / share})
 
 
-def _weights(column: ClaimColumn, weights: Floats) -> pl.DataFrame:
-    source = np.flatnonzero(np.bincount(column.own.indices)[: len(weights)])
-    return pl.DataFrame({"source": source, "weight": weights[source]})
+def _weights(column: ClaimColumn, weights: Floats) -> Arrays:
+    source = np.flatnonzero(np.bincount(column.own.indices)[: len(weights)]).astype(np.int32)
+    return {"source": source, "weight": weights[source]}
 
 
 def cells_named(lookup: Lookup, key: str | None, column: str | None) -> pl.DataFrame:

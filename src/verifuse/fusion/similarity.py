@@ -31,6 +31,8 @@ def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_arra
     else:
         return None
     keep = weight > 0
+    if not keep.any():
+        return None
     return sparse.csr_array((weight[keep], (first[keep], second[keep])), shape=(len(ballots.item),) * 2)
 
 
@@ -46,6 +48,8 @@ def rival_pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
     low, high = [], []
     for step in range(1, NEIGHBOURS + 1):
         options = options[item[options + step] == item[options]]
+        if low and not len(options):
+            break
         low.append(options)
         high.append(options + step)
     return np.concatenate(low + high), np.concatenate(high + low)

@@ -16,6 +16,7 @@ import polars as pl
 
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.decided import Decided
+from verifuse.fusion.stacking import gathered, stacked
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.partitions import Partitions, add_up
 
@@ -83,12 +84,10 @@ def _rivals(decided: Decided) -> pl.DataFrame:
     item = np.flatnonzero(cells > 1)
     item = item[np.argsort(decided.claims.columns[0].rank[item])]
     item = item[cells[item].cumsum() <= PARAMETERS.cells]
-    frames = []
-    for number, (each, verdict) in enumerate(zip(ballots, decided.verdicts, strict=True)):
-        option = each.options_of(item[disputed[number][item]])[1]
-        place = {"column": np.full(len(option), number), "item": each.item[option]}
-        frames.append(pl.DataFrame({**place, "text": verdict.names(each.value[option])}))
-    return pl.concat(frames)
+    options = [each.options_of(item[some[item]])[1] for each, some in zip(ballots, disputed, strict=True)]
+    places = stacked([{"item": each.item[some]} for each, some in zip(ballots, options, strict=True)])
+    values = [each.value[some] for each, some in zip(ballots, options, strict=True)]
+    return places.with_columns(text=gathered([verdict.values["name"] for verdict in decided.verdicts], values))
 
 
 def _row_texts(decided: Decided, number: int, rows: Ints) -> pl.Series:

@@ -12,6 +12,7 @@ from scipy import sparse
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.sources.models import ErrorModel, mixture, plain_vote
+from verifuse.fusion.sources.votes import CellVotes
 from verifuse.inference.arrays import Floats, Ints
 
 
@@ -99,41 +100,39 @@ def spreads(features: Ints, sources: int) -> Floats:
 
 def examples(claims: Claims, number: int, model: ErrorModel, items: Ints) -> TrainingOptions:
     """For the given items of a column, which are sorted."""
-    traits = column_traits(claims, number, model)
+    cells, options = claims.votes(number).of_cells(items)
+    traits = column_traits(claims, cells, options, model)
     belief = traits.belief
-    plain = plain_vote(claims.votes(number))
-    options = belief.options_of(items)[1]
-    item = np.append(belief.item[options], items)
+    plain = plain_vote(cells)
+    item = np.append(items[belief.item], items)
     order = np.argsort(item, kind="stable")
-    of_traits = sparse.csr_array(np.vstack([traits.of_options[options], traits.of_rest[items]]))
-    votes = sparse.vstack([traits.votes[options], sparse.csr_array((len(items), claims.voters.count))])
+    of_traits = sparse.csr_array(np.vstack([traits.of_options, traits.of_rest]))
+    votes = sparse.vstack([traits.votes, sparse.csr_array((len(items), claims.voters.count))])
     one_block = sparse.hstack([of_traits, votes], format="csr")[order]
     blocks = sparse.csr_array(([1.0, 1.0], ([0, 0], [0, number + 1])), shape=(1, len(claims.columns) + 1))
     return TrainingOptions(
         item=item[order],
-        value=np.append(belief.value[options], np.full(len(items), -1))[order],
-        score=np.append(belief.score[options], belief.rest[items])[order],
-        plain=np.append(plain.score[options], plain.rest[items])[order],
+        value=np.append(belief.value, np.full(len(items), -1))[order],
+        score=np.append(belief.score, belief.rest)[order],
+        plain=np.append(plain.score, plain.rest)[order],
         features=sparse.kron(blocks, one_block, format="csr"),
     )
 
 
-def column_traits(claims: Claims, number: int, model: ErrorModel) -> ColumnTraits:
-    column = claims.columns[number]
-    ballots = column.ballots
-    parts, shares = model.components(claims.votes(number))
+def column_traits(claims: Claims, cells: CellVotes, options: Ints, model: ErrorModel) -> ColumnTraits:
+    """For some `cells` of one column, which have these of its `options`."""
+    ballots = cells.ballots
+    parts, shares = model.components(cells)
     belief = mixture(parts, shares)
     floor = PARAMETERS.floor
     belief = Belief.of(belief, np.maximum(belief.score, floor), np.maximum(belief.rest, floor))
-    votes = ballots.votes.sum(axis=1)
+    votes = ballots.votes @ np.ones(claims.voters.count)
     turnout = ballots.total(votes)[ballots.item]
-    lengths = np.log1p(column.meanings.spellings.str.len_chars().to_numpy().astype(float))
-    length = np.append(lengths, 0)[column.meanings.spelling[: len(column.value)]]
-    fullness, length = column.means_of_rows([claims.fullness, length], ballots.sizes > 1)
+    fullness, length = _of_rows(claims, int(cells.column), options)
     relative = {
         "model_difference": (parts[0].score - parts[-1].score).clip(floor / 2, -floor / 2),
         "vote_share": np.log(votes / turnout),
-        "similar_votes": np.zeros(len(votes)) if column.similarity is None else column.similarity @ votes / turnout,
+        "similar_votes": np.zeros(len(votes)) if cells.similarity is None else cells.similarity @ votes / turnout,
         "fullness": fullness,
         "length": length,
     }
@@ -143,10 +142,21 @@ def column_traits(claims: Claims, number: int, model: ErrorModel) -> ColumnTrait
     is_disputed = ballots.sizes > 1
     reach = np.where(is_disputed, 1, PARAMETERS.reach)
     of_options["log_probability"] = belief.score * reach[ballots.item]
-    of_rest = {"unclaimed": reach, "unopposed": ~is_disputed, "log_probability": belief.rest * reach}
-    own = ballots.weighted(column.own.data * reach[ballots.item][ballots.option_of_vote()])
+    of_rest = {"unclaimed": reach, "unopposed": 1.0 * ~is_disputed, "log_probability": belief.rest * reach}
+    own = ballots.weighted(cells.own.data * reach[ballots.item][ballots.option_of_vote()])
     return ColumnTraits(belief, _side_by_side(of_options, len(votes)), _side_by_side(of_rest, ballots.items), own)
 
 
+def _of_rows(claims: Claims, number: int, options: Ints) -> list[Floats]:
+    """How full the rows are that claim each option, and the logarithm of their texts' length."""
+    column = claims.columns[number]
+    meanings = column.meanings
+
+    def length(rows: Ints) -> Floats:
+        return np.log1p(meanings.spellings[meanings.spelling[rows]].str.len_chars().to_numpy().astype(float))
+
+    return column.means_of_rows(options, claims.fullness.take, length)
+
+
 def _side_by_side(traits: dict[str, Floats], length: int) -> Floats:
-    return np.column_stack([traits.get(name, np.zeros(length)) for name in TRAITS])
+    return np.stack([traits.get(name, np.zeros(length)) for name in TRAITS]).T

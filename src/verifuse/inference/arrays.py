@@ -14,6 +14,8 @@ Bools = NDArray[np.bool_]
 
 TIE = 1e-7
 """Scores this close are equal: sums taken in another order differ by less."""
+FEW_EDGES = 20_000
+"""Up to this many, finding components takes less time than importing SciPy's search, which loads `scipy.linalg`."""
 
 
 def run_starts(ordered: Ints) -> Bools:
@@ -53,15 +55,24 @@ def softmax(scores: Floats, plus: Floats | None = None) -> Floats:
 
 def components(left: Ints, right: Ints, count: int) -> Ints:
     """For each of `count` nodes, the lowest node that the edges connect it with."""
-    if not len(left):
-        return np.arange(count)
-    from scipy.sparse.csgraph import connected_components  # loads scipy.linalg, which is slow to import
+    if len(left) <= FEW_EDGES:
+        return _spread_lowest(left, right, count)
+    from scipy.sparse.csgraph import connected_components
 
     edges = sparse.coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(count, count))
     total, component = connected_components(edges, directed=False)
     lowest = np.full(total, count)
     np.minimum.at(lowest, component, np.arange(count))
     return lowest[component]
+
+
+def _spread_lowest(left: Ints, right: Ints, count: int) -> Ints:
+    lowest = np.arange(count)
+    while ((one := lowest[left]) != (other := lowest[right])).any():
+        np.minimum.at(lowest, np.maximum(one, other), np.minimum(one, other))
+        while ((further := lowest[lowest]) != lowest).any():
+            lowest = further
+    return lowest
 
 
 @dataclass(frozen=True)

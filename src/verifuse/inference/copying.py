@@ -24,6 +24,8 @@ from verifuse.inference.votes import with_data
 
 BLOCK = 2_000_000
 """Comparisons of two votes that are held in memory at once."""
+FEW_VOTERS = 64
+"""With no more, products with dense matrices are several times as fast."""
 
 
 @dataclass(frozen=True)
@@ -172,12 +174,22 @@ class _Products:
         """Four rows: S, Q1, Q2 and the items met, for each pair."""
         if not len(left):
             return np.empty((4, 0))
+        if self.marks.shape[1] <= FEW_VOTERS and np.prod(self.residuals.values.shape) <= 4 * BLOCK:
+            return self._dense_sums()[:, left, right]
         voters, row = np.unique(left, return_inverse=True)
         values, squares = (matrix[voters] for matrix in self.by_voter)
         seen = with_data(squares, np.ones(squares.nnz, dtype=np.float32))
         everyone = self.residuals
         factors = (values, everyone.values), (squares, everyone.seen), (seen, everyone.squares), (seen, everyone.seen)
         return np.array([_entries(few @ every, row, right) for few, every in factors], dtype=float)
+
+    def _dense_sums(self) -> Floats:
+        """For all pairs of voters."""
+        everyone = self.residuals
+        values = everyone.values.T @ everyone.values.toarray()
+        seen = everyone.seen.toarray().astype(float)
+        squares = everyone.squares.T @ seen
+        return np.stack([values, squares, squares.T, everyone.seen.T @ seen])
 
 
 def _entries(matrix: sparse.csr_array, row: Ints, column: Ints) -> Floats:

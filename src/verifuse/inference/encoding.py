@@ -1,12 +1,21 @@
 """Dictionary encoding: texts as integer codes."""
 
+import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Ints
 
+SHORT = 10_000
+"""Sorting so few texts is quicker than setting up a join."""
+
 
 def encode(texts: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts in sorted order, and each row's place among them (-1 for null)."""
+    if len(texts) < SHORT:
+        codes = texts.rank("dense").fill_null(0).to_numpy().astype(np.int32) - 1
+        example = np.zeros(codes.max(initial=-1) + 2, dtype=np.int32)
+        example[codes] = np.arange(len(codes))
+        return texts[example[:-1]], codes
     distinct = texts.drop_nulls().unique().sort()
     return distinct, codes_among(texts, distinct)
 

@@ -55,15 +55,21 @@ def select_batch(
     information = confidence * (1 - confidence)
     # How far an item's expected error falls per unit of variance removed from its log-odds.
     stake = stands_for * 2 * information**2 * np.exp(-(logit(confidence) ** 2) / (8 + 8 * np.diag(covariance)))
-    covariance = covariance.copy()
+    variance = np.diag(covariance).copy()
+    reach = stake @ covariance**2
+    removed = np.zeros((min(count, len(gain), TEACHING_PICKS), len(gain)))  # C less removed' removed is what is left
     worth = gain.copy()
     picks: list[int] = []
-    for _ in range(min(count, len(gain), TEACHING_PICKS)):
-        precision = information / (1 + information * np.diag(covariance))
-        total = gain + precision * (stake @ covariance**2)
+    for row in removed:
+        precision = information / (1 + information * variance)
+        total = gain + precision * reach
         total[picks] = -np.inf
         pick = int(np.argmax(total.round(9)))
-        covariance -= np.outer(covariance[pick], covariance[pick]) * precision[pick]
+        told = (covariance[pick] - removed[:, pick] @ removed) * np.sqrt(precision[pick])
+        staked = stake * told
+        reach += told**2 * (staked @ told) - 2 * told * (covariance @ staked - (removed @ staked) @ removed)
+        variance -= told**2
+        row[:] = told
         worth[pick] = total[pick]
         picks.append(pick)
     by_own_gain = np.argsort(-gain.round(9), kind="stable")

@@ -9,6 +9,9 @@ from scipy import sparse
 
 from verifuse.inference.arrays import Choices, Floats, Ints, run_starts
 
+DENSE_SEATS = 8
+"""With up to this many seats for each vote, counting in an array beats hashing."""
+
 
 @dataclass(frozen=True)
 class CandidateValues(Choices):
@@ -79,4 +82,6 @@ def _shares(seat: Ints) -> Floats:
     """One over the number of votes from the same seat: one voter on one item."""
     if run_starts(np.sort(seat)).all():
         return np.broadcast_to(1.0, len(seat))  # takes no memory
+    if seat.max() < DENSE_SEATS * len(seat):
+        return 1 / np.bincount(seat)[seat]
     return 1 / pl.DataFrame({"seat": seat}).select(pl.len().over("seat")).to_series().to_numpy()

@@ -19,6 +19,7 @@ import numpy as np
 import polars as pl
 
 from verifuse.fusion.claims import Claims
+from verifuse.fusion.stacking import gathered, stacked
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.partitions import Partitions, add_up
 
@@ -30,6 +31,8 @@ class FeatureParameters:
     most_votes: int = 4
     """Only cells with no more votes than this have features. Chosen on the fusion sets: with more votes, the features
     add nothing that the votes do not say."""
+    least_share: float = 0.1
+    """Where no larger share of the disputed cells has so few, there are too few to learn the features' weights."""
     counted_cells: int = 60_000
     """The counts come from about this many cells of the table, which bounds their cost..."""
     counted_keys: int = 100
@@ -58,13 +61,15 @@ class ColumnCounts:
 
 
 def count_columns(claims: Partitions[Claims]) -> ColumnCounts | None:
-    """None if no cell has few enough votes to need them."""
-    keys, columns, needed = add_up(claims.gather(_extent))
-    if not needed:
+    """None if hardly any dispute has few enough votes to need them."""
+    keys, columns, disputed, needed = add_up(claims.gather(_extent))
+    if needed <= PARAMETERS.least_share * disputed:
         return None
     share = max(PARAMETERS.counted_cells / columns, PARAMETERS.counted_keys / keys)
     parts = claims.gather(_count, share)
-    tables = {name: pl.concat(each[name] for _, each in parts).group_by("facet").sum() for name in parts[0][1]}
+    tables = parts[0][1]
+    if len(parts) > 1:
+        tables = {name: pl.concat(each[name] for _, each in parts).group_by("facet").sum() for name in tables}
     return ColumnCounts(share, add_up(cells for cells, _ in parts), tables)
 
 
@@ -90,19 +95,12 @@ def features_of(claims: Claims, options: Sequence[Ints], counts: ColumnCounts) -
         "size": np.log((seen["size"] + 0.5) / cells),
         "spelling": np.bincount(option, next_character, values.height) / np.bincount(option, minlength=values.height),
         "length": np.log1p(values["text"].str.len_chars().to_numpy()),
-        "fullness": np.concatenate([_fullness(claims, n, some) for n, some in enumerate(options)]),
+        "fullness": _fullness(claims, options),
     }
     described = np.concatenate(few)
     features = np.full((len(described), len(FEATURES)), np.nan)
     features[described] = np.column_stack([columns[name] for name in FEATURES])
     return features
-
-
-def _fullness(claims: Claims, number: int, options: Ints) -> Floats:
-    column = claims.columns[number]
-    wanted = np.zeros(column.ballots.items, dtype=bool)
-    wanted[column.ballots.item[options]] = True
-    return column.means_of_rows([claims.fullness], wanted)[0][options]
 
 
 def is_described(claims: Claims, number: int) -> Bools:
@@ -115,10 +113,11 @@ def is_described(claims: Claims, number: int) -> Bools:
 
 
 def _extent(claims: Claims) -> Floats:
-    """The keys, all cells, and the disputed cells that have few votes."""
+    """The keys, all cells, the disputed ones, and those of them that have few votes."""
     cells = [column.ballots.items for column in claims.columns]
     needed = sum((is_described(claims, n) & (each.ballots.sizes > 1)).sum() for n, each in enumerate(claims.columns))
-    return np.array([max(cells), sum(cells), needed], dtype=float)
+    disputed = sum((column.ballots.sizes > 1).sum() for column in claims.columns)
+    return np.array([max(cells), sum(cells), disputed, needed], dtype=float)
 
 
 def _count(claims: Claims, share: float) -> tuple[Floats, dict[str, pl.DataFrame]]:
@@ -131,23 +130,22 @@ def _count(claims: Claims, share: float) -> tuple[Floats, dict[str, pl.DataFrame
 
 def _candidates(claims: Claims, options: Sequence[Ints]) -> pl.DataFrame:
     """The given options of all columns as one table."""
-    frames = []
-    for number, (column, some) in enumerate(zip(claims.columns, options, strict=True)):
+    parts = []
+    for column, some in zip(claims.columns, options, strict=True):
         ballots = column.ballots
         item = ballots.item[some]
-        votes = np.diff(ballots.votes.indptr)[some]
-        value = column.meanings.values[ballots.value[some]]
-        described = {
-            "column": np.full(len(some), number),
-            "item": item,
-            "rank": column.rank[item],
-            "votes": votes,
-            "share": votes / column.turnout[item],
-            "text": value["meaning"],
-            "number": value["number"].to_numpy() if column.meanings.kind == "number" else np.full(len(some), np.nan),
-        }
-        frames.append(pl.DataFrame(described))
-    return pl.concat(frames, rechunk=True)
+        votes = ballots.votes.indptr[some + 1] - ballots.votes.indptr[some]
+        number = column.numbers[ballots.value[some]] if column.meanings.kind == "number" else np.full(len(some), np.nan)
+        share = votes / column.turnout[item]
+        parts.append({"item": item, "rank": column.rank[item], "votes": votes, "share": share, "number": number})
+    meanings = [column.meanings.values["meaning"] for column in claims.columns]
+    values = [column.ballots.value[some] for column, some in zip(claims.columns, options, strict=True)]
+    return stacked(parts).with_columns(text=gathered(meanings, values))
+
+
+def _fullness(claims: Claims, options: Sequence[Ints]) -> Floats:
+    described = zip(claims.columns, options, strict=True)
+    return np.concatenate([column.means_of_rows(some, claims.fullness.take)[0] for column, some in described])
 
 
 def _facets(values: pl.DataFrame) -> dict[str, pl.DataFrame]:

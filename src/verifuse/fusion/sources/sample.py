@@ -25,7 +25,8 @@ class SampleSize:
     """With 400 votes, a source's accuracy has a standard error of at most 0.025."""
 
     votes: int = 150_000
-    """In all, unless the next two need more."""
+    enough_per_source_and_column: int = 2500
+    """The smaller of these is drawn in all, unless the next two need more."""
     votes_per_source: int = 400
     votes_per_source_and_column: int = 20
     most_votes: int = 4_000_000
@@ -102,7 +103,8 @@ def _shares(votes: Floats, cells: Floats) -> Floats:
     seats = max(np.count_nonzero(votes), 1)
     sources = np.count_nonzero(votes.any(axis=0))
     needed = max(PARAMETERS.votes_per_source * sources, PARAMETERS.votes_per_source_and_column * seats)
-    budget = np.clip(needed, PARAMETERS.votes, PARAMETERS.most_votes)
+    usual = min(PARAMETERS.votes, PARAMETERS.enough_per_source_and_column * seats)
+    budget = np.clip(needed, usual, PARAMETERS.most_votes)
     if votes.sum() <= budget:
         return np.ones_like(votes)
     least = PARAMETERS.cells_per_column / np.maximum(cells, 1)
@@ -114,11 +116,9 @@ def _draw(claims: Claims, shares: Floats, counts: ColumnCounts | None) -> tuple[
     drawn = []
     options = []
     for number, column in enumerate(claims.columns):
-        ballots = column.ballots
-        cells = _chosen(column, shares[number])
-        kept = ballots.options_of(cells)[1]
-        similarity = None if column.similarity is None else column.similarity[kept][:, kept]
-        drawn.append(_Drawn(number, column.rank[cells], ballots.sizes[cells], ballots.votes[kept], similarity))
+        items = _chosen(column, shares[number])
+        cells, kept = claims.votes(number).of_cells(items)
+        drawn.append(_Drawn(number, column.rank[items], cells.ballots.sizes, cells.ballots.votes, cells.similarity))
         options.append(kept)
     if counts is None:
         return drawn, np.full((sum(map(len, options)), len(FEATURES)), np.nan)

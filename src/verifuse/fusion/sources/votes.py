@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -32,6 +33,16 @@ class CellVotes:
     def voices(self) -> Floats:
         """The number of independent votes on each cell."""
         return self.ballots.total(self.support)
+
+    def of_cells(self, items: Ints) -> tuple[Self, Ints]:
+        """Some of a column's cells, numbered anew, and the options that they keep."""
+        item, options = self.ballots.options_of(items)
+        votes = self.ballots.votes[options]
+        ballots = VoteMatrix(item, len(items), self.ballots.value[options], votes)
+        own = votes if self.own is self.ballots.votes else self.own[options]
+        similarity = None if self.similarity is None else self.similarity[options][:, options]
+        prior = None if self.prior is None else self.prior[options]
+        return type(self)(ballots, own, similarity, self.column, prior), options
 
     def weighted(self, weights: Floats, *, discounted: bool = True) -> Floats:
         """Each option's summed weight, given a weight for each column and source."""
