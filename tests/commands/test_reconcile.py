@@ -174,7 +174,16 @@ def test_feedback_finds_its_pair_after_a_spreadsheet_changed_the_names():
     assert "no candidates: 1" in result.summary[-1]
 
 
-@pytest.mark.parametrize(("scores", "matches"), [([95, 99, 97, 96], 4), ([95, 9, 7, 6], 1), ([95, 990, 970, 96], 2)])
-def test_scores_up_to_100_are_percentages_and_others_go_by_rank(scores, matches):
+@pytest.mark.parametrize(
+    ("scores", "matches"),
+    [
+        ([950, 990, 970, 960], 4),
+        ([9.5, 9.9, 10, 9.6], 4),
+        ([95, 99, 97, 96], 4),
+        ([95, 9, 7, 6], 1),
+        ([15, 40, 30, 20], 2),
+    ],
+)
+def test_scores_near_a_power_of_ten_are_shares_of_it_and_others_go_by_rank(scores, matches):
     candidates = pl.DataFrame({"left": list("aceg"), "right": list("bdfh"), "score": scores})
     assert reconcile(candidates).matches["match"].sum() == matches

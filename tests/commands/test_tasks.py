@@ -93,7 +93,9 @@ def test_images_are_known_and_only_those_beside_the_tasks_are_served(write, tmp_
         assert image_file(content["folder"][0], text) is None
 
 
-@pytest.mark.parametrize("sets", [("cat; dog", "Dog;cat"), ("cat, dog", "dog,cat"), ('["cat", "dog"]', "dog|cat")])
+@pytest.mark.parametrize(
+    "sets", [("cat; dog", "Dog;cat"), ("cat, dog", "dog,cat"), ('["cat", "dog"]', "dog|cat"), ("1,2,4", "4,1,2")]
+)
 def test_a_set_of_labels_is_the_same_in_any_order(sets):
     frame = pl.DataFrame({"task": "t", "worker": ["ann", "bo", "cy"], "label": [*sets, "bird"]})
     result = aggregate(frame, method="vote")
@@ -105,3 +107,8 @@ def test_a_set_of_labels_is_the_same_in_any_order(sets):
 def test_numbers_and_rankings_keep_their_order(labels, workers):
     frame = pl.DataFrame({"task": "t", "worker": range(workers), "label": labels * (workers // 2)})
     assert aggregate(frame).evidence["classes"].height == 2
+
+
+def test_a_prediction_is_shown_unless_it_is_a_label():
+    frame = answered(predicted_summary=pl.format("about {}", "task"), prediction=pl.lit("Good"))
+    assert shown(aggregate(frame, ask=1)) == ["predicted_summary"]

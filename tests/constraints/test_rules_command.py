@@ -66,3 +66,15 @@ def test_groups_agree_with_plain_counting(rows):
     for side, expected in zip(left, Groups.of(left, right).expected(left), strict=True):
         top = [*Counter(y for x, y in rows if x == side and min(x, y) >= 0).most_common(2), (-1, 0), (-1, 0)]
         assert expected == (top[0][0] if top[0][1] > top[1][1] else -1)
+
+
+def test_each_of_many_conditional_rules_sees_its_own_rows():
+    table = pl.DataFrame({"a": np.arange(300) % 10, "b": np.arange(300) % 3, "c": np.arange(300) % 30})
+    table[47, "c"] = 99
+    facts = [f"b = {n % 3}, a = {n % 10} -> c = {n}" for n in range(30)]
+    result = verifuse.rules(table, rule=[*facts, "a = 7, b -> c", "a = 11 -> c = 1"])
+    assert result.rules["support"].to_list() == [10] * 30 + [30, 0]
+    assert result.violations.select("rule", "found", "expected").rows() == [
+        ("b = 2, a = 7 -> c = 17", "99", "17"),
+        ("a = 7, b -> c", "99", "17"),
+    ]

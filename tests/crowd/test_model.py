@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from verifuse import aggregate
-from verifuse.crowd import labels
+from verifuse.crowd import copiers, labels
 from verifuse.inference.partitions import Local
 from verifuse.simulation.workers import SPAMMERS, Mix, hire, opinions
 
@@ -131,3 +131,17 @@ def test_dawid_skene_equals_a_plain_implementation():
 def test_experts_are_not_mistaken_for_the_copiers_beside_them():
     _, said, _ = independent(np.random.default_rng(9), 2, [0.97, 0.97, 0.97, 0.65], 1000, each=0)
     assert aggregate(rows(np.vstack([said, said[-1]]))).workers["group"].to_list() == [None, None, None, 1, 1]
+
+
+def test_copiers_are_found_in_a_sample_of_crowded_tasks(monkeypatch):
+    monkeypatch.setattr(copiers, "PARAMETERS", copiers.WorkerCopyParameters(crowded=5, comparisons=20_000))
+    _, said, _ = independent(np.random.default_rng(10), 2, [0.75] * 9, 1000, each=0)
+    assert aggregate(rows(np.vstack([said, said[-1]]))).workers["group"].to_list() == [None] * 8 + [1, 1]
+
+
+def test_threads_give_the_result_of_the_whole(monkeypatch):
+    _, said, seen = independent(np.random.default_rng(11), 3, np.linspace(0.4, 0.9, 8), 400, each=5)
+    whole = aggregate(rows(said, seen), ask=5)
+    monkeypatch.setattr("verifuse.pipeline.aggregate.SPLIT_FROM", 0)
+    for name, table in aggregate(rows(said, seen), ask=5).tables().items():
+        assert_frame_equal(table, whole.tables()[name])

@@ -155,3 +155,9 @@ def test_a_written_check_follows_its_row_in_later_runs(repair, checks, tmp_path)
     assert changes(rewritten) == [(3, "city", "Kiel", "Jena")]
     gone = repair("shop,zip,city", *rows[:2], "Elm Bikes,5,Gera", checked=checks(("3", "city", "Jena")), out=tmp_path)
     assert (changes(gone), gone.lapsed.height) == ([], 1)
+
+
+def test_questions_about_a_few_large_groups_go_to_their_odd_rows():
+    table = pl.DataFrame({"country": ["A", "B"] * 2500, "currency": ["x", "y"] * 2499 + ["z", "z"]})
+    questions = verifuse.repair(table, rule="country -> currency", ask=4).questions
+    assert set(questions["key"]) == {"4999", "5000"}

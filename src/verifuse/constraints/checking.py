@@ -1,16 +1,17 @@
 """Rules against the rows of tables, with values compared by meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from verifuse import values
-from verifuse.constraints.discovery import Candidate
 from verifuse.constraints.groups import Groups, combine
 from verifuse.constraints.rule import Rule
+from verifuse.constraints.significance import CandidateRule
 from verifuse.inference.arrays import Ints
 
 
@@ -32,11 +33,16 @@ class CodedColumn:
 
     def spelled(self, codes: Ints) -> pl.Series:
         """The commonest spelling of each of these meanings; null for -1."""
-        rows = np.isin(self.codes, codes[codes >= 0])
-        used = pl.DataFrame({"code": self.codes[rows], "text": self.texts.filter(rows).str.strip_chars()})
+        return self._commonest_spellings.gather(codes)
+
+    @cached_property
+    def _commonest_spellings(self) -> pl.Series:
+        """By code, with a null after the last."""
+        used = pl.DataFrame({"code": self.codes, "text": self.texts.str.strip_chars()}).filter(self.codes >= 0)
         counted = used.group_by("code", "text").len().sort("len", "text", descending=[True, False])
         best = counted.unique("code", keep="first")
-        return pl.Series(codes).replace_strict(best["code"], best["text"], default=None, return_dtype=pl.String)
+        blank = pl.repeat(None, int(self.codes.max(initial=0)) + 2, dtype=pl.String, eager=True)
+        return blank.scatter(best["code"], best["text"])
 
 
 @dataclass(frozen=True)
@@ -48,19 +54,49 @@ class Findings:
     expected: Ints
 
 
-def check(rule: Rule, columns: dict[str, CodedColumn]) -> Findings:
-    """A blank breaks no rule, on either side."""
-    left, right = combine([columns[name].codes for name in rule.left]), columns[rule.right].codes
-    for name, constant in rule.conditions.items():
-        left[columns[name].codes != columns[name].constants[constant]] = -1
-    covered = (left >= 0) & (right >= 0)
+def check(rules: Sequence[Rule], columns: dict[str, CodedColumn]) -> Iterator[Findings]:
+    """The rows are indexed once for each set of conditioned columns, so a rule costs only the rows that it covers."""
+    indexes: dict[tuple[str, ...], _RowIndex] = {}
+    for rule in rules:
+        conditioned = tuple(sorted(rule.conditions))
+        rows: Ints = np.arange(0 if conditioned else len(columns[rule.right].codes))
+        if conditioned:
+            if conditioned not in indexes:
+                indexes[conditioned] = _RowIndex([columns[name].codes for name in conditioned])
+            rows = indexes[conditioned].rows([columns[name].constants[rule.conditions[name]] for name in conditioned])
+        yield _findings(rule, columns, rows)
+
+
+class _RowIndex:
+    """The rows in the order of their codes in some columns."""
+
+    def __init__(self, columns: Sequence[Ints]) -> None:
+        self.order = np.lexsort(columns[::-1])
+        self.columns = [column[self.order] for column in columns]
+
+    def rows(self, codes: Sequence[int]) -> Ints:
+        """Those that have these codes, ascending."""
+        start = 0
+        stop = len(self.order)
+        for column, code in zip(self.columns, codes, strict=True):
+            start, stop = start + np.searchsorted(column[start:stop], np.array([code, code + 1], dtype=column.dtype))
+        return self.order[start:stop]
+
+
+def _findings(rule: Rule, columns: dict[str, CodedColumn], rows: Ints) -> Findings:
+    """Among the rows that meet the rule's conditions. A blank breaks no rule, on either side."""
+    left = combine([columns[name].codes[rows] for name in rule.left])
+    right = columns[rule.right].codes[rows]
+    is_covered = (left >= 0) & (right >= 0)
     if rule.constant is None:
         groups = Groups.of(left, right)
-        support, expected = groups.support, groups.expected(left)
+        support = groups.support
+        expected = groups.expected(left)
     else:
-        support, expected = int(covered.sum()), np.full(len(left), columns[rule.right].constants[rule.constant])
-    rows = np.flatnonzero(covered & (expected != right))
-    return Findings(support, rows, expected[rows])
+        support = int(is_covered.sum())
+        expected = np.full(len(rows), columns[rule.right].constants[rule.constant])
+    is_violation = is_covered & (expected != right)
+    return Findings(support, rows[is_violation], expected[is_violation])
 
 
 def violations(rule: Rule, findings: Findings, columns: dict[str, CodedColumn], places: pl.DataFrame) -> pl.DataFrame:
@@ -76,10 +112,11 @@ def violations(rule: Rule, findings: Findings, columns: dict[str, CodedColumn], 
     )
 
 
-def as_rule(candidate: Candidate, columns: dict[str, CodedColumn]) -> Rule:
+def as_rule(candidate: CandidateRule, columns: dict[str, CodedColumn]) -> Rule:
     """A discovered rule in the table's own words. The constants that it needs are added to the columns."""
     names = list(columns)
-    left, right = tuple(names[n] for n in candidate.left), names[candidate.right]
+    left = tuple(names[n] for n in candidate.left)
+    right = names[candidate.right]
     if candidate.condition is None:
         return Rule(left, right)
 

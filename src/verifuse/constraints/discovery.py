@@ -1,202 +1,132 @@
-"""Finding the rules that nearly hold in dirty data.
+"""Discovery of approximate and conditional functional dependencies in dirty data.
 
-A candidate must have few exceptions, and those must look like dirt: scattered, not the whole of some other column's
-value. Its evidence is a log likelihood ratio, of "rows copy their group's value" against "rows draw from the column".
-The evidence must outweigh the number of candidates tried, also when rows about one thing count once.
+The search is levelwise, as in TANE (Huhtala and others, 1999): for each right side it tries single columns, and from
+those that fail, facts, pairs, and pairs with a condition. `significance` has the tests that a candidate must pass.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
-from math import isqrt, log
-from typing import NamedTuple
+from math import isqrt
 
 import numpy as np
 
 from verifuse.constraints.groups import Groups, combine
+from verifuse.constraints.parameters import PARAMETERS
+from verifuse.constraints.significance import CandidateRule, RuleTests
 from verifuse.inference.arrays import Ints
 
-SAMPLE_ROWS = 30_000
-SAMPLE_CELLS, FEWEST_ROWS = 20_000_000, 2_000  # rows times pairs of columns, so that wide tables take no longer
-MOST_PAIRS = 6_000  # two-column left sides to try in all; enough for every one in a table of 23 columns
-MARGIN = 2.0  # of log evidence above the number of candidates: about one false suggestion in seven tables
-LEAST_LIFT = 0.25  # the share of a simpler rule's exceptions that a rule must remove
-LEAST_SHARE = 0.05  # of the rows, for a value to be a condition
-CLUSTER_ROWS, CLUSTER_SHARE = 5, 0.8  # a value with this many rows, nearly all of them exceptions, is no dirt
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+"""The multiplier of Fibonacci hashing."""
 
 
-class Candidate(NamedTuple):
-    """A rule on column numbers. A `condition` is the code that the first left column must have."""
-
-    left: tuple[int, ...]
-    right: int
-    condition: int | None = None
-
-
-def discover(codes: Ints, tolerance: float) -> dict[Candidate, float]:
-    """The rules of a (columns, rows) array with their evidence, best first. None follows from better ones."""
+def discover(codes: Ints, tolerance: float) -> dict[CandidateRule, float]:
+    """The rules of an array of columns by rows, with their evidence, best first. None follows from better ones."""
     # Coded afresh, the sample's values are few enough for two columns to combine by plain arithmetic.
-    recoded = [np.unique(np.append(column, -1), return_inverse=True) for column in _sample(codes)]
-    search = _Search(np.stack([index[:-1] - 1 for _, index in recoded]), tolerance)
-    found = {rule: evidence for right in search.varied for rule, evidence in search.rules_for(right).items()}
-    ranked = sorted(found, key=lambda rule: (rule.condition is not None, len(rule.left), -found[rule]))
+    values, recoded = zip(*map(_recoded, _sample(codes)), strict=True)
+    search = _Search(RuleTests(np.stack(recoded)), tolerance)
+    evidence = {rule: each for right in search.tests.varied for rule, each in search.rules_for(right).items()}
+    simplest_first = sorted(evidence, key=lambda rule: (rule.condition is not None, len(rule.left), -evidence[rule]))
     rules = {}
-    for rule in sorted(_without_implied(ranked), key=lambda rule: -found[rule]):
-        condition = None if rule.condition is None else int(recoded[rule.left[0]][0][rule.condition + 1])
-        rules[rule._replace(condition=condition)] = found[rule]
+    for rule in sorted(_without_implied(simplest_first), key=lambda rule: -evidence[rule]):
+        condition = None if rule.condition is None else int(values[rule.left[0]][rule.condition])
+        rules[rule._replace(condition=condition)] = evidence[rule]
     return rules
 
 
 def _sample(codes: Ints) -> Ints:
     """Evenly spaced rows of an order that depends on their content alone."""
     columns, rows = codes.shape
-    scrambled = np.zeros(rows, dtype=np.uint64)  # a hash of each row
+    row_hash = np.zeros(rows, dtype=np.uint64)
     for column in codes:
-        scrambled = (scrambled ^ (scrambled >> 29) ^ column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-    wanted = min(rows, SAMPLE_ROWS, max(FEWEST_ROWS, SAMPLE_CELLS // columns**2))
-    return np.ascontiguousarray(codes[:, np.argsort(scrambled)[np.arange(wanted) * rows // wanted]])
+        row_hash = (row_hash ^ (row_hash >> 29) ^ column.astype(np.uint64)) * GOLDEN_RATIO
+    affordable = max(PARAMETERS.least_sample, PARAMETERS.sample_cells // columns**2)
+    wanted = min(rows, PARAMETERS.sample_rows, affordable)
+    return np.ascontiguousarray(codes[:, np.argsort(row_hash)[np.arange(wanted) * rows // wanted]])
+
+
+def _recoded(column: Ints) -> tuple[Ints, Ints]:
+    """The distinct values, and each row's place among them; -1 stays."""
+    values, place = np.unique(np.append(column, -1), return_inverse=True)
+    return values[1:], place[:-1] - 1
 
 
 class _Search:
-    def __init__(self, codes: Ints, tolerance: float) -> None:
-        self.codes, self.tolerance = codes, tolerance
-        self.counts = [np.bincount(column[column >= 0]) for column in codes]
-        self.varied = [n for n, counts in enumerate(self.counts) if np.count_nonzero(counts) > 1 and counts.max() > 1]
-        self.conditions = [np.flatnonzero(c >= max(CLUSTER_ROWS, LEAST_SHARE * c.sum())).tolist() for c in self.counts]
+    def __init__(self, tests: RuleTests, tolerance: float) -> None:
+        self.tests = tests
+        self.codes = tests.codes
+        self.tolerance = tolerance
 
-    def bar(self, terms: int) -> float:
-        """The evidence that the luckiest of all candidates with this many parts would have, and a margin."""
-        return terms * log(len(self.varied)) + MARGIN
-
-    def rules_for(self, right: int) -> dict[Candidate, float]:
-        target = self.codes[right]
-        alone = {n: Groups.of(self.codes[n], target) for n in self.varied if n != right}
-        plain = [n for n, groups in alone.items() if self.holds(Candidate((n,), right), groups.error)]
+    def rules_for(self, right: int) -> dict[CandidateRule, float]:
+        tests = self.tests
+        singles = {n: Groups.of(self.codes[n], self.codes[right]) for n in tests.varied if n != right}
+        determinants = [n for n, groups in singles.items() if self._holds(CandidateRule((n,), right), groups)]
         found = {}
-        for n in plain:
+        for column in determinants:
             # Two names of one thing are no coincidence, though neither has evidence beyond the other.
-            things = [z for z in plain if z != n and Groups.of(self.codes[n], self.codes[z]).error > self.tolerance / 2]
-            found[Candidate((n,), right)] = self.evidence(Candidate((n,), right), things)
-        for rule in self.longer(right, {n: groups for n, groups in alone.items() if n not in plain}):
-            evidence = self.evidence(rule, plain)
-            if evidence > self.bar(len(rule.left) + 1 + (rule.condition is not None)):
+            finer = [other for other in determinants if other != column and not self._settles(column, other)]
+            rule = CandidateRule((column,), right)
+            found[rule] = tests.evidence(rule, finer)
+        failed = {n: groups for n, groups in singles.items() if n not in determinants}
+        facts = list(self._facts(right, failed))
+        for rule in [*facts, *self._pairs(right, failed, facts)]:
+            evidence = tests.evidence(rule, determinants)
+            if evidence > tests.threshold(rule.terms):
                 found[rule] = evidence
         return found
 
-    def longer(self, right: int, alone: dict[int, Groups]) -> Iterator[Candidate]:
-        """Rules with a condition or a second column, from the columns that do not settle `right` alone."""
-        facts = {
-            (n, value)
-            for n, groups in alone.items()
-            for value in self.clean_conditions(n, groups.left, groups)
-            if self.holds(Candidate((n,), right, value))
-        }
-        yield from (Candidate((n,), right, value) for n, value in sorted(facts))
-        nearest = sorted(alone, key=lambda n: alone[n].error)[: isqrt(2 * MOST_PAIRS // len(self.varied))]
-        for pair in combinations(sorted(nearest), 2):
-            groups = Groups.of(combine([self.codes[n] for n in pair]), self.codes[right])
-            rule = Candidate(pair, right)
-            if self.holds(rule, groups.error) and self.needs(rule, alone[pair[0]]) and self.needs(rule, alone[pair[1]]):
-                yield rule
+    def _holds(self, rule: CandidateRule, groups: Groups) -> bool:
+        return groups.error <= self.tolerance and self.tests.holds(rule)
+
+    def _settles(self, left: int, right: int) -> bool:
+        return Groups.of(self.codes[left], self.codes[right]).error <= self.tolerance / 2
+
+    def _facts(self, right: int, singles: Mapping[int, Groups]) -> Iterator[CandidateRule]:
+        for column, groups in singles.items():
+            candidates = (CandidateRule((column,), right, n) for n in self._conditions(column, groups.left, groups))
+            yield from filter(self.tests.holds, candidates)
+
+    def _pairs(self, right: int, singles: Mapping[int, Groups], facts: list[CandidateRule]) -> Iterator[CandidateRule]:
+        """Two columns, or else one under a condition on the other. The columns are those that come closest alone."""
+        tests = self.tests
+        affordable = isqrt(2 * PARAMETERS.most_pairs // len(tests.varied))
+        closest = sorted(singles, key=lambda n: singles[n].error)[:affordable]
+        for first, second in combinations(sorted(closest), 2):
+            groups = Groups.of(combine([self.codes[first], self.codes[second]]), self.codes[right])
+            plain = CandidateRule((first, second), right)
+            if self._holds(plain, groups) and all(tests.improves_on(plain, singles[n]) for n in plain.left):
+                yield plain
                 continue
-            parts = np.divmod(groups.left, len(self.counts[pair[1]]))
-            for (first, second), part in zip((pair, pair[::-1]), parts, strict=True):
-                for value in self.clean_conditions(first, part, groups):
-                    rule = Candidate((first, second), right, value)
-                    if (first, value) not in facts and self.holds(rule) and self.needs(rule, alone[second]):
+            of_first, of_second = np.divmod(groups.left, len(tests.counts[second]))
+            for conditioned, free, values in ((first, second, of_first), (second, first, of_second)):
+                for value in self._conditions(conditioned, values, groups):
+                    rule = CandidateRule((conditioned, free), right, value)
+                    is_a_fact = CandidateRule((conditioned,), right, value) in facts
+                    if not is_a_fact and tests.holds(rule) and tests.improves_on(rule, singles[free]):
                         yield rule
 
-    def clean_conditions(self, column: int, values: Ints, groups: Groups) -> Iterator[int]:
+    def _conditions(self, column: int, values: Ints, groups: Groups) -> list[int]:
         """The frequent values of a column whose groups have few exceptions. `values` has each group's.
 
         Among many subsets some will just pass the tolerance, so a condition is allowed half of it.
         """
-        if self.conditions[column] and len(values):
-            exceptions, comparisons = (
-                np.bincount(values, weights, len(self.counts[column]))
-                for weights in (groups.size - groups.agreeing, groups.size - 1)
-            )
-            yield from (
-                n
-                for n in self.conditions[column]
-                if 2 * exceptions[n] <= self.tolerance * comparisons[n] and comparisons[n]
-            )
-
-    def sides(self, rule: Candidate) -> tuple[Ints, Ints]:
-        left = combine([self.codes[n] for n in rule.left])
-        if rule.condition is not None:
-            left[self.codes[rule.left[0]] != rule.condition] = -1
-        return left, self.codes[rule.right]
-
-    def holds(self, rule: Candidate, error: float = 0.0) -> bool:
-        """`error` spares the work where it is already known to be too high."""
-        if error > self.tolerance:
-            return False
-        left, right = self.sides(rule)
-        groups = Groups.of(left, right)
-        # A known fact is set against the whole column, any other rule against the rows that it covers.
-        background = right if len(groups.left) == 1 and rule.condition is not None else right[left >= 0]
-        return _evidence(groups, background) > self.bar(2) and not self.clustered(rule)
-
-    def needs(self, rule: Candidate, simpler: Groups) -> bool:
-        """Whether the rule has clearly fewer exceptions than a simpler one."""
-        groups = Groups.of(*self.sides(rule))
-        if groups.error > (1 - LEAST_LIFT) * simpler.error or not simpler.error:
-            return False
-        # Fewer exceptions than chance would leave, as a Poisson log likelihood ratio.
-        seen, expected = groups.exceptions, simpler.error * groups.comparisons
-        surprise = expected - seen + seen * log(max(seen, 1) / expected)
-        return surprise > (MARGIN if rule.condition is None else self.bar(4))
-
-    def clustered(self, rule: Candidate) -> bool:
-        """Whether many exceptions are just the rows with some value of another column."""
-        left, right = self.sides(rule)
-        expected = Groups.of(left, right).expected(left)
-        covered = (expected >= 0) & (right >= 0)
-        odd = covered & (expected != right)
-        for n in self.varied:
-            if n != rule.right and n not in rule.left:
-                column = self.codes[n] + 1
-                wrong, rows = (np.bincount(column[mask], minlength=column.max() + 1)[1:] for mask in (odd, covered))
-                if wrong[(wrong >= CLUSTER_ROWS) & (wrong >= CLUSTER_SHARE * rows)].sum() > LEAST_LIFT * odd.sum():
-                    return True
-        return False
-
-    def evidence(self, rule: Candidate, things: list[int]) -> float:
-        """The least evidence, when the rows that agree on one of these columns, which settles `right`, count once."""
-        left, right = self.sides(rule)
-        is_fact = rule.condition is not None and len(rule.left) == 1
-        found = [_evidence(Groups.of(left, right), right if is_fact else right[left >= 0])]
-        for column in things:
-            each = Groups.of(self.codes[column], right)
-            sides = Groups.of(self.codes[column], left)
-            # A thing with one row is mostly a misspelling, where things have several.
-            shown = sides.left[sides.agreeing >= min(2, int(np.median(np.repeat(each.size, each.size))))]
-            lefts, rights = sides.expected(shown), each.expected(shown)
-            found.append(_evidence(Groups.of(lefts, rights), each.usual if is_fact else rights))
-        return min(found)
+        counts = self.tests.counts[column]
+        is_frequent = counts >= max(PARAMETERS.fewest_rows, PARAMETERS.least_share * counts.sum())
+        if not is_frequent.any():
+            return []
+        exceptions = np.bincount(values, groups.size - groups.agreeing, len(counts))
+        comparisons = np.bincount(values, groups.size - 1, len(counts))
+        is_clean = (comparisons > 0) & (exceptions <= self.tolerance / 2 * comparisons)
+        return list(map(int, np.flatnonzero(is_frequent & is_clean)))
 
 
-def _evidence(groups: Groups, background: Ints) -> float:
-    """The log likelihood ratio of "rows copy their group's value" against "rows draw from the background"."""
-    counts = np.bincount(background[background >= 0], minlength=int(groups.usual.max(initial=0)) + 1)
-    if not groups.comparisons or counts.max() == counts.sum():
-        return 0.0
-    shares = counts.clip(1) / counts.sum()
-    drawn = (groups.exceptions + 0.5) / (groups.comparisons + 1) / (1 - shares.max())
-    if drawn > 1 - LEAST_LIFT:
-        return 0.0
-    copied = (groups.agreeing - 1) @ np.log((1 - drawn) / shares[groups.usual] + drawn)
-    return float(copied + groups.exceptions * log(drawn))
-
-
-def _without_implied(ranked: list[Candidate]) -> list[Candidate]:
+def _without_implied(ranked: list[CandidateRule]) -> list[CandidateRule]:
     """Drop each rule that follows from better ones. A user who strikes out a weak rule then loses no strong one."""
-    kept: list[Candidate] = []
+    kept: list[CandidateRule] = []
     for rule in ranked:
-        known = set(rule.left)
-        usable = [other for other in kept if other.condition is None]
-        while more := {other.right for other in usable if known.issuperset(other.left)} - known:
-            known |= more
-        if rule.right not in known:
+        closure = set(rule.left)
+        plain = [other for other in kept if other.condition is None]
+        while more := {other.right for other in plain if closure.issuperset(other.left)} - closure:
+            closure |= more
+        if rule.right not in closure:
             kept.append(rule)
     return kept

@@ -42,12 +42,12 @@ class Groups:
         pairs, counts = np.unique(pairs, return_counts=True)
         lefts, rights = np.divmod(pairs, values)
         starts = np.flatnonzero(np.diff(lefts, prepend=-1))
-        # With the count as the high digit, one maximum finds the commonest value. Of equals, adding the value
-        # finds the last and subtracting it the first, so the two differ only in a tie.
+        # With the count as the high digit and the value as the low one, one maximum finds the commonest value.
         ranked = counts * values
-        agreeing, usual = np.divmod(np.maximum.reduceat(ranked + rights, starts), values)
-        tied = -np.maximum.reduceat(ranked - rights, starts) % values != usual
-        return cls(lefts[starts], np.add.reduceat(counts, starts), usual, agreeing, tied)
+        agreeing, last_commonest = np.divmod(np.maximum.reduceat(ranked + rights, starts), values)
+        first_commonest = -np.maximum.reduceat(ranked - rights, starts) % values
+        sizes = np.add.reduceat(counts, starts)
+        return cls(lefts[starts], sizes, last_commonest, agreeing, tied=first_commonest != last_commonest)
 
     @property
     def support(self) -> int:

@@ -86,7 +86,8 @@ def _lines(file: str | os.PathLike[str] | None, texts: str | Sequence[str] | Non
 def _tokens(line: str) -> Iterator[tuple[str, str]]:
     position = 0
     while match := _TOKEN.match(line, position):
-        kind, position = str(match.lastgroup), match.end()
+        kind = str(match.lastgroup)
+        position = match.end()
         if kind == "end":
             return
         if kind in ("arrow", "comma", "equals"):
@@ -123,7 +124,8 @@ def _term(tokens: Sequence[tuple[str, str]], side: str) -> Term:
 
 
 def _resolve(names: Sequence[str], resolve_column: Callable[[str], str]) -> dict[str, str]:
-    headers, faults = {}, []
+    headers = {}
+    faults = []
     for name in dict.fromkeys(names):
         try:
             headers[name] = resolve_column(name)

@@ -58,7 +58,8 @@ class AnswerMatrix:
         """The entries are still keys, to be `numbered`: worker, given label and true label as one number."""
         by_worker = votes.votes
         option = votes.option_of_vote()
-        task, given = votes.item[option], votes.value[option]
+        task = votes.item[option]
+        given = votes.value[option]
         worker_label = by_worker.indices.astype(np.int64) * labels + given
         options: Ints
         if labels <= FEW_LABELS:

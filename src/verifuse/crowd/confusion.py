@@ -120,7 +120,8 @@ def estimate(
     """The workers' skill. What is not given is estimated."""
     counts = expected.answers
     hits = counts * entries.is_right
-    right, total = entries.per_worker(hits), entries.per_worker(counts)
+    right = entries.per_worker(hits)
+    total = entries.per_worker(counts)
     if rarity_effect is None:
         rarity_effect = float(shrink(PARAMETERS.rarity_effect * total.sum(), total.sum(), 1, PARAMETERS.ease_strength))
     crowd_accuracy, ease = _crowd_accuracy(entries, counts, rarity_effect)

@@ -1,7 +1,6 @@
 """What a task is about: the columns that describe it, and which of them workers see."""
 
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +9,7 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback.reading import WORKER
 from verifuse.tables import Table, find_name
 from verifuse.tables.names import missing_name, split
+from verifuse.values.wordlists import word_list
 
 CONTENT = pl.Schema(
     {"task": pl.String, "column": pl.String, "text": pl.String, "shown": pl.Boolean}
@@ -17,10 +17,8 @@ CONTENT = pl.Schema(
 )
 IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp")
 """Not SVG, which can hold scripts."""
-IMAGE_WORDS = frozenset({"image", "img", "photo", "picture", "thumbnail"})
-"""Under such a header, an address is an image whatever its ending."""
 LEAST_KAPPA = 0.5
-"""A column of an answers file describes the task if a task's rows agree on it this far beyond chance."""
+"""A column of answers describes the task if a task's rows agree on it this far beyond chance: Cohen's kappa."""
 SAMPLED_ROWS = 50_000
 
 
@@ -137,15 +135,19 @@ def _pairs_alike(rows: pl.DataFrame, *columns: str) -> int:
 
 
 def _gives_away(name: str, texts: pl.Series, labels: pl.Series) -> bool:
-    lines = files(__package__).joinpath("hidden_columns.txt").read_text(encoding="utf-8").splitlines()
-    are_labels = texts.str.to_lowercase().is_in(labels.str.to_lowercase().implode()).all()
-    return are_labels or not set(lines).isdisjoint(split(name))
+    """A model's prediction is hidden if it is one of the labels. Otherwise it may be the very thing to rate."""
+    is_label = texts.str.to_lowercase().is_in(labels.str.to_lowercase().implode())
+    return 2 * is_label.sum() > len(texts) or _has_word(name, "hidden_columns")
+
+
+def _has_word(header: str, list_name: str) -> bool:
+    return not set(word_list(list_name, "verifuse.crowd")).isdisjoint(split(header))
 
 
 def _image_kind(text: pl.Expr, header: str) -> pl.Expr:
     suffix = rf"(?i)\.({'|'.join(IMAGE_SUFFIXES)})"
     is_address = text.str.contains(r"(?i)^https?://\S+$")
-    is_named_image = not IMAGE_WORDS.isdisjoint(split(header))
+    is_named_image = _has_word(header, "image_columns")
     return (
         pl.when(text.str.contains(r"(?i)^data:image/"))
         .then(pl.lit("data"))

@@ -47,7 +47,8 @@ def find_copiers(parts: Partitions[AnswerMatrix], skill: WorkerSkill, among: Boo
     With `among`, only those workers are compared, and under beliefs in which no copier is discounted.
     """
     residuals = parts.derive(_residuals, skill, among, _crowded_share(parts))
-    tried, strong = 0, []
+    tried = 0
+    strong = []
     for pairs in correlate(residuals, attrgetter("seen"), more_than=PARAMETERS.fewest_tasks - 1):
         tried += len(pairs)
         strong.append(pairs.where(pairs.strength - pairs.met**-0.5 >= PARAMETERS.least_correlation))

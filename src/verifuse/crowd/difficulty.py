@@ -27,6 +27,9 @@ class DifficultyParameters:
     """From this observed correlation on, tasks are taken to differ in difficulty."""
     correlation: float = 0.6
     """The true correlation that this signals. Most of it is unseen: a task that fools everyone looks easy."""
+    absorbed: float = 2.0
+    """Of a task's n answers the fit absorbs this many, so only the share 1 - absorbed / n of the correlation shows.
+    Two answers show none: nothing tells hard tasks from weak workers then."""
     least_informedness: float = 0.01
     """Added to each worker's, so that a task with spammers alone still has weights."""
 
@@ -59,18 +62,20 @@ class ResidualProducts(Sums):
 def residual_products(answers: AnswerMatrix, skill: WorkerSkill) -> ResidualProducts:
     beliefs = posterior(answers, skill)
 
-    def over_pairs(weight: Floats, values: Floats) -> float:
+    def over_pairs(weight: Floats, values: Floats, beliefs: Floats = beliefs) -> float:
         """The products of all pairs are half of the squared sum less the summed squares."""
         sums = answers.matrix(weight) @ values
         squares = answers.matrix(weight**2) @ values**2
         return float(np.einsum("ij,ij", beliefs, sums**2 - squares)) / 2
 
+    absorbed = PARAMETERS.absorbed if answers.prior is None else 0  # a prior on the task judges its answers too
+    visible = np.maximum(1 - absorbed / np.maximum(answers.answers, 1), 0)
     weight = _influence(answers, skill, power=2)
     recall = skill.recall[answers.entry]
     variance = recall * (1 - recall)
     return ResidualProducts(
         observed=over_pairs(weight, answers.is_right - recall),
-        largest=over_pairs(weight, np.sqrt(variance)),
+        largest=over_pairs(weight, np.sqrt(variance), beliefs * visible[:, None]),
         variance=abs(over_pairs(weight**2, variance)),
     )
 

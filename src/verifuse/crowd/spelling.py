@@ -12,6 +12,8 @@ FEWEST_RANKINGS = 20
 
 _SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 """A comma between digits may be a decimal sign."""
+_NUMBER_LIST = re.compile(r"(?!\d{1,3}(,\d{3})+$)\d+(,\d+){2,}")
+"""Unless some label, such as `1,2,4`, shows that it is none."""
 
 
 def common_spellings(classes: pl.DataFrame, offered: Sequence[str] = ()) -> dict[str, str]:
@@ -19,7 +21,8 @@ def common_spellings(classes: pl.DataFrame, offered: Sequence[str] = ()) -> dict
     labels = classes.sort("answers", "label", descending=[True, False])["label"]
     labels = pl.concat([pl.Series(offered, dtype=pl.String), labels]).unique(maintain_order=True)
     spelled = spellings(labels)
-    members = {label: _members(label) for label in labels}
+    commas_separate = any(map(_NUMBER_LIST.fullmatch, labels))
+    members = {label: _members(label.replace(",", ";") if commas_separate else label) for label in labels}
     member_spelling = spellings(pl.Series(sorted(set().union(*members.values())), dtype=pl.String))
     sets = {label: frozenset(map(member_spelling.get, each)) for label, each in members.items() if each}
     are_rankings = (

@@ -30,7 +30,8 @@ class Assessment:
         stance.eliminate_zeros()
         seen = stance.tocoo()
         # Each worker gets a copy of the network, so that one search finds the violations of all.
-        items, ends = np.unique(graph.ends[:, seen.row] + seen.col.astype(int) * graph.items, return_inverse=True)
+        copied_ends = graph.ends[:, seen.row] + seen.col.astype(int) * graph.items
+        items, ends = np.unique(copied_ends, return_inverse=True)
         copies = Graph(graph.source[items % max(graph.items, 1)], ends.reshape(2, -1), graph.pooled)
         found = [
             pl.DataFrame(
@@ -54,7 +55,8 @@ class Assessment:
     def violation_rates(self, strengths: dict[str, float]) -> Floats:
         """Equations 6 and 7, against the violations among the pairs that the worker saw."""
         weight = 1 - self.violations["constraint"].replace_strict(strengths, return_dtype=pl.Float64).to_numpy()
-        worker, made = self.violations["worker"].to_numpy(), self.violations["made"].to_numpy()
+        worker = self.violations["worker"].to_numpy()
+        made = self.violations["made"].to_numpy()
         workers = self.stance.shape[1]
         return sum_by(worker, weight * made, workers) / np.maximum(sum_by(worker, weight, workers), 1e-12)
 

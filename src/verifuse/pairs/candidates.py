@@ -37,8 +37,8 @@ class ScoreParameters:
     """The score of a candidate that has none: being listed speaks for it a little."""
     most_matchers: int = 40
     """Beyond this many, matchers get no weights of their own."""
-    least_top_percentage: float = 50.0
-    """A matcher whose scores lie from 0 to 100, and whose best is at least this, gives percentages."""
+    least_top_share: float = 0.5
+    """Scores are out of 10, 100 or 1,000 if none is negative and the best is above this share of that."""
 
 
 PARAMETERS = ScoreParameters()
@@ -53,11 +53,11 @@ def read_candidates(tables: Sequence[Table]) -> pl.DataFrame:
 
 
 def _rescaled(score: pl.Expr) -> pl.Expr:
-    """One matcher's scores as shares, as percentages, or else by rank."""
-    are_shares = (score.min() >= 0) & (score.max() <= 1)
-    are_percentages = (score.min() >= 0) & score.max().is_between(PARAMETERS.least_top_percentage, 100)
+    """One matcher's scores as shares, as points out of a power of ten, or else by rank."""
+    full_marks = 10 ** score.max().clip(1).log10().ceil()
+    has_scale = (full_marks == 1) | (score.max() > PARAMETERS.least_top_share * full_marks)
     by_rank = (score.rank() - 0.5) / score.count()
-    return pl.when(are_shares).then(score).when(are_percentages).then(score / 100).otherwise(by_rank)
+    return pl.when(has_scale & (score.min() >= 0)).then(score / full_marks).otherwise(by_rank)
 
 
 def score_features(pairs: pl.DataFrame, graph: Graph, candidates: pl.DataFrame) -> PairFeatures:

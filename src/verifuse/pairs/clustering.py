@@ -1,4 +1,4 @@
-"""From decided pairs to groups, without the chains that join unrelated things."""
+"""From decided pairs to groups by the correlation clustering of `agglomeration`, which forms no long chains."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -58,9 +58,10 @@ def confidence(left: Ints, right: Ints, probability: Floats, groups: Ints) -> Fl
     """The chance that each item is rightly placed: the odds of its group against its best rival and against none."""
     odds = probability / np.maximum(1 - probability, 1e-12)
     is_inside = groups[left] == groups[right]
-    outside, inside = best = np.zeros((2, len(groups)))
+    best = np.zeros((2, len(groups)))
     for ends in (left, right):
         np.maximum.at(best, (is_inside.astype(int), ends), odds)
+    outside, inside = best
     is_grouped = np.bincount(groups)[groups] > 1
     return np.where(is_grouped, inside, 1) / (1 + outside + inside)
 

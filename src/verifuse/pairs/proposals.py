@@ -1,5 +1,7 @@
 """Pairs that the candidates missed."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -9,10 +11,16 @@ from verifuse.feedback.reading import ends
 from verifuse.pairs.graph import Graph
 from verifuse.pairs.network import ordered
 
-LIKELY = 0.3
-"""Paths are followed along pairs with at least this chance."""
-HUB = 200
-"""An item with more likely partners than this says little about any two of them, at a quadratic cost."""
+
+@dataclass(frozen=True)
+class ProposalParameters:
+    likely: float = 0.3
+    """Paths are followed along pairs with at least this chance. Chosen on the schema networks of the benchmarks."""
+    hub: int = 200
+    """Bounds cost: an item with more likely partners than this says little about any two of them."""
+
+
+PARAMETERS = ProposalParameters()
 
 
 def propose(matches: pl.DataFrame, limit: int) -> pl.DataFrame:
@@ -22,11 +30,12 @@ def propose(matches: pl.DataFrame, limit: int) -> pl.DataFrame:
     """
     graph = Graph.of(matches)
     chance = matches["probability"].to_numpy()
-    steps = graph.matrix(chance * (chance >= LIKELY))
+    steps = graph.matrix(chance * (chance >= PARAMETERS.likely))
     steps.eliminate_zeros()
-    steps = steps[np.diff(steps.indptr) <= HUB]
+    steps = steps[np.diff(steps.indptr) <= PARAMETERS.hub]
     paths = sparse.triu(steps.T @ steps, k=1, format="coo")
-    items = ends(ordered(matches))[np.unique(graph.ends, return_index=True)[1]]
+    first_mention = np.unique(graph.ends, return_index=True)[1]
+    items = ends(ordered(matches))[first_mention]
     named = (*items[paths.row], *items[paths.col])
     found = pl.DataFrame(dict(zip(PAIR, named, strict=True))).with_columns(support=paths.data.round(9))
     given = ordered(matches.select(PAIR))

@@ -1,4 +1,7 @@
-"""Choosing pairs to ask about, so that no answer follows from the others."""
+"""Choosing pairs to ask about, so that no answer follows from the others by transitivity.
+
+The gains are those of `inference.questions`. Unlike `linkage.questions`, it leaves out what answers teach a model.
+"""
 
 from dataclasses import dataclass
 
@@ -32,10 +35,11 @@ def choose(decisions: PairDecisions, left: Ints, right: Ints, ask: int, kind: st
     """
     chance, checked, answers = (decisions.matches[name].to_numpy() for name in ("probability", "checked", "answers"))
     items = int(right.max(initial=0)) + 1
-    is_sure = (chance >= PARAMETERS.sure) & (checked | (answers > 0) | (kind == "records"))
-    low, high = np.sort(components(left[is_sure], right[is_sure], items)[np.array([left, right])], axis=0)
-    alone = -1 - np.arange(len(low))
-    bundle = np.unique(np.where(low == high, alone, low * items + high), return_inverse=True)[1]
+    is_sure = (chance >= PARAMETERS.sure) & (checked | (answers > 0))
+    group = components(left[is_sure], right[is_sure], items)
+    low, high = np.sort([group[left], group[right]], axis=0)
+    own_bundle = -1 - np.arange(len(low))  # of each pair within a group
+    bundle = np.unique(np.where(low == high, own_bundle, low * items + high), return_inverse=True)[1]
     gain = decisions.gain * ~checked
     total = group_sum(bundle, gain)
 

@@ -84,7 +84,8 @@ def _judge(rows: Claims, encoding: Encoding, options: FusionOptions) -> Judgemen
     if layout.source:
         discounted, sources = accuracy.fit_sources(grouped, encoding, options.trust)
     else:
-        discounted, sources = grouped, accuracy.fit_alike(grouped, encoding)
+        discounted = grouped
+        sources = accuracy.fit_alike(grouped, encoding)
     heard = weigh_feedback(discounted, sources.model, len(encoding.sources))
     groups = only(discounted)
 
@@ -113,10 +114,13 @@ def _notable(before: pl.DataFrame, after: pl.Series, marks: Marks) -> Bools:
 def _mended(before: pl.DataFrame, decided: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A missing marker that nothing replaces stays as it was written."""
     emptied = cells.filter(pl.col("value").is_null()).select("column", row=pl.col("key").cast(pl.UInt32))
-    columns, changes = [], []
+    columns = []
+    changes = []
     for column in decided:
         old = before.get_column(column.name)
-        new = column.fill_null(old).scatter(emptied.filter(column=column.name)["row"] - 1, None)
+        new = column.fill_null(old) if column.has_nulls() else column
+        if len(blanked := emptied.filter(column=column.name)["row"]):
+            new = new.clone().scatter(blanked - 1, None)
         rows = new.ne_missing(old).arg_true()
         columns.append(new)
         changes.append(

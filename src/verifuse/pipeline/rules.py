@@ -60,8 +60,7 @@ def _tested(
     log.info("Testing %d rules", len(evidence))
     rows = []
     faults = [pl.DataFrame(schema=VIOLATIONS)]
-    for rule in evidence:
-        findings = check(rule, columns)
+    for rule, findings in zip(evidence, check(list(evidence), columns), strict=True):
         rows.append((str(rule), findings.support, len(findings.rows), evidence[rule]))
         if len(findings.rows):
             first = replace(findings, rows=findings.rows[:most], expected=findings.expected[:most])

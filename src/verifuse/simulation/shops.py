@@ -99,7 +99,8 @@ def market(products: int = 150, seed: int = 0) -> Market:
     truth = [{"product": f"{name} {model}", **_facts(rng)} for name, model in zip(names, models, strict=True)]
     said: dict[str, list[Product]] = {}
     for shop in SHOPS:
-        basis, share = (said[shop.copies], COPIED) if shop.copies else (truth, STOCKED)
+        basis = said[shop.copies] if shop.copies else truth
+        share = COPIED if shop.copies else STOCKED
         said[shop.name] = [_listed(each, shop, rng) for each in rng.sample(basis, round(share * len(basis)))]
     return Market(truth, {shop: said[shop.name] for shop in SHOPS})
 

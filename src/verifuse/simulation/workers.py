@@ -46,7 +46,8 @@ def hire(count: int, mix: Mix, rng: np.random.Generator) -> pl.DataFrame:
     uniform = np.flatnonzero(kind == "uniform")
     mirrored = rng.integers(2, size=len(uniform))
     rates[mirrored, uniform] = 1 - rates[mirrored, uniform]
-    leader, honest = np.arange(count), np.flatnonzero(~np.isin(kind, [*SPAMMERS, "copier"]))
+    leader = np.arange(count)
+    honest = np.flatnonzero(~np.isin(kind, [*SPAMMERS, "copier"]))
     if len(honest):
         leader[kind == "copier"] = rng.choice(honest, np.count_nonzero(kind == "copier"))
     names = [f"w{number:0{len(str(count))}}" for number in range(1, count + 1)]
@@ -58,7 +59,8 @@ def hire(count: int, mix: Mix, rng: np.random.Generator) -> pl.DataFrame:
 def opinions(workers: pl.DataFrame, truth: Bools, mix: Mix, rng: np.random.Generator) -> Bools:
     """Workers by pairs: what each would answer."""
     rates = workers.select("sensitivity", "specificity").iter_rows()
-    own = np.array([rng.random(len(truth)) < np.where(truth, hit, 1 - reject) for hit, reject in rates])
+    chances_of_yes = (np.where(truth, sensitivity, 1 - specificity) for sensitivity, specificity in rates)
+    own = np.array([rng.random(len(truth)) < chance for chance in chances_of_yes])
     for copier in np.flatnonzero(workers["kind"] == "copier"):
         own[copier] = np.where(rng.random(len(truth)) < mix.copied, own[workers["leader"][int(copier)]], own[copier])
     return own

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 
 @cache
-def word_list(name: str) -> tuple[str, ...]:
-    lines = (files("verifuse.values") / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+def word_list(name: str, package: str = "verifuse.values") -> tuple[str, ...]:
+    lines = (files(package) / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return tuple(line for line in lines if line and not line.startswith("# "))
 
 

@@ -1,6 +1,6 @@
 """Equivalence classes (Bohannon and others, 2005): cells that the rules connect take the value that weighs the most.
 
-A band is the rows that are in the same group under each rule for a column. In a graph with a node for each group, a
+A band holds the rows that are in the same group under each rule for a column. In a graph with a node for each group, a
 band connects its groups, and each component is a class. A band whose groups want different values is a bridge. Joining
 them costs
 
@@ -50,7 +50,8 @@ def resolve(weights: pl.DataFrame, into: Sequence[Tableau]) -> pl.DataFrame:
     is_bridge = pl.col("band").is_in(_bridges(edges, votes, facts).implode() if len(into) > 1 else [])
     plain = edges.filter(~is_bridge)
     first_node = edges.unique("band", keep="first", maintain_order=True)["node"].to_numpy()
-    one, other = plain["node"].to_numpy(), first_node[plain["band"].to_numpy()]
+    one = plain["node"].to_numpy()
+    other = first_node[plain["band"].to_numpy()]
     component = components(one[one != other], other[one != other], nodes.height)
     votes = pl.concat([votes.with_columns(node=first_node[votes["band"].to_numpy()]), facts], how="diagonal")
     component, blanked = _across_bridges(edges.filter(is_bridge), bands["rows"].to_numpy(), votes, component)
