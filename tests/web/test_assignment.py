@@ -10,7 +10,7 @@ from verifuse import VerifuseError
 from verifuse.runs import answers
 from verifuse.web import export
 from verifuse.web.assignment import LEASE, UNCLEAR, Assignment
-from verifuse.web.checks import Checks, Correction
+from verifuse.web.checks import Checks, OwnerCorrection
 from verifuse.web.people import People
 from verifuse.web.snapshot import WorkerVerdict
 
@@ -126,7 +126,7 @@ def test_an_undone_answer_can_be_given_again_after_the_budget_was_lowered(office
 
 def test_every_check_can_be_found_and_withdrawn_once(office, tmp_path):
     def labelled(task, label):
-        return Correction(f"Task {task}", label, [{"task": task, "label": label}])
+        return OwnerCorrection(f"Task {task}", label, [{"task": task, "label": label}])
 
     oldest, *_ = [office.checks.add(labelled(f"t{number}", "cat")) for number in range(250)]
     newer = office.checks.add(labelled("t0", "dog"))

@@ -26,7 +26,7 @@ SKIPPED = f"""
 
 
 @dataclass(frozen=True)
-class Correction:
+class OwnerCorrection:
     """One action in the workbench. Its checks are made and withdrawn together."""
 
     about: str
@@ -46,7 +46,7 @@ class Checks:
         self._store = store
         self._inference = inference
 
-    def add(self, correction: Correction) -> str:
+    def add(self, correction: OwnerCorrection) -> str:
         """Store a correction and give its id. One that repeats the newest check is that check."""
         checks = json.dumps(correction.checks)
         newest = self._store.execute(f"SELECT id FROM ({MADE}) ORDER BY time DESC LIMIT 1").fetchone()

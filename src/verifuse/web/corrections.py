@@ -10,7 +10,7 @@ from verifuse.feedback import PAIR
 from verifuse.report.captions import naming_column
 from verifuse.report.cards import Card, about, cell_subject, lasting_names
 from verifuse.web import rows
-from verifuse.web.checks import CheckRow, Correction, outcome
+from verifuse.web.checks import CheckRow, OwnerCorrection, outcome
 from verifuse.web.snapshot import Snapshot
 
 Member = tuple[str, str]
@@ -22,19 +22,19 @@ def can_regroup(snapshot: Snapshot) -> bool:
     return "pairs" in snapshot.result.evidence
 
 
-def set_value(snapshot: Snapshot, key: str, column: str, value: str) -> Correction:
+def set_value(snapshot: Snapshot, key: str, column: str, value: str) -> OwnerCorrection:
     rows.locate(snapshot, key)
     if column not in snapshot.grid.table.columns or column in rows.key_names(snapshot):
         raise VerifuseError(f"The table has no column {column!r} whose values can be set. Reload the page.")
     check = {**cell_subject(snapshot.result, key, column, lasting_names(snapshot.result)), "value": value}
-    return Correction(f"{rows.caption(snapshot, key)} · {column}", outcome("cell", value) or "", [check])
+    return OwnerCorrection(f"{rows.caption(snapshot, key)} · {column}", outcome("cell", value) or "", [check])
 
 
-def decide(card: Card, value: str) -> Correction:
-    return Correction(about(card), outcome(card["kind"], value) or "", [{**card["subject"], "label": value}])
+def decide(card: Card, value: str) -> OwnerCorrection:
+    return OwnerCorrection(about(card), outcome(card["kind"], value) or "", [{**card["subject"], "label": value}])
 
 
-def take_out(snapshot: Snapshot, key: str, source: str, record: str) -> Correction:
+def take_out(snapshot: Snapshot, key: str, source: str, record: str) -> OwnerCorrection:
     """The record differs from every other of its row."""
     placed = _records(snapshot, key)
     is_it = (pl.col("source") == source) & (pl.col("record") == record)
@@ -43,10 +43,12 @@ def take_out(snapshot: Snapshot, key: str, source: str, record: str) -> Correcti
         raise VerifuseError("That record is no longer joined to this row. Reload the page.")
     [view] = rows.records(snapshot, placed.filter(is_it))
     named = f"{view.title(naming_column(snapshot.result))} ({view.place})"
-    return Correction(named, f"not part of {rows.caption(snapshot, key)}", _pairs([(source, record)], others, "no"))
+    return OwnerCorrection(
+        named, f"not part of {rows.caption(snapshot, key)}", _pairs([(source, record)], others, "no")
+    )
 
 
-def join_rows(snapshot: Snapshot, key: str, other: str, earlier: pl.DataFrame) -> Correction:
+def join_rows(snapshot: Snapshot, key: str, other: str, earlier: pl.DataFrame) -> OwnerCorrection:
     """One record of each row is the same as all of the other's, which ties them all together with few checks.
 
     Any `earlier` check that keeps two of them apart is replaced.
@@ -58,28 +60,30 @@ def join_rows(snapshot: Snapshot, key: str, other: str, earlier: pl.DataFrame) -
     apart = (row for row in earlier.filter(label="no").select(PAIR).rows() if {row[:2], row[2:]} <= both)
     checks = [*_pairs(left[:1], right, "yes"), *_pairs(left[1:], right[:1], "yes")]
     checks += [check for row in apart for check in _pairs([row[:2]], [row[2:]], "yes")]
-    return Correction(f"{rows.caption(snapshot, key)} and {rows.caption(snapshot, other)}", "one row", checks)
+    return OwnerCorrection(f"{rows.caption(snapshot, key)} and {rows.caption(snapshot, other)}", "one row", checks)
 
 
-def join_columns(snapshot: Snapshot, name: str, other: str) -> Correction:
+def join_columns(snapshot: Snapshot, name: str, other: str) -> OwnerCorrection:
     left, right = _headers(snapshot, name), _headers(snapshot, other)
     if shared := dict(left).keys() & dict(right).keys():
         raise VerifuseError(
             f"{min(shared)} has a column in both {name!r} and {other!r}, and two columns of one source cannot be one. "
             "Part one of them first."
         )
-    return Correction(f"Columns {name} and {other}", "one column", _pairs(left, right, "yes"))
+    return OwnerCorrection(f"Columns {name} and {other}", "one column", _pairs(left, right, "yes"))
 
 
-def part_column(snapshot: Snapshot, name: str, source: str, header: str) -> Correction:
+def part_column(snapshot: Snapshot, name: str, source: str, header: str) -> OwnerCorrection:
     members = _headers(snapshot, name)
     others = [member for member in members if member[0] != source]
     if (source, header) not in members or not others:
         raise VerifuseError(f"{header!r} of {source} is no longer merged into {name!r}. Reload the page.")
-    return Correction(f"Column {header} of {source}", f"not part of {name}", _pairs([(source, header)], others, "no"))
+    return OwnerCorrection(
+        f"Column {header} of {source}", f"not part of {name}", _pairs([(source, header)], others, "no")
+    )
 
 
-def rename_column(snapshot: Snapshot, name: str, new_name: str) -> Correction:
+def rename_column(snapshot: Snapshot, name: str, new_name: str) -> OwnerCorrection:
     """Every member bears the name, so that it replaces any earlier renaming; but not one that fills several columns."""
     if snapshot.result.run.command != "merge":
         raise VerifuseError("Only the columns of a merge can be renamed.")
@@ -91,7 +95,7 @@ def rename_column(snapshot: Snapshot, name: str, new_name: str) -> Correction:
     )
     own = [member for member in members if member not in elsewhere] or members
     checks = [{"source": source, "column": header, "merged": new_name} for source, header in own]
-    return Correction(f"Column {name}", f"named {new_name}", checks)
+    return OwnerCorrection(f"Column {name}", f"named {new_name}", checks)
 
 
 def _records(snapshot: Snapshot, key: str) -> pl.DataFrame:

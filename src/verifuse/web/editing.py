@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from verifuse.runs import answers
 from verifuse.web import corrections, rows
-from verifuse.web.checks import Checks, Correction
+from verifuse.web.checks import Checks, OwnerCorrection
 from verifuse.web.choices import chosen_value
 from verifuse.web.guard import Form
 from verifuse.web.joining import NAME_LETTERS
@@ -70,5 +70,5 @@ class Editing:
     def _snapshot(self) -> Snapshot:
         return self.owner.inference.snapshot
 
-    def _stored(self, correction: Correction) -> Reply:
+    def _stored(self, correction: OwnerCorrection) -> Reply:
         return {"notice": f"Saved. {correction.about}: {correction.outcome}", "undo": self.checks.add(correction)}
