@@ -50,14 +50,14 @@ def _on_table(before: Result, result: Result, checked: pl.DataFrame) -> AnswerEf
         return AnswerEffect("cell", 0, [])
     keys = result.evidence["keys"]["key"]
     names = result.evidence["columns"]["column"]
-    rows = _flows(before, result, "records", ["source", "row"], "key", keys)
-    columns = _flows(before, result, "columns", ["source", "column"], "merged", names)
-    old_rows = before.evidence["keys"].select(before="key").with_row_index("row")
-    origins = keys.to_frame("now").join(_main(rows), "now", "left", maintain_order="left")
-    old_row = origins.join(old_rows, "before", "left", maintain_order="left")["row"]
+    rows = _flows(before, result, "records", ["source", "row"], "key")
+    columns = _flows(before, result, "columns", ["source", "column"], "merged")
+    old_row = _origins(before.evidence["keys"]["key"], keys, rows)
     old_table, new_table = before.tables()["table"], result.tables()["table"]
     parts = [pl.DataFrame(schema=dict.fromkeys(["key", "column", "before", "now"], pl.String))]
-    for name, old_name in _main(columns).sort("now").iter_rows():
+    old_names = dict(_main(columns).rows())
+    for name in names.sort():
+        old_name = old_names.get(name, name)
         if name in new_table.columns and old_name in old_table.columns:
             old = old_table.get_column(old_name).gather(old_row).cast(pl.String)
             new = new_table.get_column(name).cast(pl.String)
@@ -71,12 +71,27 @@ def _on_table(before: Result, result: Result, checked: pl.DataFrame) -> AnswerEf
     return AnswerEffect("cell", differing.height, changes, regrouped)
 
 
-def _flows(before: Result, result: Result, table: str, member: list[str], group: str, names: pl.Series) -> pl.DataFrame:
-    """How many members each group has `now` from each group `before`. Outside a merge, the `names` stay the same."""
+def _flows(before: Result, result: Result, table: str, member: list[str], group: str) -> pl.DataFrame:
+    """How many members each group has `now` from each group `before`. Groups that stay as they were are left out."""
     if table not in result.tables():
-        return pl.DataFrame({"now": names, "before": names}).with_columns(len=1)
-    old = before.tables()[table].select(*member, before=group)
-    return result.tables()[table].select(*member, now=group).join(old, member).group_by("now", "before").len()
+        return pl.DataFrame(schema={"now": pl.String, "before": pl.String, "len": pl.UInt32})
+    old, new = (each.tables()[table].select(*member, group) for each in (before, result))
+    if table == "records" and old.select(member).equals(new.select(member)):  # spares a long join
+        moves = pl.DataFrame({"now": new[group], "before": old[group]})
+    else:
+        moves = new.rename({group: "now"}).join(old.rename({group: "before"}), member).select("now", "before")
+    moved = moves.filter(pl.col("now") != pl.col("before"))
+    touched = pl.any_horizontal(pl.col(side).is_in(moved[side].implode()) for side in ("now", "before"))
+    return moves.filter(touched).group_by("now", "before").len()
+
+
+def _origins(old_keys: pl.Series, keys: pl.Series, flows: pl.DataFrame) -> pl.Series:
+    """For each row, the number of the earlier row from which most of it comes."""
+    if flows.is_empty() and keys.equals(old_keys):
+        return pl.int_range(len(keys), eager=True)
+    main = _main(flows)
+    origins = keys.replace(main["now"], main["before"]).to_frame("key")
+    return origins.join(old_keys.to_frame("key").with_row_index("row"), "key", "left", maintain_order="left")["row"]
 
 
 def _main(flows: pl.DataFrame) -> pl.DataFrame:

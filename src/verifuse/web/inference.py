@@ -10,6 +10,7 @@ from pathlib import Path
 
 from verifuse import runs
 from verifuse.errors import VerifuseError
+from verifuse.web.channel import Receiver
 from verifuse.web.rounds import RoundOutcome
 from verifuse.web.snapshot import Snapshot
 
@@ -73,17 +74,14 @@ class Inference:
                 self._alarm.wait(WATCH)
 
     def _round(self) -> RoundOutcome:
-        # In a session of its own, so that Ctrl-C reaches only the server, which then asks for a last round.
-        pipe = subprocess.PIPE
-        self._process = self._process or subprocess.Popen(
-            self._command, stdin=pipe, stdout=pipe, start_new_session=True
-        )
-        assert self._process.stdin and self._process.stdout
+        process = self._process or self._start()
+        assert process.stdin
         try:
-            self._process.stdin.write(b"\n")
-            self._process.stdin.flush()
-            while isinstance(message := pickle.load(self._process.stdout), Snapshot):
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+            while isinstance(message := self._messages.receive(), Snapshot):
                 self.snapshot = message
+            assert isinstance(message, RoundOutcome)
             return message
         except (OSError, EOFError, pickle.UnpicklingError):
             self._stop()
@@ -91,6 +89,14 @@ class Inference:
                 "Inference stopped unexpectedly; see the terminal. The answers are safe, and the next one restarts it."
             )
             return RoundOutcome(problem, runs.stamp(self._out))
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # In a session of its own, so that Ctrl-C reaches only the server, which then asks for a last round.
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, start_new_session=True)
+        assert self._process.stdout
+        self._messages = Receiver(self._process.stdout)
+        return self._process
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -1,7 +1,6 @@
 """The background process: on each request it repeats the run with the stored answers, and reports a snapshot."""
 
 import os
-import pickle
 import sqlite3
 import sys
 import time
@@ -15,6 +14,7 @@ from verifuse.errors import VerifuseError
 from verifuse.results import Result, Run
 from verifuse.runs import answers
 from verifuse.web import snapshot
+from verifuse.web.channel import Sender
 from verifuse.web.snapshot import Snapshot
 
 QUESTIONS = 500  # enough to keep a hundred workers busy until the next round
@@ -108,11 +108,7 @@ def work(out: Path, repeat: Repeat) -> None:
         os.nice(NICENESS)
     rounds = Rounds(out, repeat)
     with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as server:
-
-        def send(message: Snapshot | RoundOutcome) -> None:
-            pickle.dump(message, server, pickle.HIGHEST_PROTOCOL)
-            server.flush()
-
+        send = Sender(server).send
         for _ in sys.stdin:
             try:
                 send(RoundOutcome(rounds.next(send), rounds.stamp))

@@ -15,21 +15,22 @@ FEW = 0.3  # where a smaller share of the texts is still in question, they are p
 class SearchTexts:
     """Texts in lower case, each about one row. A row may have any number of them."""
 
-    texts: pl.Series
+    texts: pl.DataFrame
+    """One column. As a frame, it is not sent to the server again while it stays the same."""
     rows: Ints
 
     def having(self, word: str, among: Bools) -> Ints:
         """The rows, `among` others, with a text that has the word."""
         places = np.flatnonzero(among[self.rows])
         if len(places) < FEW * len(self.rows):
-            return self.rows[places[_has(self.texts.gather(places), word)]]
+            return self.rows[places[_has(self.texts[places], word)]]
         return self.rows[_has(self.texts, word)]
 
 
 def search_texts(frame: pl.DataFrame, rows: Ints | None = None) -> SearchTexts:
     """All that each line of a frame says. Without `rows`, line n is about row n."""
     joined = pl.concat_str(frame.get_columns(), separator="\n", ignore_nulls=True)
-    texts = pl.select(joined.str.to_lowercase()).to_series()
+    texts = pl.select(search=joined.str.to_lowercase())
     return SearchTexts(texts, np.arange(frame.height, dtype=np.int32) if rows is None else rows)
 
 
@@ -43,6 +44,6 @@ def matching(search: str, parts: Sequence[SearchTexts], among: Bools) -> Bools:
     return among
 
 
-def _has(texts: pl.Series, word: str) -> Bools:
+def _has(texts: pl.DataFrame, word: str) -> Bools:
     has = pl.first().str.contains(word, literal=True)
-    return texts.to_frame().lazy().select(has).collect(engine="streaming").to_series().to_numpy()
+    return texts.lazy().select(has).collect(engine="streaming").to_series().to_numpy()
