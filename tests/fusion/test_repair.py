@@ -161,3 +161,11 @@ def test_questions_about_a_few_large_groups_go_to_their_odd_rows():
     table = pl.DataFrame({"country": ["A", "B"] * 2500, "currency": ["x", "y"] * 2499 + ["z", "z"]})
     questions = verifuse.repair(table, rule="country -> currency", ask=4).questions
     assert set(questions["key"]) == {"4999", "5000"}
+
+
+def test_in_a_nearly_clean_table_the_right_side_gives_way():
+    zips = np.arange(2000) % 20
+    table = pl.DataFrame({"zip": zips, "city": np.append(7, zips[1:])})
+    result = verifuse.repair(table, rule="zip -> city")
+    assert changes(result) == [(1, "city", "7", "0")]
+    assert result.changes["confidence"].item() > 0.5

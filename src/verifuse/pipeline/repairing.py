@@ -88,10 +88,11 @@ def _judge(rows: Claims, encoding: Encoding, options: FusionOptions) -> Judgemen
         sources = accuracy.fit_alike(grouped, encoding)
     heard = weigh_feedback(discounted, sources.model, len(encoding.sources))
     groups = only(discounted)
+    of_groups = groups.each(lambda _, number: correction.corrected(groups, number, sources.model, heard.learned))
+    lone_errors = grouping.lone_errors(groups, of_groups, options.rule, encoding)
 
     def decide(column: ClaimColumn, number: int) -> Verdict:
-        of_groups = correction.corrected(groups, number, sources.model, heard.learned)
-        verdict = grouping.own_share(column, groups.columns[number], of_groups)
+        verdict = grouping.own_share(column, groups.columns[number], of_groups[number], lone_errors[number])
         if column.said["worker"].count():
             verdict = with_answers(verdict.belief, column, heard.answers)
         return with_checks(verdict, column)

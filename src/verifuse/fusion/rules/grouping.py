@@ -19,6 +19,7 @@ from verifuse.fusion.rules.coding import numbered_rules, stated_constants
 from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.tableaux import Tableau, Values, tableaux
 from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.reliability import shrink
 
 
 def regroup(claims: Claims, rules: Sequence[Rule], encoding: Encoding) -> Claims:
@@ -38,14 +39,31 @@ def regroup(claims: Claims, rules: Sequence[Rule], encoding: Encoding) -> Claims
     return replace(claims, columns=claims.each(grouped))
 
 
-def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief) -> Verdict:
+def lone_errors(groups: Claims, beliefs: Sequence[Belief], rules: Sequence[Rule], encoding: Encoding) -> Floats:
+    """For each column, how often a cell that is in no group is taken to be wrong.
+
+    A wrong left side breaks its rules, so a left column is cleaner than the cleanest of its right sides seems.
+    """
+    seeming = []
+    for column, belief in zip(groups.columns, beliefs, strict=True):
+        votes = column.ballots.votes.sum(axis=1)
+        wrong = -votes @ np.expm1(belief.score)
+        seeming.append(shrink(wrong, votes.sum(), PARAMETERS.lone_error / PARAMETERS.left_share, PARAMETERS.lone_votes))
+    number = encoding.layout.columns.index
+    errors = np.full(len(seeming), PARAMETERS.lone_error)
+    for left, right in {(number(name), number(rule.right)) for rule in rules for name in rule.left}:
+        errors[left] = min(errors[left], PARAMETERS.left_share * float(seeming[right]))
+    return errors
+
+
+def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief, lone_error: float) -> Verdict:
     """Each row keeps its own claim, at its share of the odds that its value has in the group."""
     domain = column.meanings.named()["name"].count() + 1  # the values that some row has, and one more
     votes = column.ballots
     option = belief.find(grouped.item[votes.item], votes.value)
     rows = np.bincount(option[option >= 0], minlength=len(belief.item))
     shares = belief.odds(domain) / np.maximum(rows, 1)
-    alone = np.log(PARAMETERS.lone_accuracy / (1 - PARAMETERS.lone_accuracy) * domain)
+    alone = np.log((1 - lone_error) / lone_error * domain)
     odds = np.maximum(np.append(shares, alone), PARAMETERS.least_share)
     against_all = odds - np.log(max(domain - 1, 1))
     score = log_expit(against_all)

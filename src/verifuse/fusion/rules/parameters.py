@@ -38,8 +38,12 @@ class RuleParameters:
     """A cell is left blank only where filling it would overturn more than this many believed cells, or any if it was
     blank before."""
 
-    lone_accuracy: float = 0.95
-    """In a repair, how often a cell is taken to be right where no group can show it."""
+    lone_error: float = 0.05
+    """In a repair, how often a cell is taken to be wrong where no group can show it."""
+    left_share: float = 0.25
+    """The share of a rule's violations that are put down to its left side: users write the surer column there."""
+    lone_votes: float = 10.0
+    """The votes that it takes to show that a left side is cleaner than `lone_error`."""
     least_share: float = 0.01
     """In a repair, the least log-odds that a row has for its own value."""
 
