@@ -77,14 +77,14 @@ def main():
             worker_peak, lost = max(client.run(peak_megabytes).values()), len(workers - set(client.nthreads()))
         both = result.table.join(pl.read_parquet(folder / "truth.parquet").cast(pl.String), on="model")
         right = sum((both[column] == both[f"{column}_right"]).mean() for column in result.table.columns[1:]) / COLUMNS
-    partitions, per_round = traffic["_tally"][0]
+    partitions, sample = traffic["_draw"][0]
     figures = {
         "Values": f"{result.sources['claims'].sum():,} in {partitions} partitions",
         "Time": f"{seconds:.0f} s",
         "Right cells": f"{right:.2%}",
         "A worker's peak memory": f"{worker_peak:,.0f} MB; {lost} workers lost",
         "The client's peak memory": f"{client_peak:,.0f} MB",
-        "Sums and weights in one round": f"{per_round / 1e3:,.0f} kB",
+        "The sample that the sources are fitted on": f"{sample / 1e6:,.1f} MB",
         "All that the client gathers": f"{sum(size for calls in traffic.values() for _, size in calls) / 1e6:,.1f} MB",
     }
     print("| Measure | Result |", "|---|---|", *(f"| {name} | {text} |" for name, text in figures.items()), sep="\n")

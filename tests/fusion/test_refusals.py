@@ -63,3 +63,8 @@ def test_two_files_with_one_stem_need_names(write):
 def test_checks_that_are_all_about_another_table(fuse, checks):
     with pytest.raises(VerifuseError, match="'77'"):
         fuse(CLAIMS, checked=checks(("77", "city", "Ulm")))
+
+
+def test_keys_that_a_spreadsheet_has_rounded_into_one_are_refused(fuse):
+    with pytest.raises(VerifuseError, match=r"row 1: the key '4.00638E\+12' .* rounded"):
+        fuse("by,id,v", "a,4.00638E+12,Pen", "a,4.00638E+12,Ink", "b,4006381333931,Pen")

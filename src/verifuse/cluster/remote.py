@@ -82,6 +82,11 @@ class Remote(Partitions[P]):
     def numbered(self) -> "Remote[tuple[int, P]]":
         return Remote(self.client, [Step(_numbered, [n]).submit(self.client, f) for n, f in enumerate(self.futures)])
 
+    def run_numbered(self, function: Callable[..., object], *args: object) -> None:
+        """Call a function with each partition and its number, and wait for all."""
+        steps = [Step(function, [n, *args]).submit(self.client, future) for n, future in enumerate(self.futures)]
+        self.client.gather(steps)
+
     def run(self, function: Callable[..., object], *args: object) -> None:
         """Call a function on some worker, and wait for it."""
         Step(function, args).submit(self.client).result()

@@ -90,7 +90,10 @@ def fuse(
         inputs = {**({"files": pieces.heads} if pieces.is_local else {}), "answers": said, "checked": known}
         run = Run("fuse", {"key": keys, "source": source, **options.stored()}, inputs)
         if not pieces.is_local:
-            return save_spread(spread_result(found, run), found.parts.derive(share), pieces, out, formats)
+            spread = spread_result(found, run)
+            shares = found.parts.derive(share)
+            del found  # or the workers would hold each partition twice
+            return save_spread(spread, shares, pieces, out, formats)
     part = only(found.parts)
     result = Fused(run=run, table=part.table, cells=part.cells, sources=found.sources, **shared_fields(found))
     return runs.save(result, out, formats)

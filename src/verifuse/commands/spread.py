@@ -67,12 +67,13 @@ def save_spread(
 ) -> Spread:
     """Have the workers write their shares into `out`, which they must see at the same path, and publish the whole."""
     out, wanted = cluster.checked_output(out, formats)
-    remote, large = cast(cluster.Remote[Share], shares), shares.gather(_names)[0]
+    remote = cast(cluster.Remote[Share], shares)
+    large = shares.gather(_names)[0]
 
     def write(draft: FolderDraft) -> None:
         draft.protect(pieces.paths)
         folder = draft.hidden.resolve()
-        cluster.numbered(remote).gather(_write_share, folder)
+        remote.run_numbered(_write_share, folder)
         for name in large:
             for suffix in {"csv"} | wanted:
                 remote.run(_join, folder, name, draft.path(f"{name}.{suffix}").resolve(), result.types)
@@ -86,8 +87,7 @@ def _names(share: Share) -> list[str]:
     return list(share.tables)
 
 
-def _write_share(numbered: tuple[int, Share], folder: Path) -> None:
-    number, share = numbered
+def _write_share(share: Share, number: int, folder: Path) -> None:
     if not folder.is_dir():
         raise VerifuseError(f"A worker cannot see {folder.parents[2]}. Choose a folder that all machines share.")
     for name, frame in share.tables.items():

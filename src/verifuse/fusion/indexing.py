@@ -14,8 +14,11 @@ from verifuse.fusion.variants import case_keepers, key_case, sort_order, unified
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.encoding import codes_among, encode
 from verifuse.inference.partitions import Partitions
+from verifuse.tables import Note
 from verifuse.tables.names import locate
 from verifuse.values import ParsedColumn
+
+ROUNDED_KEY = r"(?:^|\|)\d(?:[.,]\d{1,5})?E\+[12]\d(?:$|\|)"
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,21 @@ def _encoded(rows: Rows, renamed: dict[str, str], *, numbered: bool) -> _Encoded
         keys = rows.frame["key"]
         return _EncodedKeys(rows, keys, np.arange(len(keys), dtype=np.int32), keys.clear(), in_order=True)
     keys, key = encode(rows.frame["key"])
+    _refuse_rounded(rows.frame, keys)
     return _EncodedKeys(rows, keys, key, variants(keys))
+
+
+def _refuse_rounded(frame: pl.DataFrame, keys: pl.Series) -> None:
+    """Rows of different things would become one under a long number that a spreadsheet has rounded."""
+    suspects = keys.filter(keys.str.contains("E+", literal=True))
+    rounded = suspects.filter(suspects.str.contains(ROUNDED_KEY))
+    if rounded.is_empty():
+        return
+    repeated = frame.filter(pl.col("key").is_in(rounded.implode()), pl.col("key").is_duplicated())
+    if repeated.height:
+        file, sheet, row, key = repeated.select("file", "sheet", "row", "key").row(0)
+        reason = f"the key {key!r} is a long number that a spreadsheet has rounded, and other rows have it too"
+        raise VerifuseError(f"{Note(file, sheet, row, reason)}. Export the file again with its keys as text.")
 
 
 def _has_variants(part: _EncodedKeys) -> bool:

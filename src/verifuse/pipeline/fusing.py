@@ -39,12 +39,14 @@ def fuse(
     one_of("method", options.method, METHODS)
     set_aside = pl.concat(parts.gather(attrgetter("set_aside")))
     said = statements.about_columns(feedback, layout, resolve)
-    claims, encoding = encode_claims(parts, layout, readings(layout, options), said)
+    rows = [parts]  # popped from a list, a stage is held by nothing here while the next is made of it
     del parts
+    claims, encoding = encode_claims(rows.pop(), layout, readings(layout, options), said)
     lapsed = statements.unheard(feedback, claims, encoding)
     judge = joint.judge if options.method == "joint" else baselines.judge
-    judgement = judge(claims, encoding, options)
+    encoded = [claims]
     del claims
+    judgement = judge(encoded.pop(), encoding, options)
     extracted = tabulate(judgement, encoding, set_aside, column_confidence)
     del judgement
     tables = extracted.finish()
