@@ -41,7 +41,7 @@ def grid():
         (GridQuery(sort="weight", descending=True), ["10", "9", "100"]),
         (GridQuery(sort="day"), ["9", "100", "10"]),
         (GridQuery("ZOË (c++"), ["10"]),
-        (GridQuery("loser zoë"), ["10"]),
+        (GridQuery("loser zoe"), ["10"]),
         (GridQuery("loser", within="name"), []),
         (GridQuery("2020 bea"), ["100"]),
         (GridQuery("9", within="weight"), ["9"]),

@@ -15,6 +15,13 @@ from verifuse.tables import NOTE_SCHEMA
 
 PREVIEW_ROWS = 100
 MOST_QUESTIONS = 50
+# Where to find all of a table that is not written under its own name.
+ELSEWHERE = {
+    "changed": "since_last_run.csv",
+    "rule_changes": "cells.csv",
+    "column_matches": "verifuse match FILE...",
+    "workers": "verifuse review DIR",
+}
 # Tables that need no more than a title and a sentence.
 PLAIN = {
     "changed": ("Since the last run", "What differs from the earlier results in this folder."),
@@ -121,7 +128,7 @@ def _questions(questions: pl.DataFrame, result: Result) -> Section:
 
 def _file(name: str, result: Result) -> str:
     """Where the whole of a table is, if it is written."""
-    return "since_last_run.csv" if name == "changed" else f"{name}.csv" if name in result.tables() else ""
+    return f"{name}.csv" if name in result.tables() else ELSEWHERE.get(name, "")
 
 
 def _inputs(result: Result, set_aside: pl.DataFrame) -> Section:

@@ -45,6 +45,6 @@ def copying(frame: pl.DataFrame, who: str, pairs: pl.DataFrame) -> Iterator[Sect
             [
                 macro("blocks.html", "groups")(groups.head(MOST_GROUPS).drop("size").rows(), who, MOST_MEMBERS),
                 blocks.first_of(MOST_GROUPS, groups.height, "groups, the largest", f"{who}s.csv"),
-                blocks.table(strongest_first, title="Evidence"),
+                blocks.table(strongest_first, title="Evidence, the strongest first", rest=f"the groups in {who}s.csv"),
             ],
         )

@@ -8,6 +8,7 @@ const NO_REPLY = "No reply came from the server. Try again: nothing is stored tw
 const find = (selector, within = document) => within.querySelector(selector);
 const notice = find("#notice");
 let isSending = false;
+let lastActed = -SETTLE;
 let settling;
 
 const isBusy = () => document.body.ariaBusy === "true";
@@ -75,7 +76,9 @@ function fieldValue(field) {
 // `show` gets the reply of each action that the server took.
 function handleActions(show, common = {}) {
   async function act(control, pressed) {
-    if (isBusy() || (control.dataset.confirm && !confirm(control.dataset.confirm))) return;
+    // A form holds what was typed, so a change of the page that the person did not cause need not hold it up.
+    const mustWait = control.matches("form") ? isSending || performance.now() - lastActed < SETTLE : isBusy();
+    if (mustWait || (control.dataset.confirm && !confirm(control.dataset.confirm))) return;
     const fields = [...control.querySelectorAll("input[name], select[name]")].map((field) => [field.name, fieldValue(field)]);
     const body = { ...common, ...JSON.parse(control.dataset.body ?? "{}"), ...Object.fromEntries(fields) };
     isSending = true;
@@ -94,6 +97,7 @@ function handleActions(show, common = {}) {
     }
     pressed.classList.remove("sending");
     isSending = false;
+    lastActed = performance.now();
     settle();
   }
 
