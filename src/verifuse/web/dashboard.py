@@ -169,7 +169,7 @@ class Dashboard:
         return {name: shown if chosen is None else name in chosen for name, shown in columns.iter_rows()}
 
     def _workers(self) -> list[ListedWorker]:
-        """The app's workers, with the model's view of them. Those who need a decision come first; the others stay in place."""
+        """With the model's view of each. Those who need a decision come first; the others stay in place."""
         known = self.owner.inference.snapshot.workers
         rows = [
             ListedWorker(**vars(row), **vars(known.get(row.worker, WorkerVerdict())))

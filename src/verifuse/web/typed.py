@@ -17,8 +17,9 @@ def objection(text: str, column: pl.Series, kind: str | None) -> str | None:
     """A question for someone who typed a text that does not suit the column."""
     examples = column.drop_nulls().head(values.SAMPLE)
     meanings = values.parse(pl.concat([examples, pl.Series([text])]), kind).meanings()
-    if meanings.codes[-1] < 0:
-        return f"“{text}” is read as “no value”, so the cell will be empty. Go on?"
+    says_nothing = meanings.codes[-1] < 0
+    if says_nothing and not (kind in ORDERED and any(map(str.isdigit, text))):
+        return f"“{text}” usually stands for “no value”, and may leave the cell empty. Store it all the same?"
     if kind in ORDERED and _numbers(meanings)[-1] is None:
         example = f", like “{examples[0]}”" if len(examples) else ""
         return f"“{text}” is not {ORDERED[kind]}{example}. Store it all the same?"
