@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -59,6 +60,11 @@ def test_no_modules_import_each_other():
         for module, source in sources.items()
     }
     assert set(TopologicalSorter(needs).static_order()) == set(sources)
+
+
+def test_no_two_classes_have_one_name():
+    names = Counter(re.findall(r"^class (\w+)", "\n".join(modules().values()), re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_no_private_name_is_imported():
