@@ -6,18 +6,25 @@ import polars as pl
 from verifuse.inference.arrays import Ints
 
 SHORT = 10_000
-"""Sorting so few texts is quicker than setting up a join."""
+"""Sorting so few texts is quicker than hashing them first."""
 
 
 def encode(texts: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts in sorted order, and each row's place among them (-1 for null)."""
-    if len(texts) < SHORT:
+    if len(texts) < SHORT or texts.dtype != pl.String:
         codes = texts.rank("dense").fill_null(0).to_numpy().astype(np.int32) - 1
         example = np.zeros(codes.max(initial=-1) + 2, dtype=np.int32)
         example[codes] = np.arange(len(codes))
         return texts[example[:-1]], codes
-    distinct = texts.drop_nulls().unique().sort()
-    return distinct, codes_among(texts, distinct)
+    category = texts.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    example = np.full(category.max() + 2, -1, dtype=np.int32)  # the last place takes the nulls
+    example[category] = np.arange(len(category), dtype=np.int32)
+    used = np.flatnonzero(example[:-1] >= 0)
+    distinct = texts.gather(example[used])
+    order = distinct.arg_sort().to_numpy()
+    place = np.full(len(example), -1, dtype=np.int32)
+    place[used[order]] = np.arange(len(used), dtype=np.int32)
+    return distinct.gather(order), place[category]
 
 
 def codes_among(texts: pl.Series, known: pl.Series) -> Ints:

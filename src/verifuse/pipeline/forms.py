@@ -85,7 +85,7 @@ def _forms(encoding: Encoding, counts: ValueCounts) -> Iterator[str]:
         encoding.layout.columns, encoding.profiles, encoding.conventions, strict=True
     ):
         orders = conventions.orders
-        needs_saying = name in counts.rewritten or orders.mixed or profile.parser.could_mislead(orders.output)
+        needs_saying = orders.mixed or profile.parser.needs_saying(orders.output, rewritten=name in counts.rewritten)
         if needs_saying and (form := profile.parser.form(orders.output)):
             forms[name] = form
     sentences = [f"Wrote {abridged([f'{name} {form}' for name, form in forms.items()], 2 * SHOWN)}."] if forms else []

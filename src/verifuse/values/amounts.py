@@ -4,8 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from verifuse.inference.arrays import Bools
 from verifuse.values.currencies import currency_code
 from verifuse.values.letters import TEXT
 from verifuse.values.rounding import DIGITS
@@ -32,7 +34,7 @@ class Surroundings(NamedTuple):
     currency: str | None = None
 
 
-def split_amounts(texts: pl.Series, *, decimal_comma: bool) -> pl.DataFrame:
+def split_amounts(texts: pl.Series, *, decimal_comma: bool | Bools) -> pl.DataFrame:
     """Each text's `number`, `unit`, `currency`, `digits`, `decimals`, `convention` and whether it is `ambiguous`.
 
     `decimal_comma` decides only where both conventions can read the digits. A leading zero, as in `0071`, makes a
@@ -46,7 +48,8 @@ def split_amounts(texts: pl.Series, *, decimal_comma: bool) -> pl.DataFrame:
     by_point = digits.str.contains(_well_formed(r"\.", ","))
     by_comma = digits.str.contains(_well_formed(",", r"\."))
     signs = digits.str.contains("[.,]")
-    comma = by_comma & (~by_point | decimal_comma)
+    comma = by_comma & (~by_point | pl.col("prefers_comma"))
+    parts = parts.with_columns(prefers_comma=np.full(len(texts), decimal_comma))
     parts = parts.join(_all_surroundings(parts["around"].unique()), "around", "left", maintain_order="left")
     parts = parts.with_columns(
         valid=(by_point | by_comma) & pl.col("factor").is_not_null(),

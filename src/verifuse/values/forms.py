@@ -1,5 +1,6 @@
 """One form for an output column: its date format, its decimal sign and its unit."""
 
+import numpy as np
 import polars as pl
 
 from verifuse.values.evidence import Conventions
@@ -10,18 +11,15 @@ from verifuse.values.profiles import ColumnProfile
 def in_one_form(texts: pl.Series, meanings: pl.Series, profile: ColumnProfile, conventions: Conventions) -> pl.Series:
     """Decided texts in the column's form. Each one's meaning tells how an ambiguous text was read."""
     kind = profile.parser
-    order = conventions.orders.output
-    written = kind.rewrite(texts, order, european=conventions.european)
-    if kind.conventions is None or not conventions.orders.european.any():
-        return written
-    own = kind.parse(texts, european=conventions.european)
-    rows = own["ambiguous"].arg_true()
-    if not len(rows):
-        return written
-    other = kind.parse(texts[rows], european=not conventions.european)
-    names = ["core", *kind.details]
-    rows = rows.filter(_agreement(other, meanings[rows], names) > _agreement(own[rows], meanings[rows], names))
-    return written.clone().scatter(rows, kind.rewrite(texts[rows], order, european=not conventions.european))
+    european = np.full(len(texts), conventions.european)
+    if kind.conventions and (conventions.orders.european != conventions.european).any():
+        rows = texts.str.contains(kind.maybe_ambiguous).arg_true().to_numpy()
+        if len(rows):
+            names = ["core", *kind.details]
+            readings = (kind.parse(texts.gather(rows), european=each) for each in (False, True))
+            as_usual, as_european = (_agreement(each, meanings.gather(rows), names).to_numpy() for each in readings)
+            european[rows] = np.where(as_usual == as_european, conventions.european, as_european > as_usual)
+    return kind.rewrite(texts, conventions.orders.output, european=european)
 
 
 def _agreement(parsed: pl.DataFrame, meanings: pl.Series, names: list[str]) -> pl.Series:

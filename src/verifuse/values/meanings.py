@@ -57,7 +57,8 @@ class Meanings:
         unnamed = len(self.spellings)
         best = np.full(self.values.height + 1, 2 * unnamed + 1)
         np.minimum.at(best, self.codes, self.spelling % (unnamed + 1) + self.awkward * np.int64(unnamed + 1))
-        names = self.spellings.extend_constant(None, 1).gather(best[:-1] % (unnamed + 1))
+        spelling = best[:-1] % (unnamed + 1)
+        names = (self.spellings.extend_constant(None, 1) if (spelling == unnamed).any() else self.spellings)[spelling]
         return pl.DataFrame({"meaning": self.values["meaning"], "name": names})
 
     def texts(self) -> pl.Series:

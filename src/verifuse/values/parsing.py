@@ -158,7 +158,7 @@ def parse(
     cells: pl.Series, kind: str | None = None, *, profile: ColumnProfile | None = None, strict: bool = False
 ) -> ParsedColumn:
     """Parse a column. Its profile is inferred, unless it is given so that all partitions read alike."""
-    texts, codes = encode(cells.cast(pl.String))
+    texts, codes = encode(cells if cells.dtype == pl.String else cells.cast(pl.String))
     if profile is None:
         profile = infer(_sample(texts, codes), kind, strict=strict)
     return ParsedColumn(profile, texts, codes, Parses.of(texts, profile))

@@ -55,10 +55,9 @@ class ColumnProfile:
             standing = np.maximum(standing, parsed.drop_in_place("stand_in").to_numpy())
         if parsed["core"].has_nulls():
             parsed, standing = self._with_odd_texts(parsed, texts, standing)
-        columns = [pl.Series("standing", standing)]
         if self.frequent or (standing == Standing.MARKER).any():
-            columns.append(self._suspects(parsed, texts, standing))
-        return parsed.with_columns(columns)
+            parsed = parsed.with_columns(self._suspects(parsed, texts, standing))
+        return parsed.hstack([pl.Series("standing", standing)])
 
     def _with_odd_texts(
         self, parsed: pl.DataFrame, texts: pl.Series, standing: np.ndarray
@@ -87,13 +86,14 @@ class ColumnProfile:
 
 def sample(claims: pl.DataFrame) -> pl.DataFrame:
     """The claims (`text`, `rank`) of lowest rank. A sample of samples is the sample of the whole."""
-    claims = claims.drop_nulls("text")
+    if claims["text"].has_nulls():
+        claims = claims.drop_nulls("text")
     if claims.height <= SAMPLE:
         return claims
     rank = claims["rank"].to_numpy()
-    highest = np.partition(rank, SAMPLE - 1)[SAMPLE - 1]
-    below = claims.filter(rank < highest)
-    return pl.concat([below, claims.filter(rank == highest).sort("text").head(SAMPLE - below.height)])
+    is_lowest = rank <= np.partition(rank, SAMPLE - 1)[SAMPLE - 1]
+    lowest = claims if is_lowest.all() else claims[np.flatnonzero(is_lowest)]
+    return lowest if lowest.height <= 2 * SAMPLE else lowest.sort("rank", "text").head(2 * SAMPLE)
 
 
 def infer(texts: pl.Series, kind: str | None = None, *, strict: bool = False) -> ColumnProfile:
@@ -101,10 +101,10 @@ def infer(texts: pl.Series, kind: str | None = None, *, strict: bool = False) ->
     assumed = 0
     if kind is not None:
         kind, assumed = _stated(kind)
-    texts = texts.drop_nulls()
-    standing = standings(texts)
-    values = (texts.filter(standing == Standing.VALUE) if standing.any() else texts).str.strip_chars()
-    found = TextSample(Counter(sorted(values.to_list())))
+    found = TextSample(Counter(map(str.strip, filter(None, texts.to_list()))))
+    standing = standings(found.distinct)
+    if standing.any():
+        found = found.without(np.flatnonzero(standing))
     inferred = (each for each in KINDS.values() if not (strict and each.name in _LOOSE_KINDS) and each.fits(found))
     parser = (KINDS[kind] if kind else next(inferred)).learned(found)
     has_places = bool(standing.any()) and found.share("^[A-Z]{2,3}$") > PARAMETERS.most
@@ -125,8 +125,9 @@ def _stated(text: str) -> tuple[str, int]:
 
 
 def _frequent(counts: Counter[str]) -> tuple[str, ...]:
-    if not counts:
-        return ()
     least = max(PARAMETERS.contradictions, PARAMETERS.frequent * counts.total())
-    common = [(text, count) for text, count in counts.most_common(PARAMETERS.suspects) if count >= least]
-    return tuple(text for text, count in common if count >= PARAMETERS.spike * median(counts.values()))
+    if max(counts.values(), default=0) < least:
+        return ()
+    least = max(least, PARAMETERS.spike * median(counts.values()))
+    common = sorted((-count, text) for text, count in counts.items() if count >= least)
+    return tuple(text for _, text in common[: PARAMETERS.suspects])

@@ -50,8 +50,8 @@ class Padding:
     def of(cls, parsed: pl.DataFrame, row: Ints, source: Ints, sources: int) -> Self:
         padding = cls.none(sources)
         if "decimals" in parsed.columns:
-            decimals = parsed["decimals"].fill_null(0).to_numpy()
-            padded = parsed["zeros"].fill_null(0).to_numpy() * ~parsed["ambiguous"].to_numpy()  # 1.250 may be whole
+            decimals = parsed["decimals"].to_numpy()
+            padded = decimals * (parsed["zeros"].to_numpy() > 0) * ~parsed["ambiguous"].to_numpy()  # 1.250 may be whole
             np.maximum.at(padding.longest_padded, source, padded[row])
             np.minimum.at(padding.shortest, source, np.where(decimals > 0, decimals, np.int8(127))[row])
         return padding

@@ -78,7 +78,14 @@ def merge(
 
     fusion = schema.reworded_rules(options.fusion(schema.resolve))
     layout = fusion.layout(found[0].rows.table, found[0].rows.key, SOURCE)
-    fused = fusing.fuse(keyed.derive(_claims, layout), layout, fusion, about_cells, schema.resolve, schema.doubt())
+    fused = fusing.fuse(
+        zipped(partial(_claims, layout, schema.mapping), linked, keyed),
+        layout,
+        fusion,
+        about_cells,
+        schema.resolve,
+        schema.doubt(),
+    )
 
     rows = zipped(_row_tables, linked, keyed.derive(_without_cells), fused.parts)
     absent = registers.absent_records(absent, zipped(_keys, linked, rows))
@@ -152,8 +159,9 @@ def _without_cells(keyed: KeyedPartition) -> keys.KeyedRows:
     return replace(keyed.rows, table=replace(keyed.rows.table, frame=pl.DataFrame()))
 
 
-def _claims(keyed: KeyedPartition, layout: Layout) -> Rows:
-    return arrange(keyed.rows.table, layout, keyed.rows.sure)
+def _claims(layout: Layout, mapping: SchemaMapping, linked: Linked, keyed: KeyedPartition) -> Rows:
+    originals = Records(linked[0].sources(), mapping).originals()
+    return arrange(keyed.rows.table, layout, keyed.rows.sure, originals=originals)
 
 
 def _row_tables(linked: Linked, rows: keys.KeyedRows, part: Part) -> tuple[keys.KeyedRows, pl.DataFrame]:

@@ -4,9 +4,15 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from string import digits
 from typing import ClassVar, Literal, Self
 
+import numpy as np
 import polars as pl
+
+from verifuse.inference.arrays import Bools, Ints
+
+PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,7})(?:\.[0-9]{1,6})?$"
 
 Order = Literal["european", "other", "tie"]
 """The convention of an output column: that of most of its claims, if one has more."""
@@ -29,25 +35,32 @@ class TextSample:
 
     def __init__(self, counts: Counter[str]) -> None:
         self.counts = counts
+        self.distinct = pl.Series("text", list(counts), pl.String)
+        self._weights = np.fromiter(counts.values(), np.int64, len(counts))
         self._characters = "".join(counts)
 
-    @cached_property
-    def distinct(self) -> pl.Series:
-        return pl.Series("text", list(self.counts), pl.String)
+    def without(self, rows: Ints) -> "TextSample":
+        """Less these of the distinct texts."""
+        texts = list(self.counts)
+        counts = self.counts.copy()
+        for row in rows:
+            del counts[texts[row]]
+        return TextSample(counts)
 
     @cached_property
-    def weights(self) -> pl.Series:
-        """The share of the sample that each distinct text has."""
-        return pl.Series(list(self.counts.values()), dtype=pl.Float64) / max(self.counts.total(), 1)
+    def are_plain_numbers(self) -> bool:
+        return self.has(digits) and self.distinct.str.contains(PLAIN_NUMBER).all()
 
     def has(self, characters: str) -> bool:
         """Whether any text has any of these characters. This is quick, and spares most columns most patterns."""
         return any(character in self._characters for character in characters)
 
-    def share(self, which: str | pl.Series) -> float:
+    def share(self, which: str | pl.Series | Bools) -> float:
         """The share of the texts that match a pattern, or that are flagged among the distinct ones."""
         flags = self.distinct.str.contains(which) if isinstance(which, str) else which
-        return float(self.weights.filter(flags).sum())
+        if isinstance(flags, pl.Series):
+            flags = (flags.fill_null(False) if flags.has_nulls() else flags).to_numpy()
+        return float(self._weights[flags].sum() / max(self._weights.sum(), 1))
 
     def commonest(self, traits: pl.Series) -> str | None:
         """The commonest of the distinct texts' traits; of equals, the first in sorted order."""
@@ -72,6 +85,8 @@ class Kind(ABC):
     """Whether `typed` gives one."""
     conventions: ClassVar[tuple[str, str] | None] = None
     """If texts can be ambiguous, the two ways to read them, as `--kind` names them. The second is called European."""
+    maybe_ambiguous: ClassVar[str] = ""
+    """A pattern that every ambiguous text matches."""
 
     @classmethod
     def fits(cls, sample: TextSample) -> bool:
@@ -101,17 +116,17 @@ class Kind(ABC):
         Only `core` is required.
         """
 
-    def rewrite(self, texts: pl.Series, order: Order, *, european: bool) -> pl.Series:
-        """Texts in the column's one form. Ambiguous ones are read by `european`."""
+    def rewrite(self, texts: pl.Series, order: Order, *, european: Bools) -> pl.Series:
+        """Texts in the column's one form. `european` says how to read each, if it is ambiguous."""
         return texts
 
     def form(self, order: Order) -> str | None:
         """The column's one form, in a few words for the summary."""
         return None
 
-    def could_mislead(self, order: Order) -> bool:
-        """Whether a reader needs to be told the form, even if no text had another."""
-        return False
+    def needs_saying(self, order: Order, *, rewritten: bool) -> bool:
+        """Whether the summary should name the form, though all sources follow one convention."""
+        return rewritten
 
     def typed(self, texts: pl.Series, *, european: bool) -> pl.Series | None:
         """Texts in the narrowest type that holds them, with null for each that does not fit. None for no type."""

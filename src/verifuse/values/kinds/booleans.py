@@ -5,6 +5,7 @@ from typing import Self
 
 import polars as pl
 
+from verifuse.inference.arrays import Bools
 from verifuse.values.kinds.base import Kind, Order, TextSample
 from verifuse.values.parameters import PARAMETERS
 from verifuse.values.wordlists import word_list
@@ -39,7 +40,7 @@ class BooleanKind(Kind):
     def learned(cls, sample: TextSample) -> Self:
         """The commonest pair of words, each in its commonest case."""
         lower = sample.distinct.str.to_lowercase()
-        pair = max(_pairs(), key=lambda words: round(sample.share(lower.is_in(words)), 9))
+        pair = max(_pairs(), key=lambda words: sample.share(lower.is_in(words)))
         yes, no = (sample.commonest(sample.distinct.set(lower != word, None)) or word for word in pair)
         return cls(yes, no)
 
@@ -48,7 +49,7 @@ class BooleanKind(Kind):
         core = texts.str.to_lowercase().replace_strict(_truths(), default=None, return_dtype=pl.String)
         return pl.DataFrame({"core": core, "awkward": ~texts.is_in([self.yes, self.no])})
 
-    def rewrite(self, texts: pl.Series, order: Order, *, european: bool) -> pl.Series:
+    def rewrite(self, texts: pl.Series, order: Order, *, european: Bools) -> pl.Series:
         return self.parse(texts)["core"].replace({"yes": self.yes, "no": self.no}).fill_null(texts)
 
     def form(self, order: Order) -> str:

@@ -1,5 +1,6 @@
 """Dates, and times of day with or without one."""
 
+import string
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -21,6 +22,7 @@ _PERHAPS = (
     r"[0-9][-/:年년] ?[0-9]|[0-9]\.[0-9]+\. ?[0-9]|[0-9] ?[apAP]\.?[mM]|^[0-9]{1,2}h[0-9]{2}$"
     r"|[^0-9 ][ ,-]+(?:1[5-9]|20)[0-9]{2}(?:$|[ ,])|(?i-u:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
 )
+_COMPACT = "^(?:1[89]|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
 _DEFAULT_DATES = (10101, 17530101, 18991230, 18991231, 19000101, 19700101, 20991231, 29991231, 99990101, 99991231)
 """As YYYYMMDD: the first and last days of databases, spreadsheets and Unix."""
 _POSIX_EARLIEST = 1969
@@ -32,6 +34,7 @@ class MomentKind(Kind):
 
     variations = (Variation("zone", optional=True, is_note=True), Variation("remark", is_note=True))
     conventions = ("month-first", "day-first")
+    maybe_ambiguous = "(?:^|[^0-9./-]|[^0-9][./-])(?:0?[0-9]|1[0-2])[-/.] ?(?:0?[0-9]|1[0-2])(?:[^0-9]|$)"
     has_type = True
 
     format: MomentFormat = field(default_factory=MomentFormat)
@@ -50,10 +53,10 @@ class MomentKind(Kind):
         in_full = moments.possible & moments.shaped.flags(lambda shape: len(shape.part("year")) == 4)
         firsts = is_whole & (moments.day == 1) & (moments.seconds <= 0)
         new_years = firsts & (moments.month == 1)
-        too_many = sample.share(pl.Series(new_years)) > max(PARAMETERS.frequent, sample.share(pl.Series(firsts)) / 2)
+        too_many = sample.share(new_years) > max(PARAMETERS.frequent, sample.share(firsts) / 2)
         return cls(
             format=MomentFormat.commonest(moments, list(sample.counts.values())),
-            zoned=sample.share(pl.Series(is_whole & ~np.isnan(moments.offset))) > PARAMETERS.nearly_all,
+            zoned=sample.share(is_whole & ~np.isnan(moments.offset)) > PARAMETERS.nearly_all,
             earliest=int(np.median(moments.year[in_full])) - 50 if in_full.any() else _POSIX_EARLIEST,
             dated=bool(is_whole.any()),
             years_as_dates=too_many and len(set(moments.year[new_years])) > 1,
@@ -79,23 +82,25 @@ class MomentKind(Kind):
         whole = moments.year * 10_000 + moments.month * 100 + moments.day
         has_remark = shaped.flags(lambda shape: shape.remark)
         parsed = {
-            "core": core.set(pl.Series(~moments.possible), None),
+            "core": core if moments.possible.all() else core.set(pl.Series(~moments.possible), None),
             **{name: _given(level, moments.possible) for name, level in levels.items()},
             "number": pl.Series(np.where(moments.possible, number, np.nan), nan_to_null=True),
-            "zone": _zones(moments).set(pl.Series(is_instant | ~moments.possible), None),
-            "remark": shaped.words(lambda shape: shape.remark),
             "awkward": has_remark | ~self.format.followed_by(shaped),
             "stand_in": (moments.found & ~moments.possible) | self._stand_ins(moments, whole, has_remark),
             "convention": (moments.convention * moments.possible).astype(np.int8),
             "ambiguous": moments.ambiguous,
             "hint": shaped.flags(lambda shape: shape.part("sign") == "."),  # hardly anyone writes 12.25.2024
         }
+        if any("zone" in shape.spans for shape in shaped.shapes):
+            parsed["zone"] = _zones(moments).set(pl.Series(is_instant | ~moments.possible), None)
+        if has_remark.any():
+            parsed["remark"] = shaped.words(lambda shape: shape.remark)
         if self.years_as_dates:
             new_year = (moments.month == 1) & (moments.day == 1) & (seconds <= 0)
             parsed["suspect"] = pl.Series([None, FIRST_OF_JANUARY]).gather(new_year.astype(np.int8))
         return pl.DataFrame(parsed)
 
-    def rewrite(self, texts: pl.Series, order: Order, *, european: bool) -> pl.Series:
+    def rewrite(self, texts: pl.Series, order: Order, *, european: Bools) -> pl.Series:
         moments = self._read(texts, european)
         by_digits = moments.shaped.flags(lambda shape: "first" in shape.spans)
         other_order = by_digits if order == "tie" else moments.convention == (-1 if order == "european" else 1)
@@ -106,8 +111,8 @@ class MomentKind(Kind):
         parts = [self.format.example(order)] * self.dated + [self.format.example_clock()] * self.format.timed
         return f"as {' '.join(parts)}" if parts else "as given"
 
-    def could_mislead(self, order: Order) -> bool:
-        return "{first}" in self.format.date
+    def needs_saying(self, order: Order, *, rewritten: bool) -> bool:
+        return rewritten or "{first}" in self.format.date
 
     def typed(self, texts: pl.Series, *, european: bool) -> pl.Series:
         """Times of day, dates, or both; in UTC if they have zones. What lacks a part that others have does not fit."""
@@ -126,11 +131,11 @@ class MomentKind(Kind):
         micros += pl.Series((moments.days * DAY - np.nan_to_num(moments.offset).astype(np.int64)) * 10**6)
         return micros.set(pl.Series(~fits), None).cast(pl.Datetime("us", "UTC" if zoned.any() else None))
 
-    def _read(self, texts: pl.Series, european: bool) -> Moments:
+    def _read(self, texts: pl.Series, european: bool | Bools) -> Moments:
         return Moments.of(ShapedTexts.of(texts), day_first=european, earliest=self.earliest)
 
     @abstractmethod
-    def _levels(self, moments: Moments) -> dict[str, "pl.Series | Ints"]:
+    def _levels(self, moments: Moments) -> dict[str, pl.Series | Ints]:
         """The `core`, and the numbers that are the details."""
 
     def _stand_ins(self, moments: Moments, whole: Ints, has_remark: Bools) -> Bools:
@@ -148,7 +153,7 @@ class DateKind(MomentKind):
     def fits(cls, sample: TextSample) -> bool:
         return _has_moments(sample)
 
-    def _levels(self, moments: Moments) -> dict[str, "pl.Series | Ints"]:
+    def _levels(self, moments: Moments) -> dict[str, pl.Series | Ints]:
         without_year = -(moments.month * 100 + moments.day) * (moments.day != NONE)
         return {
             "core": pl.Series(np.where(moments.year != NONE, moments.year, without_year)).cast(pl.String),
@@ -167,11 +172,11 @@ class TimeKind(MomentKind):
 
     @classmethod
     def fits(cls, sample: TextSample) -> bool:
-        return _has_moments(sample) and 2 * sample.share(pl.Series(_sampled(sample).seconds > 0)) > sample.share(
-            pl.Series(_sampled(sample).possible)
+        return _has_moments(sample) and 2 * sample.share(_sampled(sample).seconds > 0) > sample.share(
+            _sampled(sample).possible
         )
 
-    def _levels(self, moments: Moments) -> dict[str, "pl.Series | Ints"]:
+    def _levels(self, moments: Moments) -> dict[str, pl.Series | Ints]:
         """A date without a time has the core -1."""
         weekday = moments.shaped.numbers(lambda shape: shape.weekday or NONE)
         return {
@@ -192,8 +197,14 @@ def _sampled(sample: TextSample) -> Moments:
 
 
 def _has_moments(sample: TextSample) -> bool:
-    """Most texts must be moments, and many more than a year."""
-    if not sample.has("0123456789") or not sample.has("-/:. 年년hmM") or sample.share(_PERHAPS) < 1 - PARAMETERS.most:
+    """Most texts must be moments, and many more than a year. Bare digits must nearly all be dates."""
+    if sample.are_plain_numbers:
+        return (
+            len("YYYYMMDD") in map(len, sample.counts)
+            and not sample.has(".")
+            and sample.share(_COMPACT) > PARAMETERS.nearly_all
+        )
+    if not sample.has(string.digits) or sample.share(f"{_PERHAPS}|{_COMPACT}") < 1 - PARAMETERS.most:
         return False
     moments = _sampled(sample)
     dotted_version = moments.shaped.flags(lambda shape: shape.part("date") in ("9.9.99", "9.99.99"))
@@ -203,13 +214,13 @@ def _has_moments(sample: TextSample) -> bool:
         & ~moments.shaped.flags(lambda shape: shape.remark and "clock" not in shape.spans)
     )
     telling = (moments.seconds != NONE) | ((moments.year != NONE) & (moments.month != NONE))
-    if sample.share(pl.Series(plain & telling)) < 1 - PARAMETERS.most:
+    if sample.share(plain & telling) < 1 - PARAMETERS.most:
         return False
-    return sample.share(pl.Series(plain | (moments.found & telling & ~dotted_version))) >= PARAMETERS.most
+    return sample.share(plain | (moments.found & telling & ~dotted_version)) >= PARAMETERS.most
 
 
 def _given(level: Ints, possible: Bools) -> pl.Series:
-    return pl.Series(level).set(pl.Series((level == NONE) | ~possible), None)
+    return pl.Series(np.where((level == NONE) | ~possible, np.nan, level), nan_to_null=True).cast(pl.Int32)
 
 
 def _zones(moments: Moments) -> pl.Series:

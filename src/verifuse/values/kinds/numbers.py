@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Bools, Floats
 from verifuse.values.amounts import DIGIT_RUN, split_amounts
-from verifuse.values.kinds.base import Kind, Order, TextSample, Variation
+from verifuse.values.kinds.base import PLAIN_NUMBER, Kind, Order, TextSample, Variation
 from verifuse.values.letters import TEXT
 from verifuse.values.parameters import PARAMETERS
 from verifuse.values.rounding import DIGITS
@@ -17,13 +17,20 @@ from verifuse.values.units import Conversion, conversion
 ZEROS = Variation("zeros")
 """Zeros after the last decimal, which tell the version 3.10 from 3.1."""
 
-_PLAIN = r"^-?(?:0|[1-9][0-9]{0,7})(?:\.[0-9]{1,6})?$"
 _NEAR_THE_START = "^[^0-9a-zA-Z]*(?:[A-Za-z]{1,3}[^0-9a-zA-Z]+|[A-Z]{3})?[0-9０-９]"
 _CONVERTED_DIGITS = 6
 """A converted amount is written with this many significant digits, unless the original has more."""
 _FACTOR_DIGITS = 11
 """Beyond these, a converted amount shows the rounding of its factor."""
 _MOST_UNITS = 50
+
+_AFTER_POINT = (TEXT.str.len_bytes() - TEXT.str.find(".", literal=True) - 1).cast(pl.Int8)
+_PLAIN_PARSE = (
+    TEXT.cast(pl.Float64).cast(pl.String).alias("core"),
+    TEXT.cast(pl.Float64).alias("number"),
+    _AFTER_POINT.fill_null(0).alias("decimals"),
+    pl.when(TEXT.str.ends_with("0")).then(_AFTER_POINT).alias("zeros"),
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class NumberKind(Kind):
     details = ("currency",)
     variations = (ZEROS,)
     conventions = ("decimal-point", "decimal-comma")
+    maybe_ambiguous = "[.,][0-9]{3}"
     has_type = True
 
     unit: str | None = None
@@ -48,7 +56,7 @@ class NumberKind(Kind):
     def fits(cls, sample: TextSample) -> bool:
         if not sample.has("0123456789"):
             return False
-        if sample.distinct.str.contains(_PLAIN).all():
+        if sample.are_plain_numbers:
             return True
         if sample.share(_NEAR_THE_START) < PARAMETERS.most or _are_codes(sample):
             return False
@@ -58,8 +66,8 @@ class NumberKind(Kind):
 
     @classmethod
     def learned(cls, sample: TextSample) -> Self:
-        if sample.distinct.str.contains(_PLAIN).all():
-            return cls(largest=_largest(sample.distinct.cast(pl.Float64).to_numpy()))
+        if sample.are_plain_numbers:
+            return cls(largest=_largest(np.fromiter(map(float, sample.counts), float)))
         amounts = split_amounts(sample.distinct, decimal_comma=False)
         unit = sample.commonest(amounts["unit"])
         gap = sample.commonest(sample.distinct.str.extract(r"[0-9]( ?)[^0-9\s]+$")) or ""
@@ -67,7 +75,7 @@ class NumberKind(Kind):
 
     def parse(self, texts: pl.Series, *, european: bool = False) -> pl.DataFrame:
         """Also `amount` and `unit`: the number in whatever currency or unit that does not convert; and `decimals`."""
-        if not european and texts.str.contains(_PLAIN).all():
+        if not european and texts.str.contains(PLAIN_NUMBER).all():
             return self._plain(texts)
         amounts = self._converted(split_amounts(texts, decimal_comma=european))
         amount = pl.col("amount")
@@ -90,7 +98,7 @@ class NumberKind(Kind):
         )
         return parsed.with_columns(stand_in=self._are_nines(amounts["number"].to_numpy()))
 
-    def rewrite(self, texts: pl.Series, order: Order, *, european: bool) -> pl.Series:
+    def rewrite(self, texts: pl.Series, order: Order, *, european: Bools) -> pl.Series:
         """An amount in the other convention loses its thousands separators, so that nobody can misread it."""
         amounts = self._converted(split_amounts(texts, decimal_comma=european)).with_columns(text=texts)
         point = "," if order == "european" else "."
@@ -119,8 +127,8 @@ class NumberKind(Kind):
         sign = "with a decimal comma" if order == "european" else "with a decimal point"
         return f"in {self.unit} {sign}" if self.unit else sign
 
-    def could_mislead(self, order: Order) -> bool:
-        return order == "european"
+    def needs_saying(self, order: Order, *, rewritten: bool) -> bool:
+        return order == "european" or (rewritten and self.unit is not None)
 
     def typed(self, texts: pl.Series, *, european: bool) -> pl.Series:
         """Whole numbers are read from their text, since a float holds only 15 digits."""
@@ -134,17 +142,10 @@ class NumberKind(Kind):
 
     def _plain(self, texts: pl.Series) -> pl.DataFrame:
         """The same as `parse`, in few steps, since a table may have hundreds of such columns."""
-        number = TEXT.cast(pl.Float64)
-        after_point = TEXT.str.len_bytes() - TEXT.str.find(".", literal=True) - 1
-        parsed = texts.to_frame("text").select(
-            core=number.cast(pl.String),
-            number=number,
-            decimals=after_point.fill_null(0).cast(pl.Int8),
-            zeros=pl.when(TEXT.str.ends_with("0")).then(after_point.cast(pl.Int8)),
-        )
+        parsed = texts.to_frame("text").select_seq(_PLAIN_PARSE)
         numbers = parsed["number"].to_numpy()
         decimals = parsed["decimals"].to_numpy()
-        if (numbers == 0).any():
+        if np.signbit(numbers[numbers == 0]).any():
             parsed = parsed.with_columns(core=_core(pl.col("number")))
         flags = {
             "convention": -(decimals > 0).astype(np.int8),
@@ -184,7 +185,7 @@ class NumberKind(Kind):
         same_word = len(unit) > 2 and unit.lower().removesuffix("s") == self.unit.lower().removesuffix("s")
         return conversion(unit, self.unit) or (Conversion(1.0) if same_word else None)
 
-    def _are_nines(self, numbers: Floats) -> np.ndarray:
+    def _are_nines(self, numbers: Floats) -> Bools:
         """9999 or -999 stands in for a number where it lies far outside the others."""
         size = np.abs(numbers)
         return _all_nines(size) & (size > 2 * self.largest) & (self.largest > 0)
@@ -194,8 +195,8 @@ def _core(number: pl.Expr) -> pl.Expr:
     return pl.when(number == 0).then(pl.lit("0.0")).otherwise(number.round_sig_figs(DIGITS).cast(pl.String))
 
 
-def _all_nines(size: Floats) -> np.ndarray:
-    return np.isin(size, [10.0**digits - 1 for digits in range(3, DIGITS)]) if (size >= 999).any() else size < 0
+def _all_nines(size: Floats) -> Bools:
+    return (size >= 999) & (size + 1 == 10.0 ** np.rint(np.log10(np.minimum(size, 10.0**DIGITS) + 1)))
 
 
 def _largest(numbers: Floats) -> float:

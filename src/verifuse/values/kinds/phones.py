@@ -3,6 +3,7 @@
 Its parser takes one text at a time and is too slow for a large column, so only its tables are used.
 """
 
+import string
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,7 +36,7 @@ class PhoneKind(Kind):
 
     @classmethod
     def fits(cls, sample: TextSample) -> bool:
-        if not sample.has("+(- /") or not sample.has("0123456789"):
+        if not sample.has("+(- /.") or not sample.has(string.digits) or sample.are_plain_numbers:
             return False
         signed_amount = sample.distinct.str.contains(r"^\+[0-9]+\.[0-9]+$")
         return sample.share(sample.distinct.str.contains(_LOOKS_LIKE_ONE) & ~signed_amount) >= 1 - PARAMETERS.most

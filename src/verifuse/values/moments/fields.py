@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.encoding import encode
 from verifuse.values.letters import unescaped
 from verifuse.values.moments.shapes import MomentShape, moment_shape
 
@@ -28,12 +27,24 @@ class ShapedTexts:
     """The distinct ones. That of a text which is no moment is empty."""
     shape: Ints
     """Each text's."""
+    characters: Ints
+    """The bytes of all texts, each followed by a zero."""
+    starts: Ints
+    """Where each text begins among those."""
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
+        """One pass over all bytes finds the shapes three times as fast as a replacement in each text."""
         texts = unescaped(texts)
-        distinct, shape = encode(_shapes(texts))
-        return cls(texts, [moment_shape(text) or _NO_MOMENT for text in distinct.to_list()], shape)
+        joined = _joined(texts)
+        if joined.count(b"\0") > len(texts):
+            joined = _joined(texts.str.replace_all("\0", "?", literal=True))
+        characters = np.frombuffer(joined, dtype=np.uint8)
+        starts = np.append(0, np.flatnonzero(characters == 0) + 1)[:-1]
+        every = joined.translate(_NINES).split(b"\0")[:-1]
+        number = {shape: n for n, shape in enumerate(dict.fromkeys(every))}
+        shapes = [moment_shape(shape.decode()) or _NO_MOMENT for shape in number]
+        return cls(texts, shapes, np.fromiter(map(number.__getitem__, every), np.int32, len(every)), characters, starts)
 
     def numbers(self, trait: Callable[[MomentShape], int]) -> Ints:
         """A number or a flag of each text's shape."""
@@ -53,17 +64,22 @@ class ShapedTexts:
         return self.texts.str.slice(pl.lit(pl.Series(start)), pl.lit(pl.Series(end - start)))
 
     def field(self, name: str) -> Ints:
-        if not any(name in shape.spans for shape in self.shapes):
+        """The number that some digits of each text make."""
+        places = np.array([shape.digits.get(name, (0, 0)) for shape in self.shapes], dtype=np.int32).reshape(-1, 2)
+        longest = int(places[:, 1].max(initial=0))
+        if not longest:
             return np.full(len(self.shape), NONE, dtype=np.int32)
-        return self.part(name).cast(pl.Int32, strict=False).fill_null(NONE).to_numpy()
+        first = self.starts + places[:, 0][self.shape]
+        length = places[:, 1][self.shape]
+        number = np.zeros(len(self.shape), dtype=np.int32)
+        for place in range(longest):
+            digit = self.characters.take(first + place, mode="clip") - np.int32(ord("0"))
+            number = np.where(place < length, number * 10 + digit, number)
+        return np.where(length > 0, number, NONE)
 
 
-def _shapes(texts: pl.Series) -> pl.Series:
-    """One pass over all bytes is three times as fast as a replacement in each text."""
-    if texts.is_empty() or texts.str.contains("\0", literal=True).any():
-        return texts.str.replace_all("[0-8]", "9")
-    joined = texts.str.join("\0").cast(pl.Binary).item().translate(_NINES)
-    return pl.Series([joined]).cast(pl.String).str.split("\0").explode().fill_null("")
+def _joined(texts: pl.Series) -> bytes:
+    return texts.str.join("\0").cast(pl.Binary).item() + b"\0" if len(texts) else b""
 
 
 @dataclass(frozen=True)
@@ -79,7 +95,7 @@ class Moments:
     ambiguous: Bools
 
     @classmethod
-    def of(cls, shaped: ShapedTexts, *, day_first: bool, earliest: int) -> Self:
+    def of(cls, shaped: ShapedTexts, *, day_first: bool | Bools, earliest: int) -> Self:
         """`day_first` decides only where both orders give a date. A year of two digits is `earliest` or later."""
         first = shaped.field("first")
         other = shaped.field("other")

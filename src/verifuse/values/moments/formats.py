@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from verifuse.inference.arrays import Bools
 from verifuse.values.kinds.base import Order
 from verifuse.values.moments.fields import NONE, Moments, ShapedTexts
 from verifuse.values.moments.names import month_names
-from verifuse.values.moments.shapes import MomentShape
+from verifuse.values.moments.shapes import MOST_SHAPES, MomentShape
 
 ISO_DATE = "{year}-{month}-{day}"
 PLAIN_CLOCK = "{hour}:{minute}"
@@ -170,12 +171,14 @@ def _commonest(weighted: Sequence[tuple[str, float]], default: str) -> str:
     return min(totals, key=lambda trait: (-totals[trait], trait != default, trait), default=default)
 
 
+@lru_cache(maxsize=MOST_SHAPES)
 def _date(shape: MomentShape) -> str:
     """The template of a whole date, without the ending of an ordinal; empty for a part of one."""
     is_whole = "year" in shape.spans and ("day" in shape.spans or "first" in shape.spans)
     return re.sub(r"(?i)(?<=\{day\})(?:st|nd|rd|th|er)|'", "", shape.template("date")) if is_whole else ""
 
 
+@lru_cache(maxsize=MOST_SHAPES)
 def _clock(shape: MomentShape) -> str:
     """The template of a time of day. One such as `6 pm` or `14h30` counts as the usual one with a colon."""
     template = shape.template("clock").replace("{fraction}", "")
@@ -184,6 +187,7 @@ def _clock(shape: MomentShape) -> str:
     return PLAIN_CLOCK + " {half}" * ("half" in shape.spans)
 
 
+@lru_cache(maxsize=MOST_SHAPES)
 def _both(shape: MomentShape) -> str:
     if not _date(shape) or "clock" not in shape.spans:
         return ""

@@ -6,7 +6,7 @@ texts it has, so each shape is studied once, here, and the digits are then cut o
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from verifuse.values.moments.names import Month, month_named, weekday_named
 from verifuse.values.wordlists import word_list, word_map
@@ -14,6 +14,8 @@ from verifuse.values.wordlists import word_list, word_map
 Span = tuple[int, int]
 
 LONGEST = 80
+MOST_SHAPES = 16_384
+"""So many are remembered."""
 _TAKEN = "\0"
 _WORD = r"[^\W\d_]+"
 _HALF = r"\s?(?P<half>(?i:noon|midnight|[ap](?:\.\s?m\.?|m)?))(?:(?![^\W\d_])|(?=[A-Z][a-z]))"
@@ -50,7 +52,7 @@ DIGIT_FIELDS = ("year", "month", "day", "first", "other", "hour", "minute", "sec
 """`first` and `other` are the day and the month in an unknown order; `hours` and `minutes` are the zone's."""
 
 
-@dataclass
+@dataclass(eq=False)
 class MomentShape:
     text: str
     spans: dict[str, Span] = field(default_factory=dict)
@@ -67,6 +69,11 @@ class MomentShape:
     def part(self, name: str) -> str:
         start, end = self.spans.get(name, (0, 0))
         return self.text[start:end]
+
+    @cached_property
+    def digits(self) -> dict[str, tuple[int, int]]:
+        """The first byte and the length of each field."""
+        return {name: (len(self.text[:start].encode()), end - start) for name, (start, end) in self.spans.items()}
 
     def template(self, whole: str) -> str:
         """The `date` or the `clock`, with the name of each field in braces in its place."""
@@ -86,7 +93,7 @@ class MomentShape:
         return None if hours is None else int(hours) * 3600
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=MOST_SHAPES)
 def moment_shape(text: str) -> MomentShape | None:
     """None unless the shape holds a date or a time of day, and no other digits."""
     if len(text) > LONGEST or _TAKEN in text:
