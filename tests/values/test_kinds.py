@@ -23,6 +23,9 @@ COLUMNS = [
     ("text", ["Paris, Texas", "Bonn, Germany", "Lyon, France"]),
     ("text", ["1.2.3", "1.10.0", "2.0.1"]),
     ("text", ["12 Main St", "4 May Road", "7 Elm Ave"]),
+    ("text", ["12 Broadway", "4 Kingsway", "7 Strand"]),
+    ("text", ["1st", "2nd", "3rd", "4th"]),
+    ("date", ["19451222", "19830704"]),
     ("text", [None, "N/A"]),
 ]
 PIECES = [*"0123456789 .,:/-+;|$€%()[]\"'eT\n\0", "kg", "°C", "dB", "pm", "May", "Z", "99999999999", "٣", "²", "and"]

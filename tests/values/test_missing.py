@@ -30,7 +30,7 @@ def test_a_word_that_other_sources_keep_contradicting_is_a_marker(fuse_column, m
 def test_whatever_is_read_as_missing_is_counted(fuse_column):
     result = fuse_column(["N/A", "\\N", "TBD", "4", "N/A"], ["1", None, "3", "4", "-"])
     assert result.table["v"].to_list() == ["1", None, "3", "4", None]
-    assert "Read 5 values as missing: 'N/A' in v (2), '-' in v (1), 'TBD' in v (1), ...." in result.summary
+    assert "Read 5 values as missing: 'N/A' in v (2), '-' in v (1), 'TBD' in v (1) and 1 more." in result.summary
     assert result.details["markers"]["claims"].sum() == result.figures["missing_values"] == 5
 
 

@@ -30,7 +30,8 @@ Scheduler = Annotated[
 Kind = Annotated[
     list[str] | None,
     Option(
-        metavar="COL=KIND", help="Read a column as text, exact, number, date, time, boolean, phone, people or list."
+        metavar="COL=KIND",
+        help="Read a column as text, exact, number, date, time, boolean, phone, people or list. Add :day-first or :decimal-comma to settle a guess.",
     ),
 ]
 Typed = Annotated[

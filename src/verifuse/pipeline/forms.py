@@ -11,7 +11,7 @@ from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.encoding import Encoding
 from verifuse.inference.arrays import Bools
 from verifuse.inference.partitions import Sums
-from verifuse.phrases import SummaryLine, abridged, count
+from verifuse.phrases import SummaryLine, count
 
 SHOWN = 3
 """The examples in a line of the summary."""
@@ -75,7 +75,10 @@ def lines(encoding: Encoding, counts: ValueCounts) -> Iterator[str]:
         yield SummaryLine(line, missing_values=counts.missing.total(), missing_by_column=_by_column(counts.missing))
     if counts.outranked:
         line = f"Took a real value over {count(counts.outranked.total(), 'stand-in')}: {_examples(counts.outranked)}."
-        yield SummaryLine(line, stand_ins=counts.outranked.total(), stand_ins_by_column=_by_column(counts.outranked))
+        kept = counts.kept.total()
+        line += f" Kept {kept:,} with no rival." if kept else ""
+        lost = counts.outranked
+        yield SummaryLine(line, stand_ins=lost.total(), stand_ins_by_column=_by_column(lost), stand_ins_kept=kept)
 
 
 def _forms(encoding: Encoding, counts: ValueCounts) -> Iterator[str]:
@@ -88,7 +91,7 @@ def _forms(encoding: Encoding, counts: ValueCounts) -> Iterator[str]:
         needs_saying = orders.mixed or profile.parser.needs_saying(orders.output, rewritten=name in counts.rewritten)
         if needs_saying and (form := profile.parser.form(orders.output)):
             forms[name] = form
-    sentences = [f"Wrote {abridged([f'{name} {form}' for name, form in forms.items()], 2 * SHOWN)}."] if forms else []
+    sentences = [f"Wrote {_some([f'{name} {form}' for name, form in forms.items()], 2 * SHOWN)}."] if forms else []
     if rewritten := counts.rewritten.total():
         sentences.append(f"Rewrote {count(rewritten, 'cell')}; cells.csv keeps the originals.")
     if sentences:
@@ -108,15 +111,19 @@ def _guesses(encoding: Encoding) -> Iterator[str]:
             other = f"{name}={profile.kind}:{ways[not european]}"
             guesses.append({"source": who, "column": name, "convention": ways[european], "other": other})
     if guesses:
-        said = [f"{each['convention']} for {each['column']} in {each['source']}" for each in guesses[: SHOWN + 1]]
-        line = f"Had to guess {abridged(said, SHOWN)}. If that is wrong, add --kind {guesses[0]['other']!r}."
+        said = [f"{each['convention']} for {each['column']} in {each['source']}" for each in guesses]
+        line = f"Had to guess {_some(said)}. If that is wrong, add --kind {guesses[0]['other']!r}."
         stated = [{key: each[key] for key in ("source", "column", "convention")} for each in guesses[:MOST_TEXTS]]
         yield SummaryLine(line, guessed_conventions=stated)
 
 
 def _examples(counts: Counter[tuple[str, str]]) -> str:
-    commonest = sorted(counts, key=lambda what: (-counts[what], what))[: SHOWN + 1]
-    return abridged([f"{text!r} in {column} ({counts[column, text]:,})" for column, text in commonest], SHOWN)
+    commonest = sorted(counts, key=lambda what: (-counts[what], what))
+    return _some([f"{text!r} in {column} ({counts[column, text]:,})" for column, text in commonest])
+
+
+def _some(texts: Sequence[str], most: int = SHOWN) -> str:
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def _by_column(counts: Counter[tuple[str, str]]) -> dict[str, int]:

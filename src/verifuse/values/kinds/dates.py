@@ -85,7 +85,7 @@ class MomentKind(Kind):
             "core": core if moments.possible.all() else core.set(pl.Series(~moments.possible), None),
             **{name: _given(level, moments.possible) for name, level in levels.items()},
             "number": pl.Series(np.where(moments.possible, number, np.nan), nan_to_null=True),
-            "awkward": has_remark | ~self.format.followed_by(shaped),
+            "awkward": has_remark | ~self.format.followed_by(moments),
             "stand_in": (moments.found & ~moments.possible) | self._stand_ins(moments, whole, has_remark),
             "convention": (moments.convention * moments.possible).astype(np.int8),
             "ambiguous": moments.ambiguous,
@@ -104,7 +104,7 @@ class MomentKind(Kind):
         moments = self._read(texts, european)
         by_digits = moments.shaped.flags(lambda shape: "first" in shape.spans)
         other_order = by_digits if order == "tie" else moments.convention == (-1 if order == "european" else 1)
-        differs = moments.possible & (other_order | ~self.format.followed_by(moments.shaped))
+        differs = moments.possible & (other_order | ~self.format.followed_by(moments))
         return self.format.write(moments, order).zip_with(pl.Series(differs), texts) if differs.any() else texts
 
     def form(self, order: Order) -> str:

@@ -60,9 +60,12 @@ class NumberKind(Kind):
             return True
         if sample.share(_NEAR_THE_START) < PARAMETERS.most or _are_codes(sample):
             return False
-        return (
-            sample.share(split_amounts(sample.distinct, decimal_comma=False)["number"].is_not_null()) >= PARAMETERS.most
-        )
+        amounts = split_amounts(sample.distinct, decimal_comma=False)
+        if sample.share(amounts["number"].is_not_null()) < PARAMETERS.most:
+            return False
+        # In `12 Broadway` and `7 Kingsway`, the words are no units of one another.
+        comparable = cls(sample.commonest(amounts["unit"]))._converted(amounts)
+        return sample.share(comparable["amount"].is_not_null() & comparable["foreign"].is_null()) >= PARAMETERS.most
 
     @classmethod
     def learned(cls, sample: TextSample) -> Self:

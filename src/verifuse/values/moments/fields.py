@@ -63,16 +63,23 @@ class ShapedTexts:
         start, end = spans[self.shape].T
         return self.texts.str.slice(pl.lit(pl.Series(start)), pl.lit(pl.Series(end - start)))
 
+    def begins_with_zero(self, name: str) -> Bools:
+        """Whether a field of two digits does."""
+        first, length = self._places(name)
+        return (length == 2) & (self.characters[first] == ord("0"))
+
+    def _places(self, name: str) -> tuple[Ints, Ints]:
+        """Where a field begins among the `characters`, and its length."""
+        places = np.array([shape.digits.get(name, (0, 0)) for shape in self.shapes], dtype=np.int32).reshape(-1, 2)
+        return self.starts + places[:, 0][self.shape], places[:, 1][self.shape]
+
     def field(self, name: str) -> Ints:
         """The number that some digits of each text make."""
-        places = np.array([shape.digits.get(name, (0, 0)) for shape in self.shapes], dtype=np.int32).reshape(-1, 2)
-        longest = int(places[:, 1].max(initial=0))
-        if not longest:
+        if not any(name in shape.spans for shape in self.shapes):
             return np.full(len(self.shape), NONE, dtype=np.int32)
-        first = self.starts + places[:, 0][self.shape]
-        length = places[:, 1][self.shape]
+        first, length = self._places(name)
         number = np.zeros(len(self.shape), dtype=np.int32)
-        for place in range(longest):
+        for place in range(length.max()):
             digit = self.characters.take(first + place, mode="clip") - np.int32(ord("0"))
             number = np.where(place < length, number * 10 + digit, number)
         return np.where(length > 0, number, NONE)

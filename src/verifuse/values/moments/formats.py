@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from verifuse.inference.arrays import Bools
+from verifuse.inference.arrays import Bools, Ints
 from verifuse.values.kinds.base import Order
-from verifuse.values.moments.fields import NONE, Moments, ShapedTexts
+from verifuse.values.moments.fields import NONE, Moments
 from verifuse.values.moments.names import month_names
 from verifuse.values.moments.shapes import MOST_SHAPES, MomentShape
 
@@ -29,10 +29,10 @@ class MomentFormat:
     both: str = "{date} {clock}"
     halves: tuple[str, str] = ("AM", "PM")
     language: str = "en"
-    wide: bool = False
-    """Whether months' names are written out."""
-    padded: frozenset[str] = frozenset({"month", "day", "hour"})
-    """The fields that have a leading zero."""
+    width: str = "abbreviated"
+    """Of the months' names; or `wide`."""
+    padded: frozenset[str] = frozenset({"date", "clock"})
+    """Where a day, month or hour has a leading zero."""
     timed: bool = False
     """Whether most texts have a time of day, so that midnight is written too."""
 
@@ -40,35 +40,31 @@ class MomentFormat:
     def commonest(cls, moments: Moments, counts: Sequence[int]) -> Self:
         """The commonest date, clock and way to join them. Of equals, ISO 8601 wins."""
         shaped = moments.shaped
-        weights = np.bincount(shaped.shape, np.array(counts) * moments.possible, len(shaped.shapes))
-        shapes = [(shape, weight) for shape, weight in zip(shaped.shapes, weights, strict=True) if weight]
-        found = cls()
-        date = _commonest([(_date(shape), weight) for shape, weight in shapes], found.date)
-        clock = _commonest([(_clock(shape), weight) for shape, weight in shapes], found.clock)
-        dated = [(shape, weight) for shape, weight in shapes if _date(shape) == date]
-        timed = [(shape, weight) for shape, weight in shapes if _clock(shape) == clock]
-        months = [(shape.month, weight) for shape, weight in dated if shape.month]
-        unpadded = {
-            name for shape, _ in dated for name in ("month", "day", "first", "other") if len(shape.part(name)) == 1
-        }
-        if unpadded & {"first", "other"}:
-            unpadded |= {"month", "day"}
-        if any(len(shape.part("hour")) == 1 for shape, _ in timed):
-            unpadded.add("hour")
-        if "{name}" in date and not (moments.day[shaped.flags(lambda shape: _date(shape) == date)] < 10).any():
-            unpadded.add("day")
-        half = _commonest([(shape.part("half"), weight) for shape, weight in timed], "AM")
+        weights = np.array(counts) * moments.possible
+        by_shape = np.bincount(shaped.shape, weights, len(shaped.shapes))
+
+        def usual(trait: Callable[[MomentShape], str], default: str, among: Bools | bool = True) -> str:
+            totals: dict[str, float] = Counter()
+            for shape, weight in zip(shaped.shapes, by_shape * among, strict=True):
+                if weight and trait(shape):
+                    totals[trait(shape)] += weight
+            return min(totals, key=lambda each: (-totals[each], each != default, each), default=default)
+
+        date = usual(_date, ISO_DATE)
+        clock = usual(_clock, PLAIN_CLOCK)
+        has_date = np.array([_date(shape) == date for shape in shaped.shapes], dtype=bool)
+        has_clock = np.array([_clock(shape) == clock for shape in shaped.shapes], dtype=bool)
+        on_calendar = _is_padded(moments, "date", weights * has_date[shaped.shape], default="{name}" not in date)
+        on_clock = _is_padded(moments, "clock", weights * has_clock[shaped.shape], default="{half}" not in clock)
         return cls(
-            date,
-            clock,
-            _commonest([(_both(shape), weight) for shape, weight in dated], found.both),
-            _halves(half),
-            _commonest([(month.language, weight) for month, weight in months], "en"),
-            bool(
-                2 * sum(weight for month, weight in months if month.wide) > sum(w for m, w in months if m.number != 5)
-            ),
-            found.padded - unpadded,
-            bool(2 * sum(weight for shape, weight in shapes if "clock" in shape.spans) > weights.sum()),
+            date=date,
+            clock=clock,
+            both=usual(_both, "{date} {clock}", has_date | ~has_date.any()),
+            halves=_halves(usual(lambda shape: shape.part("half"), "AM", has_clock)),
+            language=usual(lambda shape: shape.month.language if shape.month else "", "en", has_date),
+            width=usual(_width, "abbreviated", has_date),
+            padded=frozenset(["date"] * on_calendar + ["clock"] * on_clock),
+            timed=bool(2 * weights[moments.seconds != NONE].sum() > weights.sum()),
         )
 
     def in_order(self, order: Order) -> Self:
@@ -76,24 +72,31 @@ class MomentFormat:
         if "{first}" not in self.date:
             return self
         if order == "tie":
-            return replace(self, date=ISO_DATE, padded=self.padded | {"month", "day"})
+            return replace(self, date=ISO_DATE, padded=self.padded | {"date"})
         first, other = ("{day}", "{month}") if order == "european" else ("{month}", "{day}")
         return replace(self, date=self.date.replace("{first}", first).replace("{other}", other))
 
-    def followed_by(self, shaped: ShapedTexts) -> Bools:
+    def followed_by(self, moments: Moments) -> Bools:
         """Whether each text is in this format, whatever its order of day and month."""
+        follows = moments.shaped.flags(self._fits)
+        if not self.timed:
+            follows &= (moments.seconds != 0) | (moments.year == NONE)
+        for whole in ("date", "clock"):
+            with_zero, without = _padding(moments, whole)
+            follows &= ~(without if whole in self.padded else with_zero)
+        return follows
 
-        def follows(shape: MomentShape) -> bool:
-            same_language = shape.month is None or shape.month.language == self.language or self.language != "en"
-            parts = (_date(shape), self.date), (_clock(shape), self.clock), (_both(shape), self.both)
-            needless_clock = "clock" in shape.spans and "date" in shape.spans and not self.timed
-            return same_language and not needless_clock and all(own in ("", usual) for own, usual in parts)
-
-        return shaped.flags(follows)
+    def _fits(self, shape: MomentShape) -> bool:
+        """Many names of months are those of several languages, so only English is told from the others."""
+        parts = [(_date(shape), self.date), (_clock(shape), self.clock), (_both(shape), self.both)]
+        if shape.month and _date(shape) and self.language == "en":
+            parts += [(shape.month.language, "en"), (_width(shape), self.width)]
+        same_half = shape.part("half") in ("", *self.halves)
+        return same_half and all(own in ("", usual) for own, usual in parts)
 
     def example(self, order: Order) -> str:
         """Such as `DD/MM/YYYY`."""
-        letters = {"year": "YYYY", "month": "MM", "day": "DD", "name": "Month" if self.wide else "Mon"}
+        letters = {"year": "YYYY", "month": "MM", "day": "DD", "name": "Month" if self.width == "wide" else "Mon"}
         return self.in_order(order).date.format(**letters)
 
     def example_clock(self) -> str:
@@ -125,20 +128,19 @@ class MomentFormat:
         date = date.when("misleads").then(ordered._date("{day} {name}")).when(pl.col("given") != "").then("given")
         needless = pl.col("midnight") & (pl.col("fraction") == "") & (not self.timed)
         clock = pl.when((pl.col("seconds") != NONE) & ~needless).then(self._clock() + pl.col("zone"))
-        both = pl.when("whole").then(_filled(self.both, date=date, clock=clock))
-        moment = pl.coalesce(both, pl.concat_str(date, clock, separator=" ", ignore_nulls=True))
+        moment = pl.coalesce(_filled(self.both, date=date, clock=clock), date, clock)
         return fields.select(pl.concat_str("before", moment, "after", ignore_nulls=True)).to_series()
 
-    def _digits(self, name: str, number: pl.Expr) -> pl.Expr:
-        return number.cast(pl.String).str.zfill(2 if name in self.padded or name in ("minute", "second") else 1)
+    def _digits(self, whole: str, number: pl.Expr) -> pl.Expr:
+        return _two_digits(number) if whole in self.padded else number.cast(pl.String)
 
     def _date(self, template: str) -> pl.Expr:
-        names = pl.lit(pl.Series(["", *month_names(self.language, wide=self.wide)]))
+        names = pl.lit(pl.Series(["", *month_names(self.language, wide=self.width == "wide")]))
         return _filled(
             template,
             year=pl.col("year").cast(pl.String).str.zfill(4),
-            month=self._digits("month", pl.col("month")),
-            day=self._digits("day", pl.col("day")),
+            month=self._digits("date", pl.col("month")),
+            day=self._digits("date", pl.col("day")),
             name=names.gather(pl.col("month")),
         )
 
@@ -147,13 +149,13 @@ class MomentFormat:
         seconds = pl.col("seconds")
         hour = seconds // 3600
         half = pl.when(hour % 24 < 12).then(pl.lit(self.halves[0])).otherwise(pl.lit(self.halves[1]))
-        second = ":" + self._digits("second", seconds % 60) + pl.col("fraction")
+        second = ":" + _two_digits(seconds % 60) + pl.col("fraction")
         if "{second}" not in self.clock:
             second = pl.when(second != ":00").then(second).otherwise(pl.lit(""))
         return _filled(
             self.clock.replace(":{second}", ""),
-            hour=self._digits("hour", (hour + 11) % 12 + 1 if "{half}" in self.clock else hour),
-            minute=self._digits("minute", seconds // 60 % 60) + second,
+            hour=self._digits("clock", (hour + 11) % 12 + 1 if "{half}" in self.clock else hour),
+            minute=_two_digits(seconds // 60 % 60) + second,
             half=half,
         )
 
@@ -163,12 +165,30 @@ def _filled(template: str, **fields: pl.Expr) -> pl.Expr:
     return pl.concat_str(fields[piece] if place % 2 else pl.lit(piece) for place, piece in enumerate(pieces))
 
 
-def _commonest(weighted: Sequence[tuple[str, float]], default: str) -> str:
-    totals: dict[str, float] = Counter()
-    for trait, weight in weighted:
-        if trait:
-            totals[trait] += weight
-    return min(totals, key=lambda trait: (-totals[trait], trait != default, trait), default=default)
+def _two_digits(number: pl.Expr) -> pl.Expr:
+    return number.cast(pl.String).str.zfill(2)
+
+
+def _padding(moments: Moments, whole: str) -> tuple[Bools, Bools]:
+    """The texts that have a leading zero in their whole `date` or their `clock`, and those that could have one."""
+    shaped = moments.shaped
+    names = ("hour",) if whole == "clock" else ("month", "day", "first", "other")
+    counts = shaped.flags(_date if whole == "date" else _clock)
+    with_zero = np.logical_or.reduce([shaped.begins_with_zero(name) for name in names])
+    without = shaped.flags(lambda shape: any(len(shape.part(name)) == 1 for name in names))
+    return with_zero & counts, without & counts
+
+
+def _is_padded(moments: Moments, whole: str, weights: Ints, *, default: bool) -> bool:
+    with_zero, without = (weights[flags].sum() for flags in _padding(moments, whole))
+    return bool(with_zero > without) if with_zero != without else default
+
+
+def _width(shape: MomentShape) -> str:
+    """May is both."""
+    if shape.month is None or shape.month.number == 5:
+        return ""
+    return "wide" if shape.month.wide else "abbreviated"
 
 
 @lru_cache(maxsize=MOST_SHAPES)
@@ -189,7 +209,7 @@ def _clock(shape: MomentShape) -> str:
 
 @lru_cache(maxsize=MOST_SHAPES)
 def _both(shape: MomentShape) -> str:
-    if not _date(shape) or "clock" not in shape.spans:
+    if "date" not in shape.spans or "clock" not in shape.spans:
         return ""
     date = shape.spans["date"]
     clock = shape.spans["clock"][0], shape.spans.get("zone", shape.spans["clock"])[1]
