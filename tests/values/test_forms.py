@@ -59,6 +59,24 @@ def test_a_value_is_written_in_its_columns_form(fuse_column, usual, other, writt
     assert cells["original"].to_list() == [None, None, None if written == other else other]
 
 
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        (["45322", "44989", "44920", "44385"], ["2024-01-31", "2023-03-04", "2022-12-25", "2021-07-08"]),
+        (
+            ["45322.5", "44989.25", "44920.75", "44385.5"],
+            ["31.01.2024 12:00", "04.03.2023 06:00", "25.12.2022 18:00", None],
+        ),
+        (["0.15", "0.5", "1", "0.075"], ["15%", "50%", "100%", "7.5%"]),
+    ],
+)
+def test_what_a_spreadsheet_stores_agrees_with_what_it_shows(fuse_column, disputed, stored, shown):
+    result = fuse_column(stored, shown[:3])
+    assert disputed(result) == []
+    assert result.cells["original"][3] == stored[3]
+    assert shown[3] in (None, result.table["v"][3])
+
+
 def test_a_check_and_a_rules_value_are_written_in_the_form_too():
     files = {
         "iso": pl.DataFrame({"id": list("1236"), "batch": list("pqrt"), "made": [f"2024-05-1{n}" for n in range(4)]}),

@@ -31,7 +31,8 @@ Kind = Annotated[
     list[str] | None,
     Option(
         metavar="COL=KIND",
-        help="Read a column as text, exact, number, date, time, boolean, phone, people or list. Add :day-first or :decimal-comma to settle a guess.",
+        help="Read a column as text, exact, number, date, time, boolean, phone, people or list. "
+        "Add :day-first or :decimal-comma to settle a guess.",
     ),
 ]
 Typed = Annotated[

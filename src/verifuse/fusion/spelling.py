@@ -90,7 +90,8 @@ def _commonest_claimed(column: ClaimColumn, verdict: Verdict) -> pl.Series:
     highest = np.full(len(verdict.value), -2 * _AWKWARD)
     np.maximum.at(highest, item, merit)
     is_best = merit == highest[item]
-    item, spelling = item[is_best], spelling[is_best]
+    item = item[is_best]
+    spelling = spelling[is_best]
     plainness = np.zeros(len(item), dtype=np.int64)
     if len(tied := np.flatnonzero(np.bincount(item)[item] > 1)):
         plainness[tied] = (

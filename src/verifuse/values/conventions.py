@@ -56,7 +56,8 @@ class OrderEvidence(Sums):
     @classmethod
     def none(cls, sources: int) -> Self:
         paired = sources if sources <= MOST_PAIRED else 0
-        return cls(*np.zeros((5, sources)), np.zeros((paired, paired)))
+        zeros = np.zeros(sources)
+        return cls(zeros, zeros, zeros, zeros, zeros, np.zeros((paired, paired)))
 
     @classmethod
     def of(cls, readings: Readings, source: Ints, sources: int, keys: Ints | None) -> Self:
@@ -66,7 +67,8 @@ class OrderEvidence(Sums):
         ambiguous = readings.ambiguous
         clear = readings.convention * ~ambiguous
         nothing = cls.none(sources)
-        agreement, alike = nothing.agreement, nothing.alike
+        agreement = nothing.agreement
+        alike = nothing.alike
         if keys is not None and ambiguous.any():
             agreement, alike = _agreement(readings, source, keys, sources)
         return cls(

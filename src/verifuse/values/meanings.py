@@ -94,7 +94,8 @@ def number_values(parsed: pl.DataFrame, names: Sequence[str], used: Bools) -> tu
     if "number" in some.columns:
         np.fmin.at(number, rank, some["number"].to_numpy())
         order = np.argsort(number, kind="stable")
-        number, example = number[order], example[order]
+        number = number[order]
+        example = example[order]
         place = np.empty(len(order), dtype=np.int32)
         place[order] = np.arange(len(order))
         rank = place[rank]

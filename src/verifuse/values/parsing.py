@@ -55,8 +55,8 @@ class ParsedColumn:
         order = OrderEvidence.none(source_count + 1)
         if parses.array("convention").any():
             number = parses.numbers()
-            flags = (parses.array(name)[row] for name in ("ambiguous", "hint"))
-            readings = Readings(parses.array("convention")[row], *flags, number[row], number[parses.european[row]])
+            convention, ambiguous, hint = (parses.array(name)[row] for name in ("convention", "ambiguous", "hint"))
+            readings = Readings(convention, ambiguous, hint, number[row], number[parses.european[row]])
             order = OrderEvidence.of(readings, source, source_count + 1, key)
         if key is None:
             return ConventionEvidence(

@@ -1,9 +1,7 @@
 """Dates, and times of day with or without one."""
 
-import string
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,19 +11,15 @@ from verifuse.inference.arrays import Bools, Ints
 from verifuse.values.kinds.base import Kind, Order, TextSample, Variation
 from verifuse.values.moments.fields import DAY, NONE, Moments, ShapedTexts
 from verifuse.values.moments.formats import MomentFormat
+from verifuse.values.moments.recognition import POSIX_EARLIEST, has_moments, sampled_moments
+from verifuse.values.moments.serials import SERIAL, written_out
 from verifuse.values.parameters import PARAMETERS
 
 FIRST_OF_JANUARY = "1 January"
 """The class of dates that often stand for a year alone."""
 
-_PERHAPS = (
-    r"[0-9][-/:年년] ?[0-9]|[0-9]\.[0-9]+\. ?[0-9]|[0-9] ?[apAP]\.?[mM]|^[0-9]{1,2}h[0-9]{2}$"
-    r"|[^0-9 ][ ,-]+(?:1[5-9]|20)[0-9]{2}(?:$|[ ,])|(?i-u:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
-)
-_COMPACT = "^(?:1[89]|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
 _DEFAULT_DATES = (10101, 17530101, 18991230, 18991231, 19000101, 19700101, 20991231, 29991231, 99990101, 99991231)
 """As YYYYMMDD: the first and last days of databases, spreadsheets and Unix."""
-_POSIX_EARLIEST = 1969
 
 
 @dataclass(frozen=True)
@@ -39,16 +33,18 @@ class MomentKind(Kind):
 
     format: MomentFormat = field(default_factory=MomentFormat)
     zoned: bool = False
-    earliest: int = _POSIX_EARLIEST
+    earliest: int = POSIX_EARLIEST
     """A year of two digits lies in the hundred years from this one."""
     dated: bool = True
     """Whether any text has a whole date."""
+    serials: bool = False
+    """Whether a bare number is a spreadsheet's day number."""
     years_as_dates: bool = False
     """Whether the first of January is too common to be a real date each time."""
 
     @classmethod
     def learned(cls, sample: TextSample) -> Self:
-        moments = _sampled(sample)
+        moments, serials = sampled_moments(sample)
         is_whole = moments.possible & (moments.year != NONE) & (moments.day != NONE)
         in_full = moments.possible & moments.shaped.flags(lambda shape: len(shape.part("year")) == 4)
         firsts = is_whole & (moments.day == 1) & (moments.seconds <= 0)
@@ -57,8 +53,9 @@ class MomentKind(Kind):
         return cls(
             format=MomentFormat.commonest(moments, list(sample.counts.values())),
             zoned=sample.share(is_whole & ~np.isnan(moments.offset)) > PARAMETERS.nearly_all,
-            earliest=int(np.median(moments.year[in_full])) - 50 if in_full.any() else _POSIX_EARLIEST,
+            earliest=int(np.median(moments.year[in_full])) - 50 if in_full.any() else POSIX_EARLIEST,
             dated=bool(is_whole.any()),
+            serials=serials,
             years_as_dates=too_many and len(set(moments.year[new_years])) > 1,
         )
 
@@ -70,8 +67,8 @@ class MomentKind(Kind):
         is_instant = self.zoned & (moments.year != NONE) & ~np.isnan(moments.offset)
         stamp = moments.days * DAY + np.maximum(seconds, 0) - np.where(is_instant, moments.offset, 0)
         number = np.where(moments.year != NONE, stamp, np.where(seconds != NONE, seconds, np.nan))
-        levels = self._levels(moments)
-        core = levels.pop("core")
+        core = pl.Series(self._core(moments)).cast(pl.String)
+        levels = self._details(moments)
         if is_instant.any():
             core = ("@" + pl.Series(stamp).cast(pl.Int64).cast(pl.String)).zip_with(pl.Series(is_instant), core)
             levels = {name: np.where(is_instant, NONE, level) for name, level in levels.items()}
@@ -95,12 +92,15 @@ class MomentKind(Kind):
             parsed["zone"] = _zones(moments).set(pl.Series(is_instant | ~moments.possible), None)
         if has_remark.any():
             parsed["remark"] = shaped.words(lambda shape: shape.remark)
+        if self.serials:
+            parsed["awkward"] = parsed["awkward"] | texts.str.contains(SERIAL).to_numpy()
         if self.years_as_dates:
             new_year = (moments.month == 1) & (moments.day == 1) & (seconds <= 0)
             parsed["suspect"] = pl.Series([None, FIRST_OF_JANUARY]).gather(new_year.astype(np.int8))
         return pl.DataFrame(parsed)
 
     def rewrite(self, texts: pl.Series, order: Order, *, european: Bools) -> pl.Series:
+        texts = written_out(texts) if self.serials else texts
         moments = self._read(texts, european)
         by_digits = moments.shaped.flags(lambda shape: "first" in shape.spans)
         other_order = by_digits if order == "tie" else moments.convention == (-1 if order == "european" else 1)
@@ -132,11 +132,14 @@ class MomentKind(Kind):
         return micros.set(pl.Series(~fits), None).cast(pl.Datetime("us", "UTC" if zoned.any() else None))
 
     def _read(self, texts: pl.Series, european: bool | Bools) -> Moments:
+        texts = written_out(texts) if self.serials else texts
         return Moments.of(ShapedTexts.of(texts), day_first=european, earliest=self.earliest)
 
     @abstractmethod
-    def _levels(self, moments: Moments) -> dict[str, pl.Series | Ints]:
-        """The `core`, and the numbers that are the details."""
+    def _core(self, moments: Moments) -> Ints: ...
+
+    @abstractmethod
+    def _details(self, moments: Moments) -> dict[str, Ints]: ...
 
     def _stand_ins(self, moments: Moments, whole: Ints, has_remark: Bools) -> Bools:
         return np.isin(whole, _DEFAULT_DATES) & (moments.seconds <= 0)
@@ -151,12 +154,14 @@ class DateKind(MomentKind):
 
     @classmethod
     def fits(cls, sample: TextSample) -> bool:
-        return _has_moments(sample)
+        return has_moments(sample)
 
-    def _levels(self, moments: Moments) -> dict[str, pl.Series | Ints]:
+    def _core(self, moments: Moments) -> Ints:
         without_year = -(moments.month * 100 + moments.day) * (moments.day != NONE)
+        return np.where(moments.year != NONE, moments.year, without_year)
+
+    def _details(self, moments: Moments) -> dict[str, Ints]:
         return {
-            "core": pl.Series(np.where(moments.year != NONE, moments.year, without_year)).cast(pl.String),
             "month": moments.month,
             "day": moments.day,
             "seconds": np.where((moments.seconds > 0) | (moments.month == NONE), moments.seconds, NONE),
@@ -172,15 +177,17 @@ class TimeKind(MomentKind):
 
     @classmethod
     def fits(cls, sample: TextSample) -> bool:
-        return _has_moments(sample) and 2 * sample.share(_sampled(sample).seconds > 0) > sample.share(
-            _sampled(sample).possible
-        )
+        if not has_moments(sample):
+            return False
+        moments, _ = sampled_moments(sample)
+        return 2 * sample.share(moments.seconds > 0) > sample.share(moments.possible)
 
-    def _levels(self, moments: Moments) -> dict[str, pl.Series | Ints]:
-        """A date without a time has the core -1."""
+    def _core(self, moments: Moments) -> Ints:
+        return moments.seconds
+
+    def _details(self, moments: Moments) -> dict[str, Ints]:
         weekday = moments.shaped.numbers(lambda shape: shape.weekday or NONE)
         return {
-            "core": pl.Series(moments.seconds).cast(pl.String),
             "date": np.where(moments.month != NONE, moments.month * 100 + np.maximum(moments.day, 0), NONE),
             "year": moments.year,
             "weekday": np.where(moments.day == NONE, weekday, NONE),
@@ -189,34 +196,6 @@ class TimeKind(MomentKind):
     def _stand_ins(self, moments: Moments, whole: Ints, has_remark: Bools) -> Bools:
         """A remark in the place of the time is one, too."""
         return super()._stand_ins(moments, whole, has_remark) | (has_remark & (moments.seconds == NONE))
-
-
-@lru_cache(maxsize=1)
-def _sampled(sample: TextSample) -> Moments:
-    return Moments.of(ShapedTexts.of(sample.distinct), day_first=False, earliest=_POSIX_EARLIEST)
-
-
-def _has_moments(sample: TextSample) -> bool:
-    """Most texts must be moments, and many more than a year. Bare digits must nearly all be dates."""
-    if sample.are_plain_numbers:
-        return (
-            len("YYYYMMDD") in map(len, sample.counts)
-            and not sample.has(".")
-            and sample.share(_COMPACT) > PARAMETERS.nearly_all
-        )
-    if not sample.has(string.digits) or sample.share(f"{_PERHAPS}|{_COMPACT}") < 1 - PARAMETERS.most:
-        return False
-    moments = _sampled(sample)
-    dotted_version = moments.shaped.flags(lambda shape: shape.part("date") in ("9.9.99", "9.99.99"))
-    plain = (
-        moments.possible
-        & ~dotted_version
-        & ~moments.shaped.flags(lambda shape: shape.remark and "clock" not in shape.spans)
-    )
-    telling = (moments.seconds != NONE) | ((moments.year != NONE) & (moments.month != NONE))
-    if sample.share(plain & telling) < 1 - PARAMETERS.most:
-        return False
-    return sample.share(plain | (moments.found & telling & ~dotted_version)) >= PARAMETERS.most
 
 
 def _given(level: Ints, possible: Bools) -> pl.Series:

@@ -44,7 +44,7 @@ def list_items(texts: pl.Series, *, commas: bool = True) -> pl.DataFrame:
     """Each text's `row` beside each `item` of it, as written. Commas yield to other separators."""
     inner = TEXT.str.replace(r"(?s)^\s*\[(.*)\]\s*$", "${1}")
     by_others = inner.str.contains(r"[;|\n]") | (not commas)
-    parts = pl.when(by_others).then(inner.str.extract_all(r"[^;|\n]+"))
-    parts = parts.otherwise(inner.str.extract_all(r'\s*"[^"]*"|[^,]+'))
+    by_commas = inner.str.extract_all(r'\s*"[^"]*"|[^,]+')
+    parts = pl.when(by_others).then(inner.str.extract_all(r"[^;|\n]+")).otherwise(by_commas)
     items = texts.to_frame("text").select(item=parts).with_row_index("row").explode("item")
     return items.with_columns(pl.col("item").str.strip_chars(" \t\r\"'")).filter(pl.col("item") != "")

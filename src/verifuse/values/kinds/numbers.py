@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Bools, Floats
-from verifuse.values.amounts import DIGIT_RUN, split_amounts
+from verifuse.values.amounts.converting import are_fractions, in_unit
+from verifuse.values.amounts.splitting import DIGIT_RUN, split_amounts
 from verifuse.values.kinds.base import PLAIN_NUMBER, Kind, Order, TextSample, Variation
 from verifuse.values.letters import TEXT
 from verifuse.values.parameters import PARAMETERS
 from verifuse.values.rounding import DIGITS
-from verifuse.values.units import Conversion, conversion
 
 ZEROS = Variation("zeros")
 """Zeros after the last decimal, which tell the version 3.10 from 3.1."""
@@ -20,9 +20,6 @@ ZEROS = Variation("zeros")
 _NEAR_THE_START = "^[^0-9a-zA-Z]*(?:[A-Za-z]{1,3}[^0-9a-zA-Z]+|[A-Z]{3})?[0-9０-９]"
 _CONVERTED_DIGITS = 6
 """A converted amount is written with this many significant digits, unless the original has more."""
-_FACTOR_DIGITS = 11
-"""Beyond these, a converted amount shows the rounding of its factor."""
-_MOST_UNITS = 50
 
 _AFTER_POINT = (TEXT.str.len_bytes() - TEXT.str.find(".", literal=True) - 1).cast(pl.Int8)
 _PLAIN_PARSE = (
@@ -49,6 +46,8 @@ class NumberKind(Kind):
     currency: str | None = None
     gap: str = " "
     """What stands between a number and the unit."""
+    fractions: bool = False
+    """Whether a bare number is a fraction in a column of percentages, as a workbook stores them."""
     largest: float = 0.0
     """The size of the largest number in the sample that is not all nines."""
 
@@ -64,7 +63,7 @@ class NumberKind(Kind):
         if sample.share(amounts["number"].is_not_null()) < PARAMETERS.most:
             return False
         # In `12 Broadway` and `7 Kingsway`, the words are no units of one another.
-        comparable = cls(sample.commonest(amounts["unit"]))._converted(amounts)
+        comparable = in_unit(amounts, sample.commonest(amounts["unit"]))
         return sample.share(comparable["amount"].is_not_null() & comparable["foreign"].is_null()) >= PARAMETERS.most
 
     @classmethod
@@ -74,17 +73,23 @@ class NumberKind(Kind):
         amounts = split_amounts(sample.distinct, decimal_comma=False)
         unit = sample.commonest(amounts["unit"])
         gap = sample.commonest(sample.distinct.str.extract(r"[0-9]( ?)[^0-9\s]+$")) or ""
-        return cls(unit, sample.commonest(amounts["currency"]), gap, _largest(amounts["number"].to_numpy()))
+        return cls(
+            unit,
+            sample.commonest(amounts["currency"]),
+            gap,
+            are_fractions(amounts),
+            _largest(amounts["number"].to_numpy()),
+        )
 
     def parse(self, texts: pl.Series, *, european: bool = False) -> pl.DataFrame:
         """Also `amount` and `unit`: the number in whatever currency or unit that does not convert; and `decimals`."""
-        if not european and texts.str.contains(PLAIN_NUMBER).all():
+        if not european and not self.fractions and texts.str.contains(PLAIN_NUMBER).all():
             return self._plain(texts)
-        amounts = self._converted(split_amounts(texts, decimal_comma=european))
+        amounts = self._amounts(texts, european)
         amount = pl.col("amount")
         foreign = pl.col("foreign")
         currency = pl.col("currency")
-        is_bare = pl.col("unit").is_null() & currency.is_null()
+        is_bare = pl.col("unit").is_null() & currency.is_null() & (not self.fractions)
         is_padded = is_bare & (pl.col("decimals") > 0) & pl.col("plain").str.ends_with("0")
         in_other_currency = (currency != self.currency).fill_null(False) if self.currency else currency.is_not_null()
         parsed = amounts.select(
@@ -103,12 +108,11 @@ class NumberKind(Kind):
 
     def rewrite(self, texts: pl.Series, order: Order, *, european: Bools) -> pl.Series:
         """An amount in the other convention loses its thousands separators, so that nobody can misread it."""
-        amounts = self._converted(split_amounts(texts, decimal_comma=european)).with_columns(text=texts)
+        amounts = self._amounts(texts, european).with_columns(text=texts)
         point = "," if order == "european" else "."
         given = pl.col("plain").str.replace_all(r"^[0.]+|\.", "").str.len_bytes()
         amount = pl.col("amount")
-        rounded = pl.when(given < _CONVERTED_DIGITS).then(amount.round_sig_figs(_CONVERTED_DIGITS))
-        rounded = rounded.otherwise(amount)
+        rounded = pl.when(given < _CONVERTED_DIGITS).then(amount.round_sig_figs(_CONVERTED_DIGITS)).otherwise(amount)
         converted = self.written(rounded, pl.lit(None, pl.String), order)
         repointed = TEXT.str.replace(DIGIT_RUN, "\0").str.split_exact("\0", 1)
         digits = pl.col("plain").str.replace(".", point, literal=True)
@@ -158,35 +162,8 @@ class NumberKind(Kind):
         }
         return parsed.hstack([pl.Series(name, flag) for name, flag in flags.items()])
 
-    def _converted(self, amounts: pl.DataFrame) -> pl.DataFrame:
-        """With the `amount` in the column's unit, whether it was `converted`, and any `foreign` unit that stays."""
-        units = amounts["unit"].drop_nulls().value_counts().sort("count", "unit", descending=[True, False])["unit"]
-        ways = {unit: way for unit in units.head(_MOST_UNITS) if (way := self._conversion(unit))}
-        unit = pl.col("unit")
-        factor = unit.replace_strict(
-            {name: way.factor for name, way in ways.items()}, default=1.0, return_dtype=pl.Float64
-        )
-        offset = unit.replace_strict(
-            {name: way.offset for name, way in ways.items()}, default=0.0, return_dtype=pl.Float64
-        )
-        scaled = pl.col("number") * factor
-        shifted = pl.when(offset == 0).then(scaled).otherwise((scaled + offset).round(8))
-        converted = (factor != 1) | (offset != 0)
-        return amounts.with_columns(
-            amount=pl.when(converted).then(shifted.round_sig_figs(_FACTOR_DIGITS)).otherwise("number"),
-            converted=converted,
-            foreign=pl.when(~unit.is_in(list(ways))).then(unit),
-        )
-
-    def _conversion(self, unit: str) -> Conversion | None:
-        if self.unit is None:
-            return None
-        if (
-            unit.removesuffix("s") == self.unit.removesuffix("s") and min(len(unit), len(self.unit)) > 1
-        ) or unit == self.unit:
-            return Conversion(1.0)
-        same_word = len(unit) > 2 and unit.lower().removesuffix("s") == self.unit.lower().removesuffix("s")
-        return conversion(unit, self.unit) or (Conversion(1.0) if same_word else None)
+    def _amounts(self, texts: pl.Series, european: bool | Bools) -> pl.DataFrame:
+        return in_unit(split_amounts(texts, decimal_comma=european), self.unit, fractions=self.fractions)
 
     def _are_nines(self, numbers: Floats) -> Bools:
         """9999 or -999 stands in for a number where it lies far outside the others."""

@@ -125,5 +125,5 @@ def _persons(words: pl.DataFrame, size: int) -> pl.DataFrame:
     listed = persons.filter(clear.all().over("row") & (pl.col("name").n_unique().over("row") > 1))
     # `Byron, Ada, Turing, Alan` is as plain to a reader as `Byron, Ada`.
     run_together = persons.filter(length > 2, length != pl.col("turned") + 1)["row"]
-    awkward = pl.int_range(size, dtype=run_together.dtype, eager=True).is_in(run_together.implode())
+    awkward = pl.int_range(size, dtype=pl.UInt32, eager=True).is_in(run_together.implode())
     return pl.DataFrame({"persons": joined_sets(listed["row"], listed["name"], size), "awkward": awkward})

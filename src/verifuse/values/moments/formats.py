@@ -1,10 +1,9 @@
 """A column's one format for dates and times, and writing moments in it."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -14,10 +13,18 @@ from verifuse.inference.arrays import Bools, Ints
 from verifuse.values.kinds.base import Order
 from verifuse.values.moments.fields import NONE, Moments
 from verifuse.values.moments.names import month_names
-from verifuse.values.moments.shapes import MOST_SHAPES, MomentShape
+from verifuse.values.moments.shapes import MomentShape
+from verifuse.values.moments.templates import (
+    PLAIN_CLOCK,
+    clock_template,
+    date_template,
+    half_words,
+    joint_template,
+    month_width,
+    padding,
+)
 
 ISO_DATE = "{year}-{month}-{day}"
-PLAIN_CLOCK = "{hour}:{minute}"
 
 
 @dataclass(frozen=True)
@@ -44,25 +51,25 @@ class MomentFormat:
         by_shape = np.bincount(shaped.shape, weights, len(shaped.shapes))
 
         def usual(trait: Callable[[MomentShape], str], default: str, among: Bools | bool = True) -> str:
-            totals: dict[str, float] = Counter()
+            totals = defaultdict[str, float](float)
             for shape, weight in zip(shaped.shapes, by_shape * among, strict=True):
                 if weight and trait(shape):
                     totals[trait(shape)] += weight
             return min(totals, key=lambda each: (-totals[each], each != default, each), default=default)
 
-        date = usual(_date, ISO_DATE)
-        clock = usual(_clock, PLAIN_CLOCK)
-        has_date = np.array([_date(shape) == date for shape in shaped.shapes], dtype=bool)
-        has_clock = np.array([_clock(shape) == clock for shape in shaped.shapes], dtype=bool)
+        date = usual(date_template, ISO_DATE)
+        clock = usual(clock_template, PLAIN_CLOCK)
+        has_date = np.array([date_template(shape) == date for shape in shaped.shapes], dtype=bool)
+        has_clock = np.array([clock_template(shape) == clock for shape in shaped.shapes], dtype=bool)
         on_calendar = _is_padded(moments, "date", weights * has_date[shaped.shape], default="{name}" not in date)
         on_clock = _is_padded(moments, "clock", weights * has_clock[shaped.shape], default="{half}" not in clock)
         return cls(
             date=date,
             clock=clock,
-            both=usual(_both, "{date} {clock}", has_date | ~has_date.any()),
-            halves=_halves(usual(lambda shape: shape.part("half"), "AM", has_clock)),
+            both=usual(joint_template, "{date} {clock}", has_date | ~has_date.any()),
+            halves=half_words(usual(lambda shape: shape.part("half"), "AM", has_clock)),
             language=usual(lambda shape: shape.month.language if shape.month else "", "en", has_date),
-            width=usual(_width, "abbreviated", has_date),
+            width=usual(month_width, "abbreviated", has_date),
             padded=frozenset(["date"] * on_calendar + ["clock"] * on_clock),
             timed=bool(2 * weights[moments.seconds != NONE].sum() > weights.sum()),
         )
@@ -82,15 +89,19 @@ class MomentFormat:
         if not self.timed:
             follows &= (moments.seconds != 0) | (moments.year == NONE)
         for whole in ("date", "clock"):
-            with_zero, without = _padding(moments, whole)
+            with_zero, without = padding(moments, whole)
             follows &= ~(without if whole in self.padded else with_zero)
         return follows
 
     def _fits(self, shape: MomentShape) -> bool:
         """Many names of months are those of several languages, so only English is told from the others."""
-        parts = [(_date(shape), self.date), (_clock(shape), self.clock), (_both(shape), self.both)]
-        if shape.month and _date(shape) and self.language == "en":
-            parts += [(shape.month.language, "en"), (_width(shape), self.width)]
+        parts = [
+            (date_template(shape), self.date),
+            (clock_template(shape), self.clock),
+            (joint_template(shape), self.both),
+        ]
+        if shape.month and date_template(shape) and self.language == "en":
+            parts += [(shape.month.language, "en"), (month_width(shape), self.width)]
         same_half = shape.part("half") in ("", *self.halves)
         return same_half and all(own in ("", usual) for own, usual in parts)
 
@@ -124,8 +135,8 @@ class MomentFormat:
                 "midnight": is_midnight,
             }
         ).with_columns(fraction=pl.lit("") if moments.fraction is None else moments.fraction)
-        date = pl.when("whole").then(ordered._date(ordered.date))
-        date = date.when("misleads").then(ordered._date("{day} {name}")).when(pl.col("given") != "").then("given")
+        partial = pl.when("misleads").then(ordered._date("{day} {name}")).when(pl.col("given") != "").then("given")
+        date = pl.when("whole").then(ordered._date(ordered.date)).otherwise(partial)
         needless = pl.col("midnight") & (pl.col("fraction") == "") & (not self.timed)
         clock = pl.when((pl.col("seconds") != NONE) & ~needless).then(self._clock() + pl.col("zone"))
         moment = pl.coalesce(_filled(self.both, date=date, clock=clock), date, clock)
@@ -169,58 +180,6 @@ def _two_digits(number: pl.Expr) -> pl.Expr:
     return number.cast(pl.String).str.zfill(2)
 
 
-def _padding(moments: Moments, whole: str) -> tuple[Bools, Bools]:
-    """The texts that have a leading zero in their whole `date` or their `clock`, and those that could have one."""
-    shaped = moments.shaped
-    names = ("hour",) if whole == "clock" else ("month", "day", "first", "other")
-    counts = shaped.flags(_date if whole == "date" else _clock)
-    with_zero = np.logical_or.reduce([shaped.begins_with_zero(name) for name in names])
-    without = shaped.flags(lambda shape: any(len(shape.part(name)) == 1 for name in names))
-    return with_zero & counts, without & counts
-
-
 def _is_padded(moments: Moments, whole: str, weights: Ints, *, default: bool) -> bool:
-    with_zero, without = (weights[flags].sum() for flags in _padding(moments, whole))
+    with_zero, without = (weights[flags].sum() for flags in padding(moments, whole))
     return bool(with_zero > without) if with_zero != without else default
-
-
-def _width(shape: MomentShape) -> str:
-    """May is both."""
-    if shape.month is None or shape.month.number == 5:
-        return ""
-    return "wide" if shape.month.wide else "abbreviated"
-
-
-@lru_cache(maxsize=MOST_SHAPES)
-def _date(shape: MomentShape) -> str:
-    """The template of a whole date, without the ending of an ordinal; empty for a part of one."""
-    is_whole = "year" in shape.spans and ("day" in shape.spans or "first" in shape.spans)
-    return re.sub(r"(?i)(?<=\{day\})(?:st|nd|rd|th|er)|'", "", shape.template("date")) if is_whole else ""
-
-
-@lru_cache(maxsize=MOST_SHAPES)
-def _clock(shape: MomentShape) -> str:
-    """The template of a time of day. One such as `6 pm` or `14h30` counts as the usual one with a colon."""
-    template = shape.template("clock").replace("{fraction}", "")
-    if not template or PLAIN_CLOCK in template:
-        return template
-    return PLAIN_CLOCK + " {half}" * ("half" in shape.spans)
-
-
-@lru_cache(maxsize=MOST_SHAPES)
-def _both(shape: MomentShape) -> str:
-    if "date" not in shape.spans or "clock" not in shape.spans:
-        return ""
-    date = shape.spans["date"]
-    clock = shape.spans["clock"][0], shape.spans.get("zone", shape.spans["clock"])[1]
-    between = shape.text[min(date[1], clock[1]) : max(date[0], clock[0])]
-    between = between if between in ("T", " ", ", ", " - ", " at ") else " "
-    return f"{{date}}{between}{{clock}}" if date < clock else f"{{clock}}{between}{{date}}"
-
-
-def _halves(word: str) -> tuple[str, str]:
-    """Both halves of the day, written as one of them is."""
-    if word[0].lower() not in "ap":
-        return "AM", "PM"
-    morning, afternoon = ("A", "P") if word[0].isupper() else ("a", "p")
-    return morning + word[1:], afternoon + word[1:]

@@ -1,0 +1,1 @@
+"""Amounts: taking their texts apart, and bringing them into one unit."""
