@@ -24,6 +24,11 @@ ONCE = {
     "who is who": ("John Smith; Mary Jones", "John Jones; Mary Smith", ["A. Ball", "A. Bell", "A. Bill", "A. Boll"]),
     "whose initial": ("J. Smith; K. Lee", "K. Smith; J. Lee", ["A. Ball", "A. Bell", "A. Bill", "A. Boll"]),
     "family name": ("James Martin", "Martin James", ["A. Ball", "A. Bell", "A. Bill", "A. Boll"]),
+    "order of initials": ("J. P. Hale", "P. J. Hale", ["A. Ball", "A. Bell", "A. Bill", "A. Boll"]),
+    "minus beside plus": ("-", "+", ["+", "-", "+", "-"]),
+    "decade": ("1990s", "1990", ["1980s", "1970s", "1980s", "1960s"]),
+    "case of a path": ("https://x.org/Ab", "https://x.org/ab", [f"https://x.org/{page}" for page in "cdef"]),
+    "long duration": ("37:30", "8:00", ["7:45", "8:15", "9:00", "6:30"]),
     "seat": ("10C", "50F", ["12A", "14C", "3F", "7C"]),
     "area code": ("+49 30 1234567", "+49 40 1234567", [f"+49 30 765432{n}" for n in range(4)]),
 }

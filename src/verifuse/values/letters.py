@@ -40,11 +40,11 @@ def found(texts: pl.Series, pattern: str) -> pl.Series:
     return matches.scatter(rows, texts[rows].str.extract_all(pattern).list.join(" ")) if len(rows) else matches
 
 
-def joined_sets(rows: pl.Series, members: pl.Series, size: int, separator: str = "|") -> pl.Series:
+def joined_sets(rows: pl.Series, members: pl.Series, size: int) -> pl.Series:
     """For each row below `size`, its distinct members in sorted order; null for none."""
     pairs = pl.DataFrame({"row": rows, "member": members}).drop_nulls().unique().sort("member")
     sets = pairs.group_by("row").agg("member")
-    return blank(size).scatter(sets["row"], sets["member"].list.join(separator)) if sets.height else blank(size)
+    return blank(size).scatter(sets["row"], sets["member"].list.join("|")) if sets.height else blank(size)
 
 
 def blank(size: int) -> pl.Series:

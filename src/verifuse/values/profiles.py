@@ -30,8 +30,8 @@ class ColumnProfile:
     """Whether the user named the kind."""
     assumed: int = 0
     """The convention that the user named with it: 1 for the European one, -1 for the other."""
-    has_places: bool = False
-    """Whether it holds short codes in capitals, among which `NA` is a place and no marker."""
+    literal: tuple[str, ...] = ()
+    """Markers that are values here: `NA` among codes such as `DE`, and `-` beside `+`."""
     frequent: tuple[str, ...] = ()
     """Texts that are so common that they may be a system's default."""
 
@@ -49,8 +49,8 @@ class ColumnProfile:
         if self.kind == "exact":
             return parsed.with_columns(standing=(parsed["core"] == "").cast(pl.Int8) * int(Standing.MISSING))
         standing = standings(texts)
-        if self.has_places:
-            standing[(texts == "NA").to_numpy()] = Standing.VALUE
+        if self.literal:
+            standing[texts.is_in(self.literal).to_numpy()] = Standing.VALUE
         if "stand_in" in parsed.columns:
             standing = np.maximum(standing, parsed.drop_in_place("stand_in").to_numpy())
         if parsed["core"].has_nulls():
@@ -107,10 +107,8 @@ def infer(texts: pl.Series, kind: str | None = None, *, strict: bool = False) ->
         found = found.without(np.flatnonzero(standing))
     inferred = (each for each in KINDS.values() if not (strict and each.name in _LOOSE_KINDS) and each.fits(found))
     parser = (KINDS[kind] if kind else next(inferred)).learned(found)
-    has_places = bool(standing.any()) and found.share("^[A-Z]{2,3}$") > PARAMETERS.most
-    return ColumnProfile(
-        parser, strict, kind is not None, assumed, has_places, () if strict else _frequent(found.counts)
-    )
+    literal = _literal(found) if standing.any() else ()
+    return ColumnProfile(parser, strict, kind is not None, assumed, literal, () if strict else _frequent(found.counts))
 
 
 def _stated(text: str) -> tuple[str, int]:
@@ -122,6 +120,11 @@ def _stated(text: str) -> tuple[str, int]:
     named = [f"{kind}:{each}" for each in KINDS[kind].conventions or ()]
     one_of("kind", text, (kind, *named))
     return kind, 2 * named.index(text) - 1
+
+
+def _literal(values: TextSample) -> tuple[str, ...]:
+    fits = {"NA": values.share("^[A-Z]{2,3}$") > PARAMETERS.most, "-": "+" in values.counts}
+    return tuple(marker for marker, is_value in fits.items() if is_value)
 
 
 def _frequent(counts: Counter[str]) -> tuple[str, ...]:

@@ -83,7 +83,7 @@ class MomentKind(Kind):
             **{name: _given(level, moments.possible) for name, level in levels.items()},
             "number": pl.Series(np.where(moments.possible, number, np.nan), nan_to_null=True),
             "awkward": has_remark | ~self.format.followed_by(moments),
-            "stand_in": (moments.found & ~moments.possible) | self._stand_ins(moments, whole, has_remark),
+            "stand_in": (~moments.possible & (moments.day != NONE)) | self._stand_ins(moments, whole, has_remark),
             "convention": (moments.convention * moments.possible).astype(np.int8),
             "ambiguous": moments.ambiguous,
             "hint": shaped.flags(lambda shape: shape.part("sign") == "."),  # hardly anyone writes 12.25.2024

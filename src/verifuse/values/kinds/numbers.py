@@ -185,6 +185,8 @@ def _largest(numbers: Floats) -> float:
 
 
 def _are_codes(sample: TextSample) -> bool:
-    """Seats and sizes such as `12C` and `34F` end in several letters, which are no units."""
+    """Seats and sizes such as `12C` and `34F` end in several letters, which are no units. Nor is the s of `1990s`."""
+    if sample.share("^[12][0-9]{2}0s$") >= PARAMETERS.some:
+        return True
     letters = sample.distinct.str.extract("^[0-9]+([A-Z])$")
     return letters.drop_nulls().n_unique() > 1

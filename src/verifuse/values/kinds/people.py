@@ -78,12 +78,12 @@ def _any_names(lower: pl.Series) -> pl.DataFrame:
     names = lower.to_frame("text").select(bare).to_series()
     words = _words(names)
     full = words.filter("full")
-    initials = words.filter(~pl.col("full"))
+    runs = names.str.extract_all(r"\b[a-z](?: [a-z])*\b").to_frame("run").with_row_index("row").explode("run")
     size = len(names)
     parsed = {
         "core": joined_sets(full["row"], full["word"], size),
         "order": _order(names),
-        "initials": joined_sets(initials["row"], initials["word"], size, ""),
+        "initials": joined_sets(runs["row"], runs["run"], size),
         "titles": found(lower, titles),
         "roles": found(lower, roles),
     }

@@ -14,7 +14,7 @@ _WORD = r"(?:(?:^| )[-.][0-9]+|[0-9]+(?:[.,:/][0-9]+)+|[^\p{P}\s]|[#%@*])+"
 """Signs stay where they tell values apart: 1.5, -3, C++, A*."""
 _ADDRESS = r"[^ ]@[^ ]|://|^[^ ]+[^ .]\.[a-z]{2,}(?:/[^ ]*)?$"
 """An email, a URL, a host or a file name, in which every sign counts."""
-_CODE = r"^[^ @]*(?:[0-9]|[a-z][A-Z])[^ @]*$"
+_CODE = r"^[^ @]*(?:[0-9]|[a-z][A-Z]|://.+/.)[^ @]*$"
 _CAPITALIZED = r"^[A-Z][a-z]+(?:[A-Z][a-z]{2,})?[^A-Za-z]*$"
 
 
