@@ -1,6 +1,6 @@
 """Deciding cells: from rows of claims to one value a cell, under the user's rules.
 
-`rows`, `encoding` and `claims` code the input. `joint` is the default method: it fits the sources' `accuracy`, adds
-people's `feedback` and the user's `policies`, and applies the `rules`. `baselines` has the published methods.
-`outcome` and `evidence` turn verdicts into tables.
+`rows`, `indexing`, `profiling` and `encoding` turn the input into `claims`. `joint` is the default method, and lists
+its steps in order; docs/methods/cells.md has their formulas. `baselines` has the published methods. `outcome`,
+`estimate` and `evidence` turn verdicts into tables.
 """

@@ -83,17 +83,17 @@ def _fit(sample: CellSample, known: SourceKnowledge) -> tuple[SourceModel, Value
     if share > 1 - PARAMETERS.negligible:
         fits, links = fit_correlated(sample, test, known)
         return SourceModel(ErrorModel(fit.model, fits, 1.0, 1.0), links), fit.prior
+    is_copier = fit.links.groups() > 0
     # Twins that the fit takes to be right might as well be copies.
     twins = suspected.where(suspected.strength > PARAMETERS.twins)
-    has_twins = float((fit.links.groups()[twins.left] == 0).any())
+    doubt = float(not is_copier[twins.left].all())
     votes = sample.votes.sum(axis=0)
-    copied = votes[fit.links.groups() > 0].sum() / max(votes.sum(), 1)
+    copied = votes[is_copier].sum() / max(votes.sum(), 1)
     share = max(share, correlation.PARAMETERS.prior * copied)  # where some copy, others may share sources unseen
-    if share < PARAMETERS.negligible:
-        return SourceModel(ErrorModel(fit.model, doubt=has_twins), fit.links), fit.prior
-    return SourceModel(
-        ErrorModel(fit.model, [with_stated_standing(fit, known)], share, has_twins), fit.links
-    ), fit.prior
+    model = ErrorModel(fit.model, doubt=doubt)
+    if share >= PARAMETERS.negligible:
+        model = replace(model, correlated=[with_stated_standing(fit, known)], correlated_share=share)
+    return SourceModel(model, fit.links), fit.prior
 
 
 def _prepared(claims: Claims, links: CopyLinks, prior: ValuePrior, counts: ColumnCounts | None) -> Claims:

@@ -73,7 +73,8 @@ class Belief(CandidateValues):
     def revised(self, news: pl.DataFrame) -> Self:
         """With other options (`item`, `value`, `score`) for some items. The value -1 stands for the rest."""
         news = news.select(pl.col("item").cast(pl.Int64), pl.col("value").cast(pl.Int32), "score")
-        rest, none = self.rest.copy(), news.filter(pl.col("value") < 0)
+        none = news.filter(pl.col("value") < 0)
+        rest = self.rest.copy()
         rest[news["item"].to_numpy()] = -np.inf
         rest[none["item"].to_numpy()] = none["score"].to_numpy()
         kept = self.frame().filter(~pl.col("item").is_in(news["item"].implode()))

@@ -14,28 +14,14 @@ from verifuse import values
 from verifuse.errors import VerifuseError
 from verifuse.fusion.claims import ClaimColumn, Claims, Voters
 from verifuse.fusion.indexing import IndexedRows, index_rows
+from verifuse.fusion.profiling import ColumnReading, profile_columns
 from verifuse.fusion.recency import freshness
 from verifuse.fusion.rows import Layout, Rows
-from verifuse.fusion.variants import fold
-from verifuse.inference.arrays import Ints, run_starts
+from verifuse.inference.arrays import Ints
 from verifuse.inference.encoding import encode
 from verifuse.inference.partitions import Partitions, add_up, map_in_threads
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class ColumnReading:
-    """How a pipeline wants one column read."""
-
-    kind: str | None = None
-    """None to infer it."""
-    strict: bool = False
-    """Whether values agree only where they are plainly equal."""
-    complete: bool = True
-    """Whether a value that leaves out a detail may take it from its key's other claims."""
-    beside: Sequence[str] = ()
-    """If given, a value is read beside the rows that agree on these columns, and not beside its key's."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +66,7 @@ def encode_claims(
     by_field = {layout.field(name): reading for name, reading in zip(layout.columns, readings, strict=True)}
     if layout.time:
         by_field["time"] = ColumnReading(complete=False)
-    samples = [_sample_of_all(each) for each in zip(*indexed.gather(_samples, list(by_field)), strict=True)]
-    profiles = _profiles(by_field, samples, indexed.gather(_given_profiles)[0])
+    profiles, distinct = profile_columns(indexed, by_field)
     if layout.time and profiles[-1].kind not in ("date", "time", "number"):
         raise VerifuseError(f"The time column {layout.time!r} holds no dates, times or numbers. Name one that does.")
     heard = pl.concat(indexed.gather(_heard))
@@ -89,51 +74,8 @@ def encode_claims(
     del indexed
     conventions = values.settle([add_up(each) for each in zip(*parsed.gather(_convention_evidence), strict=True)])
     count = len(layout.columns)
-    distinct = _distinct(samples[:count])
-    encoding = Encoding(layout, sources, profiles[:count], conventions[:count], distinct, heard)
+    encoding = Encoding(layout, sources, profiles[:count], conventions[:count], distinct[:count], heard)
     return parsed.derive(_cast, readings, conventions), encoding
-
-
-def _samples(part: IndexedRows, fields: Sequence[str]) -> list[pl.DataFrame]:
-    """Only the keys of lowest rank are looked at, unless a column is too sparse for that."""
-    rank = part.rank[part.key]
-    enough = 2 * values.SAMPLE
-    highest = np.partition(rank, enough)[enough] if len(rank) > enough else 1
-    rows = part.frame.select(fields).with_columns(rank=rank)
-    lowest = rows.filter(rank <= highest)
-
-    def sample(name: str) -> pl.DataFrame:
-        some = lowest if lowest[name].count() >= values.SAMPLE else rows
-        return values.sample(pl.DataFrame({"rank": some["rank"], "text": some[name]}))
-
-    return list(map(sample, fields))
-
-
-def _sample_of_all(samples: Sequence[pl.DataFrame]) -> pl.Series:
-    return (samples[0] if len(samples) == 1 else values.sample(pl.concat(samples)))["text"]
-
-
-def _distinct(samples: Sequence[pl.Series]) -> list[tuple[int, int]]:
-    hashes = fold(pl.concat(samples, rechunk=True)).hash().to_numpy()
-    by_column = np.split(hashes, np.cumsum(list(map(len, samples)))[:-1])
-    return [(int(run_starts(np.sort(each)).sum()), len(each)) for each in by_column]
-
-
-def _given_profiles(part: IndexedRows) -> dict[str, values.ColumnProfile]:
-    return {name: column.profile for name, column in part.parsed.items()}
-
-
-def _profiles(
-    readings: Mapping[str, ColumnReading], samples: Sequence[pl.Series], given: Mapping[str, values.ColumnProfile]
-) -> list[values.ColumnProfile]:
-    """A column that an earlier stage has parsed keeps its profile, unless the user states a kind."""
-    profiles = []
-    for (name, reading), sample in zip(readings.items(), samples, strict=True):
-        if name in given and reading.kind is None:
-            profiles.append(given[name])
-        else:
-            profiles.append(values.infer(sample, reading.kind, strict=reading.strict))
-    return profiles
 
 
 def _heard(part: IndexedRows) -> pl.Series:

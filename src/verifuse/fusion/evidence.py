@@ -80,7 +80,8 @@ def _weights(column: ClaimColumn, weights: Floats) -> Arrays:
 
 def cells_named(lookup: Lookup, key: str | None, column: str | None) -> pl.DataFrame:
     """The cells of a key and a column, as a user types them. None stands for all."""
-    keys, columns = lookup("keys").collect(), lookup("columns").collect()
+    keys = lookup("keys").collect()
+    columns = lookup("columns").collect()
     if key is not None:
         keys = keys[locate(pl.Series([key.strip()]), keys["key"]).drop_nulls()]
         if keys.is_empty():
@@ -95,49 +96,47 @@ def cells_named(lookup: Lookup, key: str | None, column: str | None) -> pl.DataF
 
 def trace(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
     """For the wanted cells (`key`, `column`), in their order: one row for each claim, and for each unclaimed value."""
-    keys, columns = lookup("keys").with_row_index("item"), lookup("columns").with_row_index("number")
-    cells = (
-        wanted.lazy()
-        .select("key", "column")
-        .with_row_index("place")
-        .join(keys.cast({"item": pl.Int32}), on="key")
-        .join(columns.cast({"number": pl.UInt16}), on="column")
-        .join(
-            lookup("cells").select("key", "column", "confidence", "reason", decided="value"), ["key", "column"], "left"
-        )
-        .collect()
-    )
-    items, cell = cells["item"].unique().implode(), ["item", "number"]
-    counts, chosen = pl.col("value") >= 0, pl.col("chosen").fill_null(False)
-    return (
+    cells = _numbered_cells(lookup, wanted)
+    items = cells["item"].unique().implode()
+    claims = _claims(lookup, items, cells["number"].unique().to_list())
+    rows = (
         _about(lookup, "options", items)
-        .join(_claims(lookup, items, cells["number"].unique().to_list()), [*cell, "value"], "full", coalesce=True)
-        .join(cells.lazy(), cell)
+        .join(claims, ["item", "number", "value"], "full", coalesce=True)
+        .join(cells.lazy(), ["item", "number"])
         .join(lookup("names").rename({"column": "number"}), ["number", "value"], "left")
-        .with_columns(shown=pl.coalesce(pl.when(chosen).then("decided"), _usual("text"), "name").str.strip_chars())
-        .with_columns(
-            probability=pl.coalesce(pl.when(chosen).then("confidence"), pl.col("probability").cast(pl.Float64))
-        )
-        .sort(
-            "place", ~chosen, ~counts, -pl.col("probability").round(6), "shown", "who", "file", "row", nulls_last=True
-        )
-        .select(
-            "key",
-            "column",
-            value=pl.when(counts).then("shown"),
-            probability=pl.when(counts).then(pl.col("probability").fill_null(0).round(4)),
-            chosen=chosen,
-            source="who",
-            text="text",
-            file="file",
-            sheet="sheet",
-            row="row",
-            weight=pl.when(counts).then(pl.col("weight") * pl.col("share").fill_null(1)).round(3),
-            discount=pl.when(counts & pl.col("who").is_not_null()).then(pl.col("discount").fill_null(0)).round(3),
-            reason=pl.col("reason").fill_null("sources"),
-        )
-        .collect()
     )
+    is_value = pl.col("value") >= 0
+    is_chosen = pl.col("chosen").fill_null(False)
+    rows = rows.with_columns(
+        shown=pl.coalesce(pl.when(is_chosen).then("decided"), _usual("text"), "name").str.strip_chars(),
+        probability=pl.coalesce(pl.when(is_chosen).then("confidence"), pl.col("probability").cast(pl.Float64)),
+    )
+    order = "place", ~is_chosen, ~is_value, -pl.col("probability").round(6), "shown", "who", "file", "row"
+    traced = rows.sort(order, nulls_last=True).select(
+        "key",
+        "column",
+        value=pl.when(is_value).then("shown"),
+        probability=pl.when(is_value).then(pl.col("probability").fill_null(0).round(4)),
+        chosen=is_chosen,
+        source="who",
+        text="text",
+        file="file",
+        sheet="sheet",
+        row="row",
+        weight=pl.when(is_value).then(pl.col("weight") * pl.col("share").fill_null(1)).round(3),
+        discount=pl.when(is_value & pl.col("who").is_not_null()).then(pl.col("discount").fill_null(0)).round(3),
+        reason=pl.col("reason").fill_null("sources"),
+    )
+    return traced.collect()
+
+
+def _numbered_cells(lookup: Lookup, wanted: pl.DataFrame) -> pl.DataFrame:
+    """The wanted cells with their `place` among these, their `item`, their column's `number`, and what was decided."""
+    keys = lookup("keys").with_row_index("item").cast({"item": pl.Int32})
+    columns = lookup("columns").with_row_index("number").cast({"number": pl.UInt16})
+    decided = lookup("cells").select("key", "column", "confidence", "reason", decided="value")
+    cells = wanted.lazy().select("key", "column").with_row_index("place")
+    return cells.join(keys, on="key").join(columns, on="column").join(decided, ["key", "column"], "left").collect()
 
 
 def rivals(traced: pl.DataFrame) -> pl.DataFrame:

@@ -116,7 +116,8 @@ def _key_case(part: _EncodedKeys, writer: str) -> pl.DataFrame:
 def _index(part: _EncodedKeys, writer: str, keepers: pl.Series, sources: pl.Series, said: pl.DataFrame) -> IndexedRows:
     rows = part.rows
     frame = rows.frame
-    keys, key = part.keys, part.key
+    keys = part.keys
+    key = part.key
     if len(part.variants):
         usual = unified_keys(frame, writer, part.variants, keepers)
         keys, merged = encode(keys.replace(usual) if usual else keys)

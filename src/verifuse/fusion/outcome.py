@@ -77,11 +77,13 @@ def cells(
     labels: CellLabels,
 ) -> pl.DataFrame:
     """The listed cells, key by key."""
-    names, reasons = pl.Series([value.name for value in values], dtype=pl.String), pl.Series(labels.reasons)
+    names = pl.Series([value.name for value in values], dtype=pl.String)
+    reasons = pl.Series(labels.reasons)
     step = max(BATCH // len(values), 1)
 
     def batch(start: int) -> pl.DataFrame:
-        some, these = slice(start, start + step), keys.slice(start, step)
+        some = slice(start, start + step)
+        these = keys[some]
         mark = {f.name: np.stack([getattr(each, f.name)[some] for each in marks], axis=1) for f in fields(Marks)}
         key, column = np.nonzero(mark["listed"])
 
@@ -109,11 +111,11 @@ def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]
     """The cells that a rule changed, each with the value that most of its own claims gave."""
     frames: list[pl.DataFrame] = []
     for number, text in zip(labels.shown, values, strict=True):
-        verdict, ballots = decided.verdicts[number], decided.claims.columns[number].ballots
+        verdict = decided.verdicts[number]
         item = np.flatnonzero(verdict.reason >= Reason.IMPOSSIBLE)
         if frames and not len(item):
             continue
-        usual = np.append(ballots.value, -1)[ballots.best(ballots.votes.sum(axis=1))[0][item]] if len(item) else item
+        usual = _commonest(decided.claims.columns[number])[item] if len(item) else item
         changes = {
             "key": decided.claims.keys.gather(item),
             "column": pl.repeat(labels.columns[number], len(item), dtype=pl.String, eager=True),
@@ -123,6 +125,13 @@ def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]
         }
         frames.append(pl.DataFrame(changes))
     return pl.concat(frames)
+
+
+def _commonest(column: ClaimColumn) -> Ints:
+    """Each cell's value by a plain vote, or -1."""
+    ballots = column.ballots
+    option = ballots.best(ballots.votes.sum(axis=1))[0]
+    return np.append(ballots.value, -1)[option]
 
 
 def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:
@@ -136,6 +145,7 @@ def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:
         sure = np.ones(len(rows)) if claims.sure is None else claims.sure[rows]
         if labels.sure is not None:
             sure = sure * labels.sure[number, claims.voters.source[rows]]
-        astray = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
-        confidence = np.where(astray < 0, confidence * -np.expm1(astray), confidence)
+        log_all_misplaced = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
+        has_rows = log_all_misplaced < 0
+        confidence = np.where(has_rows, confidence * -np.expm1(log_all_misplaced), confidence)
     return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence).round(4)

@@ -1,4 +1,10 @@
-"""Values that speak for each other: a partial list for the full one, and a number for a near one."""
+"""Values that speak for each other: a partial list for the full one, and a number for a near one.
+
+This is the implication between values of TruthFinder (Yin, Han and Yu, 2008). With s an option's own support and t
+the support of the others, each times its similarity, the option counts as s x (1 + t / s)^b.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -9,22 +15,29 @@ from verifuse.inference.encoding import encode
 from verifuse.inference.votes import VoteMatrix
 from verifuse.values import Meanings
 
-NEIGHBOURS = 24
-"""Each option is compared with this many others, which keeps a cell with thousands of values linear."""
-NEAR = 0.1
-"""Numbers are near within this share of the range that their cell's claims span."""
-PARTIAL = 0.5
-"""How much a vote for a part of a list says for the whole."""
-BORROWED = 0.75
-"""The part of an option's support, on a log scale, that may come from others. The rest must be its own, so that
-one garbled list that holds the right one does not take all of its votes."""
+
+@dataclass(frozen=True)
+class SimilarityParameters:
+    """All but the first were chosen on the fusion sets of the benchmarks."""
+
+    neighbours: int = 24
+    """Each option is compared with this many others, which keeps a cell with thousands of values linear."""
+    near: float = 0.1
+    """Numbers are near within this share of the range that their cell's claims span."""
+    partial: float = 0.5
+    """How much a vote for a part of a list says for the whole."""
+    exponent: float = 0.75
+    """b above. It is below 1, so that one garbled list that holds the right one does not take all of its votes."""
+
+
+PARAMETERS = SimilarityParameters()
 
 
 def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_array | None:
     """Options by options: how much of the column option's support also speaks for the row option."""
     if meanings.kind in ("people", "list"):
         first, second = rival_pairs(ballots, ballots.sizes > 1)
-        weight = PARTIAL * _contains(meanings.values["core"], ballots.value[first], ballots.value[second])
+        weight = PARAMETERS.partial * _contains(meanings.values["core"], ballots.value[first], ballots.value[second])
     elif meanings.kind in ("number", "time", "date"):
         first, second = rival_pairs(ballots, ballots.sizes > 2)
         weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value], first, second)
@@ -39,14 +52,16 @@ def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_arra
 def with_similar(support: Floats, similarity: sparse.csr_array | None) -> Floats:
     if similarity is None or not similarity.nnz:
         return support
-    return support * (1 + (similarity @ support) / np.maximum(support, 1e-30)) ** BORROWED
+    return support * (1 + (similarity @ support) / np.maximum(support, 1e-30)) ** PARAMETERS.exponent
 
 
 def rival_pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
     """Pairs of options of one item, in both orders."""
-    item, options = np.append(ballots.item, np.full(NEIGHBOURS, -1)), np.flatnonzero(among[ballots.item])
-    low, high = [], []
-    for step in range(1, NEIGHBOURS + 1):
+    item = np.append(ballots.item, np.full(PARAMETERS.neighbours, -1))
+    options = np.flatnonzero(among[ballots.item])
+    low: list[Ints] = []
+    high: list[Ints] = []
+    for step in range(1, PARAMETERS.neighbours + 1):
         options = options[item[options + step] == item[options]]
         if low and not len(options):
             break
@@ -62,15 +77,19 @@ def _contains(cores: pl.Series, first: Ints, second: Ints) -> Floats:
     holds = sparse.csr_array((np.ones(len(member)), member, np.append(0, sizes.cumsum())), (len(sets), len(names)))
     larger = np.flatnonzero(sizes[first] > sizes[second])
     weight = np.zeros(len(first))
-    weight[larger] = (holds[first[larger]] * holds[second[larger]]).sum(axis=1) == sizes[second[larger]]
+    in_common = (holds[first[larger]] * holds[second[larger]]).sum(axis=1)
+    weight[larger] = in_common == sizes[second[larger]]
     return weight
 
 
 def _near(ballots: VoteMatrix, number: Floats, first: Ints, second: Ints) -> Floats:
     """Support flows only to the better attested of two numbers, so that a cluster has a leader."""
     known = ~np.isnan(number)
-    span = ballots.highest(np.where(known, number, -np.inf)) + ballots.highest(np.where(known, -number, -np.inf))
-    reach = np.maximum(NEAR * span[ballots.item[first]], 1e-300)
-    closeness = np.nan_to_num(1 - np.minimum(np.abs(number[first] - number[second]), reach) / reach)
+    largest = ballots.highest(np.where(known, number, -np.inf))
+    smallest = -ballots.highest(np.where(known, -number, -np.inf))
+    span = largest - smallest
+    reach = np.maximum(PARAMETERS.near * span[ballots.item[first]], 1e-300)
+    gap = np.abs(number[first] - number[second])
+    closeness = np.nan_to_num(1 - np.minimum(gap, reach) / reach)
     count = ballots.votes.sum(axis=1).round(9)
     return closeness * (count[first] >= count[second])

@@ -12,23 +12,25 @@ from verifuse.inference.encoding import encode
 from verifuse.inference.votes import VoteMatrix
 
 COINCIDENCE = np.log(4)
-"""What each further worker adds by typing the same value, which no list offered."""
+"""The log-odds that each further worker adds by typing the same value, which no list offered. A round figure."""
 
 
 def weigh_answers(rivals: pl.DataFrame, answers: pl.DataFrame) -> tuple[pl.DataFrame, WorkerReport]:
     """Set the `lift` of each rival (`cell`, `value`, `score`, `checked`, `typed`): the log-odds that answers add."""
     listed = _labelled(rivals, answers)
     cell, label, certain = (listed[name].to_numpy() for name in ("cell", "label", "checked"))
-    prior, checked = np.full((cell.max() + 1, label.max() + 1), 1e-9), np.full(cell.max() + 1, -1)
+    prior = np.full((cell.max() + 1, label.max() + 1), 1e-9)
     np.add.at(prior, (cell, label), np.exp(listed["score"].to_numpy()))
+    checked = np.full(len(prior), -1)
     checked[cell[certain]] = label[certain]
     votes = answers.join(listed, on=["cell", "value"])
     names, worker = encode(votes["worker"])
     said = votes["cell"].to_numpy(), votes["label"].to_numpy(), worker
     matrix = AnswerMatrix.of(VoteMatrix.cast(*said, items=len(prior), voters=len(names)), prior.shape[1], checked)
     lift, report = weigh_under_prior(replace(matrix, prior=np.log(prior)), names)
-    coincidence = COINCIDENCE * listed.select((pl.col("workers").fill_null(1) - 1) * pl.col("typed")).to_series()
-    return rivals.with_columns(lift=coincidence + (lift - lift[:, -1:])[cell, label]), report
+    against_others = lift - lift[:, -1:]
+    further_typists = listed.select((pl.col("workers").fill_null(1) - 1) * pl.col("typed")).to_series()
+    return rivals.with_columns(lift=COINCIDENCE * further_typists + against_others[cell, label]), report
 
 
 def _labelled(rivals: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

@@ -11,8 +11,9 @@ from verifuse.arguments import one_of
 from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.fusion import baselines, joint
-from verifuse.fusion.encoding import ColumnReading, encode_claims
+from verifuse.fusion.encoding import encode_claims
 from verifuse.fusion.options import FusionOptions, Resolve
+from verifuse.fusion.profiling import ColumnReading
 from verifuse.fusion.rows import Layout, Rows, arrange
 from verifuse.fusion.variants import sort_order
 from verifuse.inference.partitions import Partitions

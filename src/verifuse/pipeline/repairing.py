@@ -14,10 +14,11 @@ from verifuse.fusion import accuracy, active_learning, correction
 from verifuse.fusion.beliefs import Reason, Verdict
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.decided import Decided, Judgement
-from verifuse.fusion.encoding import ColumnReading, Encoding, encode_claims
+from verifuse.fusion.encoding import Encoding, encode_claims
 from verifuse.fusion.feedback import weigh_feedback, with_answers, with_checks
 from verifuse.fusion.options import FusionOptions
 from verifuse.fusion.outcome import DOUBTFUL, Marks
+from verifuse.fusion.profiling import ColumnReading
 from verifuse.fusion.rows import Layout, arrange
 from verifuse.fusion.rules import apply_rules, grouping
 from verifuse.inference.arrays import Bools

@@ -19,6 +19,7 @@ from verifuse.fusion.rules.coding import Rulebook
 from verifuse.inference.arrays import Floats, Ints
 
 EPSILON = 0.01
+"""The paper keeps each chance this far from 0 and 1."""
 REST = -1
 """The `rule` of a triple that no rule covers."""
 KEY = ("column", "rule", "key")
@@ -52,7 +53,8 @@ def decompose(decided: Decided, book: Rulebook) -> pl.DataFrame:
         rows = rows.with_row_index("row").with_columns(column=number, fact=pl.lit(None, pl.Int64))
         covered = np.zeros(rows.height, dtype=bool)
         for rule in book.into(number):
-            key, fact = rule.groups(values), pl.lit(rule.constant, pl.Int64)
+            key = rule.groups(values)
+            fact = pl.lit(rule.constant, pl.Int64)
             triples.append(rows.with_columns(rule=rule.number, key=key, width=len(rule.left), fact=fact))
             covered |= key.is_not_null().to_numpy()
         triples.append(rows.with_columns(rule=REST, key=claims.key.astype(np.int64), width=1).filter(~covered))
@@ -79,13 +81,14 @@ def starting_weights(triples: pl.DataFrame, sources: int) -> Floats:
 
 
 def _share(triples: pl.DataFrame, sources: int) -> Floats:
-    source, right = triples["source"].to_numpy(), triples["right"].cast(float).to_numpy()
+    source = triples["source"].to_numpy()
+    right = triples["right"].cast(float).to_numpy()
     return np.bincount(source, right, sources) / np.maximum(np.bincount(source, minlength=sources), 1)
 
 
 def _truths(triples: pl.DataFrame) -> pl.DataFrame:
     """Each key's value of highest summed log-odds (12), with its posterior (10)."""
-    chance, score, mass = pl.col("chance"), pl.col("score"), pl.col("mass")
+    chance, score, mass = map(pl.col, ("chance", "score", "mass"))
     values = triples.group_by(*KEY, "value", "fact").agg(
         pl.col("number").first(), score=(chance / (1 - chance)).log().sum().round(9), mass=chance.sum()
     )
@@ -103,7 +106,9 @@ def _truths(triples: pl.DataFrame) -> pl.DataFrame:
 
 def _compose(decided: Decided, book: Rulebook, truths: pl.DataFrame, averaged: Sequence[int]) -> Decided:
     """Algorithm 1. A left side that nobody claimed has no truth, and leaves its cell blank."""
-    items, filled, verdicts = len(decided.claims.keys), dict[str, pl.Series](), {}
+    items = len(decided.claims.keys)
+    filled: dict[str, pl.Series] = {}
+    verdicts = {}
     free = [number for number in range(len(decided.verdicts)) if number not in book.order]
     for number in [*free, *book.order]:
         keys = pl.DataFrame({"key": np.arange(items)}).with_columns(rule=REST, fact=pl.lit(None, pl.Int64))
@@ -126,9 +131,11 @@ def _compose(decided: Decided, book: Rulebook, truths: pl.DataFrame, averaged: S
 
 
 def _verdict(decided: Decided, book: Rulebook, number: int, found: pl.DataFrame, averaged: bool) -> Verdict:
-    verdict, item = decided.verdicts[number], np.arange(found.height)
-    value, rule = found["value"].to_numpy(), found["rule"].to_numpy()
-    reason = np.where((rule == REST) | (value == _codes(decided, book, number)[verdict.value]), 0, Reason.RULE + rule)
+    verdict = decided.verdicts[number]
+    item = np.arange(found.height)
+    value, rule = (found[name].to_numpy() for name in ("value", "rule"))
+    is_as_voted = value == _codes(decided, book, number)[verdict.value]
+    reason = np.where((rule == REST) | is_as_voted, Reason.SOURCES, Reason.RULE + rule)
     if number in book.values:
         verdict = verdict.spelled(item, book.values[number]["name"].extend_constant(None, 1).gather(value))
         value = book.local_codes(number, verdict)[value]
