@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import verifuse
 from verifuse import VerifuseError, runs
 from verifuse.feedback import read_feedback
 from verifuse.formats.platforms import read_answers
@@ -101,6 +102,15 @@ def test_another_commands_results_stay_unless_they_would_mislead(out):
     }
 
 
+def test_a_new_table_takes_the_findings_about_the_old_one_away(out, table):
+    rows = table("id|zip|city", "1|1|Bonn", "2|1|Bonn", "3|1|Bon")
+    verifuse.rules(rows, rule="zip -> city", out=out)
+    verifuse.match({"a": rows, "b": rows}, out=out)
+    assert {"violations.csv", "matches.csv"} <= {path.name for path in out.iterdir()}
+    verifuse.repair(rows, rule="zip -> city", out=out)
+    assert not {"violations.csv", "matches.csv", "columns.csv"} & {path.name for path in out.iterdir()}
+
+
 def test_filled_in_questions_are_kept_and_can_be_handed_back(out):
     (out / "questions.csv").write_text(filled := "task,label\n0071,cow\n")
     for inputs in ([], [out / "questions.csv"]):
@@ -166,6 +176,7 @@ def test_ctrl_c_at_any_step_leaves_one_whole_run(out, monkeypatch):
 
 KILLED = """
 import itertools, os, runpy, sys
+import verifuse
 from verifuse import runs
 steps = itertools.count()
 sys.addaudithook(lambda event, _: event == "os.rename" and next(steps) == int(sys.argv[3]) and os._exit(9))

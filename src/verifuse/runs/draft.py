@@ -19,6 +19,8 @@ KEPT = ("rules.txt",)
 """Later runs read it, so it never goes stale."""
 OF_ANY_RUN = frozenset(["report", "summary", "questions", "label-studio", "since_last_run", "lapsed"])
 """Files with these stems would pass for the latest run's, whichever command wrote them."""
+ABOUT_TABLES = frozenset(["merge", "fuse", "repair", "match", "rules"])
+"""The files of these commands would seem to describe a new table."""
 
 
 class Mark(TypedDict):
@@ -73,7 +75,9 @@ class FolderDraft:
         """Another command's files belong together, so all go if one is replaced. A table goes only for a new table."""
         writers = {Path(name).stem: mark["command"] for name, mark in self.untouched.items()}
         superseded = {command for stem, command in writers.items() if stem in written - OF_ANY_RUN}
-        if "table" not in written:
+        if "table" in written:
+            superseded |= ABOUT_TABLES
+        else:
             superseded.discard(writers.get("table", ""))
         superseded.add(self.command)
         renewed = written | OF_ANY_RUN

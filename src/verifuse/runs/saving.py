@@ -175,6 +175,8 @@ def _with_changes(result: R, draft: FolderDraft) -> R:
     name = changes.decisions(tables := result.tables())
     if name is None or f"{name}.csv" not in draft.ours:
         return result
+    if draft.untouched[f"{name}.csv"]["command"] != result.run.command:
+        return result
     changed = changes.changed(name, draft.out / f"{name}.csv", tables[name])
     if changed.is_empty():
         return _saying(result, SummaryLine(f"None of the {name} changed since the last run.", changed_since_last_run=0))

@@ -9,11 +9,11 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from verifuse import values
 from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Bools, Ints
 from verifuse.linkage.candidates import columns_of
 from verifuse.linkage.levels import Level
+from verifuse.linkage.lookup.cells import ColumnReader
 from verifuse.linkage.lookup.identifiers import IdentifierIndex
 from verifuse.linkage.lookup.index import ExactIndex
 from verifuse.linkage.lookup.parameters import LOOKUP
@@ -42,8 +42,7 @@ class LoadedMerge:
         self._entity = merge.keys.hash().rank("dense").to_numpy().astype(np.int32)
         self._copies = ExactIndex(records.named["digest"].to_numpy(), np.arange(len(records)), self._entity)
         controls = merge.controls
-        identifying = [[name] for name in controls.identifier] + ([controls.key] if controls.key else [])
-        self._identifiers = [IdentifierIndex(records, columns, self._entity) for columns in identifying]
+        self._identifiers = [IdentifierIndex(records, columns, self._entity) for columns in controls.identifiers]
         self._has_record_of = {
             name: np.bincount(self._entity, records.source == self._sources.index(name)) > 0
             for name in controls.no_duplicates
@@ -51,7 +50,10 @@ class LoadedMerge:
         self._search = None
         if merge.model is not None and merge.pairs is not None:
             columns = columns_of(records, [field.name for field in merge.model.fields])
-            self._readings = {name: (column.profile, column.conventions) for name, column in columns.items()}
+            self._readers = {
+                name: ColumnReader(records.parsed(name), column, records.source)
+                for name, column in columns.items()
+            }
             tokenized = tokenize(columns, records.source, merge.model.fields)
             self._search = EntitySearch(tokenized, self._entity, merge.pairs, merge.model)
         self.layout = lru_cache(LAYOUTS_KEPT)(self._layout)
@@ -84,12 +86,8 @@ class LoadedMerge:
         return [found.get(number, FoundRecord()) for number in range(rows.height)]
 
     def _candidates(self, search: EntitySearch, rows: pl.DataFrame, name: str | None) -> EntityCandidates:
-        """The cells are read as their column was: of its kind, and in their source's convention."""
         source = np.full(rows.height, len(self._sources) if name is None else self._sources.index(name), np.int32)
-        columns = {
-            column: values.parse(rows[column], profile=profile).meanings(source, conventions=conventions)
-            for column, (profile, conventions) in self._readings.items()
-        }
+        columns = {column: reader.read(rows[column], source) for column, reader in self._readers.items()}
         return search.search(tokenize(columns, source, search.model.fields))
 
     def _barred(self, candidates: EntityCandidates, has_values: Sequence[Bools], source: str | None) -> Bools:
