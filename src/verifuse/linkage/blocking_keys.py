@@ -99,6 +99,8 @@ def _whole_values(records: TokenizedRecords) -> Iterator[Entries]:
 def _word_ends(records: TokenizedRecords, holder: Ints) -> Iterator[Entries]:
     is_long = records.vocabulary.str.len_chars().to_numpy() >= PARAMETERS.unspaced
     entries = np.flatnonzero(is_long[records.words.indices])
-    words = records.vocabulary.gather(records.words.indices[entries])
+    if not len(entries):
+        return
+    words = records.vocabulary[records.words.indices[entries]]
     for ends in (words.str.head(PARAMETERS.unspaced // 2), words.str.tail(PARAMETERS.unspaced // 2)):
         yield holder[entries], mix(hash_texts(ends))

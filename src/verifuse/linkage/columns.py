@@ -30,7 +30,7 @@ class ColumnComparer:
         self._words = words
         self._counts = counts
         self._value_counts = counts.of(column.tokens)
-        self._lengths = column.letters.str.len_chars().to_numpy().astype(np.int32)
+        self._lengths = column.lengths
         self._value_surprisal = counts.surprisal(self._value_counts)
         self._word_totals = column.words @ words.surprisal
         self._ranks = column.field.rank(column.numbers)
@@ -66,7 +66,7 @@ class ColumnComparer:
         shared = (shared_words @ self._words.measures).T
         own_words, own_codes, _, own_numbers = (totals - shared).swapaxes(0, 1)
         by_words = shared[2] / np.sqrt(totals[0, 2] * totals[1, 2])
-        texts = self._column.letters.gather(one), self._column.letters.gather(other)
+        texts = self._column.letters[one], self._column.letters[other]
         edits = _indels(*texts)
         lengths = self._lengths[one], self._lengths[other]
         by_letters = 1 - 2 * edits / (lengths[0] + lengths[1])
@@ -74,13 +74,15 @@ class ColumnComparer:
 
         has_own_code = own_codes.any(axis=0)
         is_cut_short = (edits == np.abs(lengths[0] - lengths[1])) & ~has_own_code
-        is_cut_short[is_cut_short] = _one_begins_other(*(each.filter(is_cut_short) for each in texts))
+        if is_cut_short.any():
+            is_cut_short[is_cut_short] = _one_begins_other(*(each.filter(is_cut_short) for each in texts))
         is_typo = _one_edit_apart(*texts, (edits <= 2) & (np.maximum(*lengths) >= PARAMETERS.shortest_with_typo))
 
         one_for_one = (own_words == 1).all(axis=0) & (shared[0] > 0)
-        own = [self._words.texts.gather(number[one_for_one].astype(np.int64)) for number in own_numbers]
         is_replaced = one_for_one.copy()
-        is_replaced[one_for_one] = ~_is_same_word(*own, is_typo[one_for_one])
+        if one_for_one.any():
+            own = [self._words.texts[number[one_for_one].astype(np.int64)] for number in own_numbers]
+            is_replaced[one_for_one] = ~_is_same_word(*own, is_typo[one_for_one])
         is_contained = (own_words == 0).any(axis=0)
         grade = np.digitize(similarity, PARAMETERS.text_steps)
         conditions = {
@@ -110,7 +112,7 @@ class ColumnComparer:
         is_rounded = has_decimals & (np.abs(first - second) < PARAMETERS.rounding * np.abs(first))
         may_be_typo = np.maximum(self._lengths[one], self._lengths[other]) >= PARAMETERS.shortest_with_typo
         may_be_typo &= column.field.role != "serial"
-        is_typo = _one_edit_apart(column.letters.gather(one), column.letters.gather(other), may_be_typo)
+        is_typo = _one_edit_apart(column.letters[one], column.letters[other], may_be_typo)
         grade = np.digitize(between, PARAMETERS.number_steps)
         conditions = {
             Level.ROUNDED: is_rounded,
@@ -137,6 +139,8 @@ def _indels(one: pl.Series, other: pl.Series) -> Ints:
 
 def _one_edit_apart(one: pl.Series, other: pl.Series, possible: Bools) -> Bools:
     apart = possible.copy()
+    if not possible.any():
+        return apart
     texts = one.filter(possible).to_list(), other.filter(possible).to_list()
     apart[possible] = process.cpdist(*texts, scorer=OSA.distance, score_cutoff=1) <= 1
     return apart

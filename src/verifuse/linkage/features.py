@@ -70,7 +70,8 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
     is_any = np.ones_like(conflict)
 
     def worst(table: Floats, levels: Sequence[int], among: Ints) -> Floats:
-        return _by_level((table * np.isin(LEVELS, levels))[among], pairs.level[among]).max(axis=0, initial=0)
+        is_counted = np.bincount(levels, minlength=len(LEVELS)) > 0
+        return _by_level((table * is_counted)[among], pairs.level[among]).max(axis=0, initial=0)
 
     unlike = range(Level.DIFFERENT, Level.CODE_ADDED)
     unequal = range(Level.DIFFERENT, Level.SWAPPED)

@@ -33,10 +33,10 @@ class RowComparer:
         written = Sparse(records.words.shape, dtype=bool)
         is_code = records.is_code & (records.vocabulary.str.len_chars().to_numpy() >= SHORTEST_CODE)
         for column in (each for each in records.contents if each.field.kind == "text"):
-            codes = column.words.copy()
-            codes.data = is_code[codes.indices]
-            codes.eliminate_zeros()
-            if codes.nnz:
+            if is_code[column.words.indices].any():
+                codes = column.words.copy()
+                codes.data = is_code[codes.indices]
+                codes.eliminate_zeros()
                 written += codes[column.codes]
         self._codes = rarest_words(written, words.counts, np.flatnonzero(is_code), CODES_SOUGHT)
 
@@ -63,8 +63,9 @@ class RowComparer:
         turn, pair = np.nonzero(self._codes[:, holder] >= 0)
         code = self._codes[turn, holder[pair]]
         lacks = (self._codes[:, other[pair]] != code).all(axis=0)
-        texts = self._records.letters(other[pair[lacks]])
-        lacks[lacks] = ~texts.str.contains(self._records.vocabulary.gather(code[lacks]), literal=True).to_numpy()
+        if lacks.any():
+            texts = self._records.letters(other[pair[lacks]])
+            lacks[lacks] = ~texts.str.contains(self._records.vocabulary[code[lacks]], literal=True).to_numpy()
         rarities = np.zeros((2, CODES_SOUGHT, len(holder)), np.float32)
         rarities[lacks.astype(np.int8), turn, pair] = self._rarity[code]
         return rarities.max(axis=1)

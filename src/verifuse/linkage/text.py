@@ -36,9 +36,10 @@ def normalize(texts: pl.Series) -> pl.Series:
     is_ascii = texts.str.len_bytes() == texts.str.len_chars()
     others = (is_ascii & texts.str.contains("[^a-z]")).arg_true()
     if len(others):
-        texts.scatter(others, _words(texts.gather(others), "[a-z]", ""))
-    if len(others := (~is_ascii).arg_true()):
-        unaccented = texts.gather(others).str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
+        texts.scatter(others, _words(texts[others], "[a-z]", ""))
+    if not is_ascii.all():
+        others = (~is_ascii).arg_true()
+        unaccented = texts[others].str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
         folded = unaccented.str.normalize("NFC").str.to_lowercase().str.replace_many({"\u2019": "", "\u2212": "-"})
         texts.scatter(others, _words(folded, rf"[\pL\pM--{IDEOGRAPH}]", f"|{IDEOGRAPH}"))
     return texts

@@ -31,6 +31,7 @@ class TokenizedColumn:
     """Each record's value."""
     letters: pl.Series
     """Each value's words, without the spaces."""
+    lengths: Ints
     hashes: Hashes
     numbers: Floats
     words: Sparse
@@ -64,7 +65,7 @@ class TokenizedRecords:
 
     def letters(self, records: Ints) -> pl.Series:
         """These records' whole rows, with a space before and after each cell and none inside."""
-        cells = [pl.lit(column.letters.gather(column.codes[records])) for column in self.contents]
+        cells = [pl.lit(column.letters[column.codes[records]]) for column in self.contents]
         edge = pl.repeat("", len(records))
         return pl.select(pl.concat_str(edge, *cells, edge, separator=" ")).to_series()
 
@@ -82,26 +83,37 @@ def tokenize(columns: Mapping[str, Meanings], source: Ints, fields: Sequence[Fie
     word_hashes, word = np.unique(np.concatenate([part.word_hashes for part in parts]), return_inverse=True)
     example = np.empty(len(word_hashes), np.int64)
     example[word] = np.arange(len(word))
-    vocabulary = pl.concat((part.words for part in parts), rechunk=True).gather(example)
+    vocabulary = pl.concat((part.words for part in parts), rechunk=True)[example]
     starts = np.append(0, np.concatenate([part.word_counts for part in parts]).cumsum()).astype(np.int32)
     value_words = Sparse((np.ones(len(word), bool), word.astype(np.int32), starts), (len(texts), len(vocabulary)))
     value_words.sum_duplicates()
     letters = pl.concat((part.letters for part in parts), rechunk=True)
+    lengths = letters.str.len_chars().to_numpy().astype(np.int32)
     hashes = np.concatenate([part.hashes for part in parts])
 
     tokenized = []
-    row_words = Sparse((len(source), len(vocabulary)), dtype=bool)
+    row_values = []
     start = 1
     for field, each in zip(fields, values, strict=True):
         own = slice(start, start + len(each.texts))
         words = value_words[own]
         codes = np.where(np.diff(words.indptr)[each.codes] > 0, each.codes, np.int32(-1))
-        tokenized.append(TokenizedColumn(field, codes, letters[own], hashes[own], each.numbers, words))
+        tokenized.append(TokenizedColumn(field, codes, letters[own], lengths[own], hashes[own], each.numbers, words))
         if field.role != "serial":
-            row_words += words[codes]
+            row_values.append(np.where(codes < 0, np.int32(0), codes + np.int32(start)))
         start = own.stop
-    is_code = vocabulary.str.contains("[0-9+#]") | vocabulary.is_in(word_list("ordinals"))
+    row_words = _united(value_words, row_values or [np.zeros(len(source), np.int32)])
+    is_code = vocabulary.str.contains(f"[0-9+#]|^(?:{'|'.join(word_list('ordinals'))})$")
     return TokenizedRecords(source, tokenized, vocabulary, word_hashes, is_code.to_numpy(), row_words)
+
+
+def _united(words: Sparse, columns: Sequence[Ints]) -> Sparse:
+    """For each record, the words of its values in all these columns."""
+    cells = words[np.column_stack(columns).ravel()]
+    starts = cells.indptr[:: len(columns)].copy()
+    united = Sparse((cells.data, cells.indices, starts), (len(starts) - 1, words.shape[1]))
+    united.sum_duplicates()
+    return united
 
 
 class _DistinctValues:
@@ -117,7 +129,7 @@ class _DistinctValues:
         place = np.full(len(texts) + 1, -1, np.int32)
         place[used] = np.arange(len(used))
         self.codes = place[codes]
-        self.texts = texts.gather(used).extend_constant("", 1)
+        self.texts = texts[used].append(pl.Series([""]))
         self.numbers = np.full(len(self.texts), np.nan)
         if field.kind != "text":
             self.numbers[:-1] = column.values["number"].to_numpy()[used]
@@ -129,7 +141,7 @@ class _SplitValues:
     def __init__(self, texts: pl.Series, is_text: Bools) -> None:
         whole = texts.str.strip_suffix(".0").str.replace_all(" ", "", literal=True)
         places = np.flatnonzero(is_text)
-        spaced = whole.clone().scatter(places, normalize(texts.gather(places)))
+        spaced = whole.clone().scatter(places, normalize(texts[places]))
         self.letters = spaced.str.replace_all(" ", "", literal=True)
         self.hashes = hash_texts(self.letters)
         if len(decimals := np.flatnonzero(~is_text & whole.str.contains(r"^-?[0-9]+\.[0-9]+$").to_numpy())):

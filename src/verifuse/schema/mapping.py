@@ -98,5 +98,6 @@ def _source(stored: Mapping[str, Any]) -> SourceMapping:
 
 def _with_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Exactly these columns, with blanks for those that the frame lacks."""
-    blank = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
-    return pl.DataFrame({name: frame.get_column(name, default=blank) for name in names})
+    blank = pl.Series([None], dtype=pl.String).new_from_index(0, frame.height)
+    given = frame.to_dict()
+    return pl.DataFrame([given.get(name, blank).alias(name) for name in names])

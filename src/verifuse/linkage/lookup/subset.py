@@ -30,6 +30,7 @@ def subset(records: TokenizedRecords, rows: Ints, new: TokenizedRecords) -> Toke
             field=stored.field,
             codes=np.append(own, np.where(added.codes < 0, -1, added.codes + len(rows))),
             letters=_followed_by(stored.letters, codes % len(stored.hashes), added.letters),
+            lengths=np.append(stored.lengths[codes], added.lengths),
             hashes=np.append(stored.hashes[codes], added.hashes),
             numbers=np.append(stored.numbers[codes], added.numbers),
             words=words(stored_words, added.words),
@@ -38,7 +39,7 @@ def subset(records: TokenizedRecords, rows: Ints, new: TokenizedRecords) -> Toke
     return TokenizedRecords(
         source=np.append(records.source[rows], new.source),
         columns=list(map(column, records.columns, values, new.columns)),
-        vocabulary=_followed_by(records.vocabulary, used, new.vocabulary).gather(first),
+        vocabulary=_followed_by(records.vocabulary, used, new.vocabulary)[first],
         word_hashes=word_hashes,
         is_code=np.append(records.is_code[used], new.is_code)[first],
         words=words(_rows(records.words, rows), new.words),
@@ -55,4 +56,4 @@ def _matrix(sizes: Ints, columns: Ints, width: int) -> Sparse:
 
 
 def _followed_by(texts: pl.Series, rows: Ints, added: pl.Series) -> pl.Series:
-    return texts.gather(rows).append(added)
+    return texts[rows].append(added)

@@ -29,7 +29,9 @@ class RowLayout:
         parts = [self.mapping.apply(source, _renamed(rows, headers)) for source, headers in self.headers.items()]
         if self.outputs:
             parts.insert(0, _renamed(rows, self.outputs))
-        blank = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+        if len(parts) == 1 and not self.outputs:
+            return parts[0]
+        blank = pl.Series([None], dtype=pl.String).new_from_index(0, rows.height)
         filled = {cells.name: cells for part in reversed(parts) for cells in part if cells.count()}
         return pl.DataFrame({name: filled.get(name, blank) for name in self.mapping.columns})
 
@@ -101,7 +103,7 @@ def _copied_columns(mapping: SchemaMapping, final: SchemaMapping) -> dict[str, s
 
 
 def _renamed(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
-    return pl.DataFrame({name: rows[header] for header, name in names.items()})
+    return pl.DataFrame([rows.get_column(header).alias(name) for header, name in names.items()])
 
 
 def _shared(headers: Sequence[str], names: Collection[str], origin: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Bools, Ints
 from verifuse.linkage.candidates import columns_of
 from verifuse.linkage.levels import Level
-from verifuse.linkage.lookup.cells import ColumnReader
+from verifuse.linkage.lookup.cells import RowReader
 from verifuse.linkage.lookup.identifiers import IdentifierIndex
 from verifuse.linkage.lookup.index import ExactIndex
 from verifuse.linkage.lookup.parameters import LOOKUP
@@ -50,10 +50,7 @@ class LoadedMerge:
         self._search = None
         if merge.model is not None and merge.pairs is not None:
             columns = columns_of(records, [field.name for field in merge.model.fields])
-            self._readers = {
-                name: ColumnReader(records.parsed(name), column, records.source)
-                for name, column in columns.items()
-            }
+            self._reader = RowReader(records, columns)
             tokenized = tokenize(columns, records.source, merge.model.fields)
             self._search = EntitySearch(tokenized, self._entity, merge.pairs, merge.model)
         self.layout = lru_cache(LAYOUTS_KEPT)(self._layout)
@@ -87,8 +84,7 @@ class LoadedMerge:
 
     def _candidates(self, search: EntitySearch, rows: pl.DataFrame, name: str | None) -> EntityCandidates:
         source = np.full(rows.height, len(self._sources) if name is None else self._sources.index(name), np.int32)
-        columns = {column: reader.read(rows[column], source) for column, reader in self._readers.items()}
-        return search.search(tokenize(columns, source, search.model.fields))
+        return search.search(tokenize(self._reader.read(rows, source), source, search.model.fields))
 
     def _barred(self, candidates: EntityCandidates, has_values: Sequence[Bools], source: str | None) -> Bools:
         """The entities that have another identifier, or already have a record of a source without duplicates."""
