@@ -17,6 +17,7 @@ import pytest
 
 import verifuse
 from verifuse import VerifuseError, runs
+from verifuse.crowd.content import CONTENT
 from verifuse.feedback import read_feedback
 from verifuse.formats.platforms import read_answers
 from verifuse.phrases import SummaryLine
@@ -45,7 +46,7 @@ def result(label="cat", inputs=(), ask=True, command="aggregate"):
         expected_errors=0.5,
         labels=pl.DataFrame({"task": ["0071", "b"], "label": [label, "dog"], "confidence": [0.5, 0.99], "tie": False}),
         questions=pl.DataFrame({"task": ["0071"], "label": [None], "kind": "task", "gain": 0.5}) if ask else None,
-        evidence={"classes": pl.DataFrame({"label": [label, "dog"]})},
+        evidence={"classes": pl.DataFrame({"label": [label, "dog"]}), "content": pl.DataFrame(schema=CONTENT)},
     )
 
 
@@ -220,7 +221,8 @@ def test_a_tilde_means_the_home_folder_for_reading_as_for_writing(tmp_path, monk
     runs.save(result(), "~/out", "parquet")
     with closing(answers.connect(tmp_path / "out")) as store, store:
         store.execute("INSERT INTO people (id, token, name) VALUES (1, 'token', 'Owner')")
-        store.execute("INSERT INTO turns VALUES (1, 'q', '{}', 0, 1, ?)", [json.dumps({"task": "b", "label": "cow"})])
+        turn = "INSERT INTO turns (person, question, card, shown, answered, answer) VALUES (1, 'q', '{}', 0, 1, ?)"
+        store.execute(turn, [json.dumps({"task": "b", "label": "cow"})])
     assert [table.text("label").to_list() for table in runs.feedback(None, None, "~/out")[1]] == [["cow"]]
     assert runs.load("~/out").options == {"label": "cat"}
     runs.save(result("cow"), "~/out")
