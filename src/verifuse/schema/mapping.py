@@ -100,4 +100,4 @@ def _with_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Exactly these columns, with blanks for those that the frame lacks."""
     blank = pl.Series([None], dtype=pl.String).new_from_index(0, frame.height)
     given = frame.to_dict()
-    return pl.DataFrame([given.get(name, blank).alias(name) for name in names])
+    return pl.DataFrame([given.get(name, blank).alias(name) for name in dict.fromkeys(names)])

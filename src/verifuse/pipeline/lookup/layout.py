@@ -103,7 +103,8 @@ def _copied_columns(mapping: SchemaMapping, final: SchemaMapping) -> dict[str, s
 
 
 def _renamed(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
-    return pl.DataFrame([rows.get_column(header).alias(name) for header, name in names.items()])
+    headers = {name: header for header, name in names.items()}
+    return pl.DataFrame([rows.get_column(header).alias(name) for name, header in headers.items()])
 
 
 def _shared(headers: Sequence[str], names: Collection[str], origin: str) -> dict[str, str]:
