@@ -14,6 +14,7 @@ from verifuse.feedback.items import Items
 from verifuse.schema.relations.columns import SourceColumn
 from verifuse.schema.relations.value_maps import ValueMap
 from verifuse.tables import Table
+from verifuse.tables.names import distinct
 
 RENAME = ("source", "column", "merged")
 
@@ -50,9 +51,9 @@ def read_entries(columns: Sequence[SourceColumn], file: Table) -> Iterator[Colum
     has_inferred = file.find("inferred") is not None
     for row, (column, written) in enumerate(zip(_find_columns(columns, file), file.text("merged"), strict=True)):
         where = file.where(row)
-        merged = written or f"{column.header} ({column.source})"
+        merged = _as_header(written) or f"{column.header} ({column.source})"
         stated = _number(cells["confidence"][row], "confidence", where)
-        inferred = cells["inferred"][row] if has_inferred or stated is None else written
+        inferred = _as_header(cells["inferred"][row] if has_inferred or stated is None else written)
         confidence = min(max(stated, 0.0), 1.0) if stated is not None and merged == inferred else 1.0
         factor = _number(cells["factor"][row], "factor", where)
         if factor == 0:
@@ -102,6 +103,10 @@ def _find_columns(columns: Sequence[SourceColumn], file: Table) -> Iterator[Sour
 
 def _items(columns: Sequence[SourceColumn]) -> Items:
     return Items(pl.DataFrame([(each.source, each.header) for each in columns], ["source", "name"], orient="row"))
+
+
+def _as_header(name: str | None) -> str | None:
+    return name and distinct([name])[0]
 
 
 def _optional(file: Table, name: str) -> list[str | None]:
