@@ -51,7 +51,8 @@ def find_composites(linked: LinkedColumns) -> list[Composite]:
     found = []
     for own, other in linked.table_pairs:
         parts = linked.of_table[other]
-        rows = [_folded_row(parts, cells) for cells in zip(*(linked.cells(part, own) for part in parts), strict=True)]
+        linked_rows = zip(*(linked.cells(part, own) for part in parts), strict=True)
+        rows = [_folded_row(parts, cells) for cells in islice(linked_rows, PARAMETERS.rows)]
         for whole in (column for column in linked.of_table[own] if column in wholes):
             if composite := _composite(whole, _screened(linked.cells(whole, other), rows), linked):
                 found.append(composite)
@@ -64,7 +65,7 @@ def _folded_row(columns: Sequence[SourceColumn], cells: Sequence[str | None]) ->
 
 def _screened(wholes: Cells, rows: Sequence[Mapping[SourceColumn, str]]) -> list[SourceColumn]:
     """The columns whose cells often stand in the whole, the longest first. None do if one of them is the whole."""
-    filled = ((text.lower(), row) for text, row in zip(wholes, rows, strict=True) if text)
+    filled = ((text.lower(), row) for text, row in zip(wholes, rows, strict=False) if text)
     trial = list(islice(filled, PARAMETERS.screened_rows))
     if 2 * sum(text in row.values() for text, row in trial) > len(trial):
         return []

@@ -20,7 +20,7 @@ def supported_confidence(
     if not others or prior >= PARAMETERS.sure_match:
         return prior
     linked = [other for other in others if judge.linked.cells(column, other.table)][: PARAMETERS.partners]
-    factor = 1.0 + max((judge.agreeing_rows(column, other) for other in linked), default=0)
+    factor = 1.0 + next(filter(None, (judge.agreeing_rows(column, other) for other in linked)), 0)
     if any(_are_namesakes(column, other, judge) for other in others):
         factor *= PARAMETERS.equal_headers
     return round(prior * factor / (prior * factor + 1 - prior), 4)
