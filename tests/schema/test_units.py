@@ -145,3 +145,10 @@ def test_a_column_of_currencies_keeps_their_amounts_apart(table, currency, width
     one = table("sku|price|currency", "a|40|USD", "b|80|USD", "c|15|USD")
     other = table("sku|price|currency", f"a|38|{currency}", f"b|81|{currency}", f"d|9|{currency}")
     assert verifuse.merge([one, other], key="sku").table.width == width
+
+
+def test_points_between_thousands_are_no_factor():
+    plain = ["1250", "3400", "7800", "12900", "45100", "2050", "9990", "950"]
+    grouped = [f"{int(text):,}".replace(",", ".") for text in plain]
+    files = [pl.DataFrame({"id": list("abcdefgh"), "stock": cells}) for cells in (plain, grouped)]
+    assert verifuse.merge(files, key="id").columns["note"].count() == 0

@@ -64,6 +64,10 @@ def test_one_file_gets_one_name_for_each_country():
     }
 
 
+def test_states_are_not_taken_for_countries():
+    assert stacked(["CA", "CA", "GA", "PA", "Georgia"]) <= {"CA", "GA", "PA", "Georgia"}
+
+
 def test_a_key_is_followed_from_code_to_name(table):
     files = [table("country|gdp", "DE|4", "FR|3", "PE|1"), table("country|people", "Germany|84", "France|68")]
     assert sorted(verifuse.merge(files, key="country").table["country"]) == ["France", "Germany", "Peru"]

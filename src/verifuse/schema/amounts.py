@@ -71,6 +71,11 @@ def has_decimal_comma(texts: Iterable[str]) -> bool:
     return commas > points
 
 
+def ungrouped(text: str) -> str:
+    """Without the signs that may stand between thousands."""
+    return text if text.startswith("0") else re.sub(r"[.,'\s](\d{3})\b", r"\1", text)
+
+
 def labelled(cells: pl.Series, label: str) -> pl.Series:
     """With a unit or currency after each number that has none."""
     is_bare = cells.str.contains(r"\d\s*$") & ~cells.str.contains(r"\p{Sc}|\pL\pL") & bool(label)

@@ -24,7 +24,7 @@ def standard_maps(columns: Sequence[SourceColumn], linked: LinkedColumns) -> dic
     reference = columns[0]
     for listed in _standards(columns):
         followers = [column for column in columns if _follows(column, listed)]
-        if not followers:
+        if not followers or not _is_meant(listed, [*followers, reference]):
             continue
         standard = {**_aliases(followers, listed, linked), **listed}
         is_followed = reference in followers
@@ -69,6 +69,13 @@ def _follows(column: SourceColumn, standard: Standard) -> bool:
         return False
     counts = [count for text, count in column.sample.items() if text in standard]
     return sum(counts) >= PARAMETERS.most * sum(column.sample.values()) and 2 * len(counts) > len(column.sample)
+
+
+def _is_meant(standard: Standard, columns: Sequence[SourceColumn]) -> bool:
+    """Whether two entries are named, or one is written in two ways. `CA, GA, Georgia` are not three countries."""
+    texts = {text for column in columns for text in column.vocabulary if text in standard}
+    named = {standard[text] for text in texts if _style(text, standard[text]) == 0}
+    return len(named) > 1 or len({standard[text] for text in texts}) < len(texts)
 
 
 def _aliases(followers: Sequence[SourceColumn], standard: Standard, linked: LinkedColumns) -> Standard:

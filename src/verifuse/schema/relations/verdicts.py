@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import polars as pl
 
-from verifuse.schema.amounts import Amounts
+from verifuse.schema.amounts import Amounts, ungrouped
 from verifuse.schema.relations.agreement import AgreementCounts, equal_meanings, equal_words
 from verifuse.schema.relations.columns import LinkedColumns, SourceColumn
 from verifuse.schema.relations.currency_columns import priced_differently
@@ -62,7 +62,13 @@ class ColumnJudge:
     def factor(self, one: SourceColumn, other: SourceColumn) -> Factor | None:
         if not (one.is_numeric and other.is_numeric) or self._are_mostly_equal(one, other):
             return None
-        return find_factor(*self._linked_amounts(one, other))
+        amounts = self._linked_amounts(one, other)
+        factor = find_factor(*amounts)
+        # `1.250` beside `1250` is more likely a sign between thousands, which `values` reads, than another unit.
+        if factor and one.measure.is_bare and other.measure.is_bare:
+            regrouped = sum(ungrouped(left) == ungrouped(right) for left, right in self.linked.filled(one, other))
+            return factor if regrouped < fit(*amounts, factor.conversion).agreed else None
+        return factor
 
     def currencies_differ(self, one: SourceColumn, other: SourceColumn) -> bool:
         """By their headers and cells, or by their tables' columns of currencies, which then differ as well."""
