@@ -1,4 +1,4 @@
-"""What holds of the mapping for any tables: no cell is lost, order does not matter, and handing back changes nothing."""
+"""Of any mapping: no cell is lost, order does not matter, and handing it back changes nothing."""
 
 import random
 

@@ -15,7 +15,7 @@ from verifuse.formats.schemas import read_tables
 from verifuse.phrases import SummaryLine, count
 from verifuse.results import Result, Run
 from verifuse.schema.column_matches import ColumnMatcher
-from verifuse.schema.evidence import ColumnEvidence
+from verifuse.schema.evidence import SchemaEvidence
 from verifuse.schema.naming import name_columns
 from verifuse.schema.relations.vetting import contrary_pairs
 from verifuse.tables import Inputs, Sources, read_all
@@ -60,7 +60,7 @@ def match(
         raise VerifuseError("Matching needs two or more tables. Give another file.")
     said, known = runs.feedback(answers, read_mappings(checked), out)
     feedback = read_feedback(said, known, ["pairs"])
-    evidence = ColumnEvidence(tables, embeddings)
+    evidence = SchemaEvidence(tables, embeddings)
     matcher = ColumnMatcher(evidence.similarity, feedback, given)
     contrary = contrary_pairs(matcher, evidence.from_duplicates.judge)
     found = matcher.with_questions(matcher.decide(doubtful=contrary), ask)

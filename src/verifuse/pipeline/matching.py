@@ -18,7 +18,7 @@ from verifuse.inference.arrays import Ints
 from verifuse.runs.memo import Memo, NoMemo
 from verifuse.schema import listing
 from verifuse.schema.column_matches import ColumnMatches
-from verifuse.schema.evidence import ColumnEvidence
+from verifuse.schema.evidence import SchemaEvidence
 from verifuse.schema.learning import LearnedSchema, MatchOptions, SchemaLearner
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import resolver
@@ -101,7 +101,7 @@ class Schema:
 
 def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions, memo: Memo | None = None) -> Schema:
     """The columns under which the records are linked."""
-    evidence = (memo or NoMemo()).reuse("profiling", (), partial(ColumnEvidence, tables, options.embeddings))
+    evidence = (memo or NoMemo()).reuse("profiling", (), partial(SchemaEvidence, tables, options.embeddings))
     learner = SchemaLearner(evidence, feedback, options)
     return Schema(learner, learner.learn(evidence.from_duplicates, final=False))
 

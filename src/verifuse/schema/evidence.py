@@ -26,7 +26,7 @@ class RowEvidence:
         return [*find_composites(self.judge.linked), *known_composites(self.judge.linked, self.judge.headers)]
 
 
-class ColumnEvidence:
+class SchemaEvidence:
     """The tables may be samples of the sources. Samples by a hash of a shared value keep the most duplicates."""
 
     def __init__(self, tables: Sequence[Table], embeddings: str | None = None) -> None:

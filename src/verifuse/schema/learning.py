@@ -15,7 +15,7 @@ from verifuse.schema.columns_file import read_renames, read_value_maps
 from verifuse.schema.copying import GroupCopies, copy_group
 from verifuse.schema.corrections import ColumnCorrections, read_corrections
 from verifuse.schema.earlier import EarlierColumns
-from verifuse.schema.evidence import ColumnEvidence, RowEvidence
+from verifuse.schema.evidence import RowEvidence, SchemaEvidence
 from verifuse.schema.mapping import SchemaMapping
 from verifuse.schema.naming import NameRequest, name_groups
 from verifuse.schema.relations.columns import SourceColumn
@@ -61,7 +61,7 @@ class LearnedSchema:
 class SchemaLearner:
     """Joins the sources' evidence with what people said."""
 
-    def __init__(self, evidence: ColumnEvidence, feedback: Feedback, options: MatchOptions) -> None:
+    def __init__(self, evidence: SchemaEvidence, feedback: Feedback, options: MatchOptions) -> None:
         self.evidence = evidence
         self._tables = evidence.tables
         self._columns = evidence.columns

@@ -14,7 +14,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from verifuse.schema.relations.columns import Cells, LinkedColumns, SourceColumn
-from verifuse.schema.relations.layouts import Layout, find, layout
+from verifuse.schema.relations.layouts import PartLayout, find, layout
 from verifuse.schema.relations.parameters import PARAMETERS
 
 WORD = re.compile(r"[^\W_]")
@@ -105,19 +105,19 @@ def _composite(whole: SourceColumn, candidates: Sequence[SourceColumn], linked: 
     return Composite(whole, [parts[place] for place in usual.order], _template_separators(usual, layouts), examples)
 
 
-def _recurring_words(layouts: Sequence[Layout]) -> set[str]:
+def _recurring_words(layouts: Sequence[PartLayout]) -> set[str]:
     """The few separators with letters or digits that many rows have."""
     counts = Counter(text for each in layouts for text in each.separators if WORD.search(text))
     least = max(PARAMETERS.least_rows, PARAMETERS.noise * len(layouts))
     return {text for text, count in counts.items() if count >= least}
 
 
-def _explains(found: Layout, whole: str, recurring: Collection[str]) -> bool:
+def _explains(found: PartLayout, whole: str, recurring: Collection[str]) -> bool:
     words = [text for text in found.separators if WORD.search(text)]
     return all(text in recurring for text in words) and 2 * sum(map(len, words)) <= len(whole)
 
 
-def _template_separators(usual: Layout, layouts: Counter[Layout]) -> list[str]:
+def _template_separators(usual: PartLayout, layouts: Counter[PartLayout]) -> list[str]:
     """A word belongs to the template only if every row has it, as in `POINT(`. A join must not make up a `Mr`."""
     separators = []
     for place, text in enumerate(usual.separators):

@@ -11,7 +11,7 @@ DECIMAL = re.compile(r"-?\d+\.\d+")
 Span = tuple[int, int]
 
 
-class Layout(NamedTuple):
+class PartLayout(NamedTuple):
     order: tuple[int, ...]
     """The places of the parts that were found, as they follow each other."""
     separators: tuple[str, ...]
@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     """The filled parts that are not in the whole."""
 
 
-def layout(whole: str, parts: Sequence[str | None]) -> tuple[Layout, list[str | None]]:
+def layout(whole: str, parts: Sequence[str | None]) -> tuple[PartLayout, list[str | None]]:
     """With the parts, of which a rounded number is as the whole writes it. Earlier parts choose their place first."""
     text = whole.lower()
     original = whole if len(whole) == len(text) else text
@@ -42,7 +42,7 @@ def layout(whole: str, parts: Sequence[str | None]) -> tuple[Layout, list[str | 
     ends = [0, *(end for _, end, _ in spans)]
     starts = [*(start for start, _, _ in spans), len(text)]
     separators = tuple(re.sub(r"\s+", " ", original[end:start]) for end, start in zip(ends, starts, strict=True))
-    return Layout(tuple(place for _, _, place in spans), separators, tuple(missing)), written
+    return PartLayout(tuple(place for _, _, place in spans), separators, tuple(missing)), written
 
 
 def find(text: str, part: str) -> Span | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class SimilarityParameters:
+class ColumnSimilarityParameters:
     """Round numbers, chosen on the six schema networks and the two merges of docs/benchmarks.md. None is fitted."""
 
     weights: Mapping[str, float] = field(
@@ -84,4 +84,4 @@ class SimilarityParameters:
     """A column of ids has this share of distinct values."""
 
 
-PARAMETERS = SimilarityParameters()
+PARAMETERS = ColumnSimilarityParameters()
