@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
+from link_training.answering import taught_f1
 from link_training.cases import LabelledTable
 from link_training.training import train
 from workloads import link_sets
@@ -30,9 +31,11 @@ def labelled_tables(folder: Path) -> list[LabelledTable]:
 def figures(tables: Sequence[LabelledTable], rounds: Sequence[Coefficients]) -> pl.DataFrame:
     rows = []
     for table in tables:
-        resolved = table.resolved(fit(table.fields, table.sample(), rounds))
-        rows.append((table.family, table.shape, table.f1(resolved.group), table.calibration_error(resolved)))
-    return pl.DataFrame(rows, ["set", "shape", "f1", "calibration_error"], orient="row")
+        model = fit(table.fields, table.sample(), rounds)
+        resolved = table.resolved(model)
+        taught = None if table.shape else taught_f1(table, model)[-1]
+        rows.append((table.family, table.shape, table.f1(resolved.group), table.calibration_error(resolved), taught))
+    return pl.DataFrame(rows, ["set", "shape", "f1", "calibration_error", "f1_after_100_answers"], orient="row")
 
 
 def left_out(tables: Sequence[LabelledTable], family: str) -> pl.DataFrame:
@@ -49,7 +52,7 @@ def write(rounds: Sequence[Coefficients]) -> None:
 def show(found: pl.DataFrame) -> None:
     with pl.Config(tbl_rows=-1, float_precision=3, tbl_formatting="MARKDOWN", tbl_hide_column_data_types=True):
         print(found)
-        print(found.group_by(public=pl.col("shape") == "").agg(pl.col("f1", "calibration_error").mean()))
+        print(found.group_by(public=pl.col("shape") == "").agg(pl.col(pl.Float64).mean()))
 
 
 if __name__ == "__main__":

@@ -17,16 +17,17 @@ from verifuse.linkage.neighbours import FLOOR, ScoredPairs, neighbour_features
 from verifuse.linkage.statistics import MatchStatistics
 
 ROUNDS = 3
-EXAMPLES = 1500
+EXAMPLES = 2000
 """Drawn from each table for each regression."""
-RELATIVE_COST = 6
+RELATIVE_COST = 10
 """Joining two relatives or variants loses data that nobody misses, so it counts as this many errors."""
 RELATIVE_SIGNS = ("other name", "other code in name", "other birth")
 TIDY_SIGNS = tuple(f"{name}, tidy" for name in RELATIVE_SIGNS)
 RELATIVE_FEATURES = {
+    "sign of a relative",
     *RELATIVE_SIGNS,
     *TIDY_SIGNS,
-    "name conflict",
+    "other name conflict",
     "birth conflict",
     "identifier agreement",
     "partners",
@@ -34,7 +35,7 @@ RELATIVE_FEATURES = {
 START = Coefficients(
     strangers={INTERCEPT: -7, "word cosine": 3, "largest agreement": 3, "second agreement": 3},
     lookalikes={INTERCEPT: 5, "largest conflict": -1, "mean similarity": 2},
-    relatives={INTERCEPT: 10, **dict.fromkeys(RELATIVE_SIGNS, -2), **dict.fromkeys(TIDY_SIGNS, -3)},
+    relatives={INTERCEPT: 14, "sign of a relative": -8, **dict.fromkeys(TIDY_SIGNS, -2.6)},
     across={"own log-odds": 1, "rivals": -1},
     within={"own log-odds": 1},
     joined={},
@@ -64,8 +65,9 @@ def _refitted(tables: Sequence[LabelledTable], models: list[LinkModel], random: 
         features = pair_features(table.fields, model.statistics, table.pairs.take(drawn))
         examples.append(Examples(features, table.is_match(scored)[drawn], weight))
     old = models[0].coefficients
-    general = examples[0].features.keys() - TIDY_SIGNS
-    own = regress(examples, [old.strangers, old.lookalikes, START.relatives], [general, general, RELATIVE_FEATURES])
+    general = examples[0].features.keys() - {"sign of a relative", *TIDY_SIGNS}
+    starts = [old.strangers, old.lookalikes, START.relatives]
+    own = regress(examples, starts, [general | {INTERCEPT}, general | {INTERCEPT}, RELATIVE_FEATURES])
     new = replace(old, strangers=own[0], lookalikes=own[1], relatives=own[2])
 
     within, across = [], []
@@ -94,7 +96,7 @@ def _calibrated(tables: Sequence[LabelledTable], models: list[LinkModel], random
             found.append(
                 Examples({name: each[chosen] for name, each in features.items()}, is_right[chosen], weight[chosen])
             )
-    lone_features = [{"best outside"}]
+    lone_features = [{INTERCEPT, "best outside"}]
     return replace(
         models[0].coefficients, joined=regress(joined, [{}])[0], alone=regress(alone, [{}], lone_features)[0]
     )

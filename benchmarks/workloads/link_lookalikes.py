@@ -19,6 +19,7 @@ VARIANTS = [
     ("Small", "Medium", "Large"),
     ("Scented", "Unscented", "Lemon"),
     ("II", "III", "IV"),
+    ("S", "L", "XL"),
     ("+1.50", "-1.50", "+2.50"),
 ]
 
@@ -164,5 +165,22 @@ def results(count: int, copies: Copies) -> pl.DataFrame:
                 sat = row | {"subject": title, "date": str(write.day(2023, 1)), "score": write.digits(2)}
                 for source in copies(write.random):
                     yield source, 10 * pupil + exam, write.spoil(sat, dict.fromkeys(sat), 0.03)
+
+    return labelled(rows())
+
+
+def namesakes(count: int, copies: Copies, share: float) -> pl.DataFrame:
+    """People who share a name and nothing else, and records that give only the name."""
+    write = Writer(count)
+    first, last, town = write.pool(600), write.pool(5000), write.pool(60)
+    other = write.random.choice(["town", "born"])
+
+    def rows() -> Iterator[tuple[str, int, Row]]:
+        name = ""
+        for entity in range(count):
+            name = name if entity and write.chance(share) else f"{first()} {last()}"
+            details = {"town": town(), "born": str(write.day(1935, 70))}
+            for source in copies(write.random):
+                yield source, entity, {"name": name, other: None if write.chance(0.1) else details[other]}
 
     return labelled(rows())

@@ -11,7 +11,7 @@ from verifuse.linkage.register.ids import SourceRecords
 from verifuse.pipeline import matching
 from verifuse.tables import read_sources
 from workloads.link_kinds import institutes, payments, persons, songs, variants
-from workloads.link_lookalikes import Copies, families, firms, goods, orders, results, shirts
+from workloads.link_lookalikes import Copies, families, firms, goods, namesakes, orders, results, shirts
 
 LABELS = ["_source", "_entity"]
 
@@ -123,6 +123,15 @@ def generated() -> Iterator[tuple[str, str, pl.DataFrame]]:
     for count, share in ((5, 0.5), (7, 0.4), (9, 0.3), (12, 0.4), (20, 0.35), (40, 0.2), (150, 0.1), (600, 0.04)):
         yield "lookalikes", f"{count} families", families(count, one_of("ab"), share, noise=0.03 * (count % 4 == 0))
         yield "lookalikes", f"{count} goods", goods(count + 6, one_of("ab"), share, noise=0.03 * (count % 4 == 0))
+    for count in (2, 3, 4):
+        yield "lookalikes", f"only {count} goods", goods(count, one_of("ab"), 0.6, noise=0)
+        yield "lookalikes", f"only {count} families", families(count, one_of("ab"), 0.6, noise=0)
+    for count in (8, 50, 51, 200):
+        yield "persons", f"{count} namesakes", namesakes(count, two_lists, 0.15)
+        yield "persons", f"{count} names twice", namesakes(count + 1, some_twice, 0.15)
+    yield "firms", "mostly twice", firms(500, one_of("a", "aa", "aa", "aaaa"))
+    yield "firms", "small", firms(60, some_twice)
+    yield "firms", "one clean list", firms(600, one_of("a", "b", "ab", "abb", "abbbb"))
     for count in (10, 30, 300):
         yield "lookalikes", f"{count} at home", families(count, some_twice, 0.2, 0.15)
         yield "lookalikes", f"{count} in stock", goods(count, some_twice, 0.2, 0.15)

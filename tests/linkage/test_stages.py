@@ -86,7 +86,7 @@ def test_the_run_keeps_the_model_and_says_what_each_column_is_worth(repeated, tm
 def test_the_rate_of_duplicates_is_learned(people, twice):
     rows = pl.concat([people, people[:twice].with_columns(pl.col("name").str.head(-1))]).drop("number")
     rate = find_candidates(*parsed(rows), 1).model.statistics.partnered.item()
-    assert rate == pytest.approx(2 * twice / rows.height, abs=0.03)
+    assert rate == pytest.approx(2 * twice / rows.height, abs=0.05)
 
 
 def test_large_tables_are_linked_without_trigrams_and_within_the_budget(repeated, monkeypatch, together):

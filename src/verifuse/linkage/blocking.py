@@ -19,18 +19,19 @@ from verifuse.linkage.blocking_keys import BlockingKeys
 class BlockingParameters:
     """Chosen for the recall of the candidates on the sets of `benchmarks/linking.py`, and for speed."""
 
-    visits: int = 7_000_000
+    visits: int = 6_000_000
     """All records together meet this many others, unless that leaves each too few or too many."""
-    fewest_visits: int = 24
+    fewest_visits: int = 20
     most_visits: int = 1500
     kept: int = 25
     """Each record's candidates in a single file."""
     kept_per_source: int = 8
     sizes: tuple[int, int] = (15_000, 150_000)
     """Between these numbers of records, the next two bounds tighten."""
-    least_share: tuple[float, float] = (0.07, 0.3)
+    least_share: tuple[float, float] = (0.07, 0.45)
     """Of the score of a record's best candidate, for its others."""
-    least_cosine: tuple[float, float] = (0.0, 0.12)
+    least_weight: tuple[float, float] = (0.0, 0.9)
+    """Of the keys that a pair shares, where a key that only the two have weighs 1."""
 
     def budget(self, records: int) -> int:
         return int(np.clip(self.visits // max(records, 1), self.fewest_visits, self.most_visits))
@@ -94,7 +95,7 @@ def visits(members: Sparse, sizes: Ints, holders: Ints, size: int) -> tuple[Spar
     `members` has the blocks, rarest first, by any range of the `size` records. `sizes` count all their members.
     """
     own = members.T.tocsr()
-    weights = (np.log1p(size / holders, dtype=np.float32) ** 2)[own.indices]
+    weights = _weight(holders, size)[own.indices]
     spent = np.append(0, (sizes - 1)[own.indices].cumsum())
     is_visited = spent[:-1] - spent[own.indptr[:-1]].repeat(np.diff(own.indptr)) < BLOCKING.budget(size)
     visited = Sparse((weights, own.indices, own.indptr), own.shape)
@@ -113,31 +114,27 @@ def best_candidates(visited: Sparse, members: Sparse, norms: Floats, first: int,
 
     def best(number: int) -> Ints:
         start = starts[number]
-        return _best_of_each_source(visited[start : start + step] @ scaled, first + start, source, sources)
+        return _best_of_each_source(visited[start : start + step] @ scaled, first + start, norms, source, sources)
 
     pairs = np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), len(source))])
     pairs.sort()
     return pairs[run_starts(pairs)]
 
 
-def _best_of_each_source(scores: Sparse, first: int, source: Ints, sources: int) -> Ints:
+def _best_of_each_source(scores: Sparse, first: int, norms: Floats, source: Ints, sources: int) -> Ints:
     met = np.diff(scores.indptr)
     starts = scores.indptr[:-1][met > 0]
     record = np.arange(first, first + len(met), dtype=np.int32).repeat(met)
-    is_itself = scores.indices == record
-    own_score = scores.data[is_itself]
-    score = np.where(is_itself, 0, scores.data)
-    best = np.maximum.reduceat(score, starts)
-    least = np.maximum(
-        BLOCKING.bound(BLOCKING.least_share, len(source)) * best,
-        BLOCKING.bound(BLOCKING.least_cosine, len(source)) * own_score,
-    )
-    good = np.flatnonzero(score > least.repeat(met[met > 0]))
+    score = np.where(scores.indices == record, 0, scores.data)
+    best = np.maximum.reduceat(score, starts).repeat(met[met > 0])
+    good = np.flatnonzero(score > BLOCKING.bound(BLOCKING.least_share, len(source)) * best)
+    least_weight = BLOCKING.bound(BLOCKING.least_weight, len(source)) * _weight(2, len(source))
+    good = good[score[good] * norms[scores.indices[good]] > least_weight]
     record, other = record[good].astype(np.int64), scores.indices[good]
 
     # Sorted by record, source and falling score, each in its own bits, and then by the other record.
     slot = (record - first) * sources + source[other]
-    behind = (1023 * (1 - score[good] / best.repeat(met[met > 0])[good])).astype(np.int64)
+    behind = (1023 * (1 - score[good] / best[good])).astype(np.int64)
     order = np.lexsort((other, slot << 10 | behind))
     slot_starts = np.flatnonzero(run_starts(slot[order]))
     place = np.arange(len(order)) - slot_starts.repeat(np.diff(slot_starts, append=len(order)))
@@ -145,3 +142,7 @@ def _best_of_each_source(scores: Sparse, first: int, source: Ints, sources: int)
     is_kept = (place < (BLOCKING.kept if sources == 1 else BLOCKING.kept_per_source)) | (place & (place - 1) == 0)
     record, other = record[order[is_kept]], other[order[is_kept]]
     return np.minimum(record, other) << 32 | np.maximum(record, other)
+
+
+def _weight(holders: Ints | int, size: int) -> Floats:
+    return np.log1p(size / np.asarray(holders), dtype=np.float32) ** 2

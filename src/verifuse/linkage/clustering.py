@@ -22,7 +22,7 @@ class LinkageParameters:
     """Pairs this probable are joined first, unless that breaks a constraint."""
     unscored: float = 0.3
     """A pair that has no score counts as this share of a pair with probability 0."""
-    most_unscored: float = 8.0
+    most_unscored: float = 2.0
     """No more of those count than this many for each record of the smaller group."""
     large: int = 50
     """A group of this size takes in any number of groups in one round."""

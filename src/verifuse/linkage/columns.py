@@ -2,26 +2,17 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Indel
+from rapidfuzz.distance import OSA, Indel, Prefix
 
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.levels import PARAMETERS, Agreement, Level
-from verifuse.linkage.tokens import TokenCounts, TokenizedColumn, TokenizedRecords
+from verifuse.linkage.tokens import TokenCounts, TokenizedColumn
+from verifuse.linkage.words import WeightedWords, WordOverlap
 
-
-class WeightedWords:
-    """The vocabulary, with what each word counts for."""
-
-    def __init__(self, records: TokenizedRecords, counts: TokenCounts) -> None:
-        self.texts = records.vocabulary
-        self.counts = counts.of(records.word_hashes)
-        self.surprisal = counts.surprisal(self.counts)
-        self.rarest = counts.surprisal(np.ones(1))[0]
-        number = np.arange(len(self.counts))
-        self.measures = np.column_stack([np.ones(len(number)), records.is_code, self.surprisal**2, number])
-        """To be summed over sets of words. The sum of the numbers of a set of one word tells which word it is."""
+TextPairs = NDArray[np.object_]
+"""Two rows of texts."""
 
 
 class ColumnComparer:
@@ -38,7 +29,8 @@ class ColumnComparer:
     def compare(self, left: Ints, right: Ints) -> Agreement:
         """The agreement of pairs of records."""
         column = self._column
-        one, other = column.codes[left], column.codes[right]
+        one = column.codes[left]
+        other = column.codes[right]
         filled = (one >= 0) & (other >= 0)
         equal = filled & (column.hashes[one] == column.hashes[other])
         level = equal * np.int8(Level.EQUAL)
@@ -60,48 +52,39 @@ class ColumnComparer:
         return self._value_surprisal[self._column.codes[[left, right]]].min(axis=0)
 
     def _texts(self, one: Ints, other: Ints) -> Agreement:
-        left, right = self._column.words[one], self._column.words[other]
-        shared_words = left * right
-        totals = np.array([(left @ self._words.measures).T, (right @ self._words.measures).T])
-        shared = (shared_words @ self._words.measures).T
-        own_words, own_codes, _, own_numbers = (totals - shared).swapaxes(0, 1)
-        by_words = shared[2] / np.sqrt(totals[0, 2] * totals[1, 2])
-        texts = self._column.letters[one], self._column.letters[other]
-        edits = _indels(*texts)
+        words = WordOverlap(self._column.words[one], self._column.words[other], self._words)
+        texts = _gathered(self._column.letters, one, other)
+        edits = _indels(texts)
         lengths = self._lengths[one], self._lengths[other]
         by_letters = 1 - 2 * edits / (lengths[0] + lengths[1])
-        similarity = np.maximum(by_words, by_letters)
+        similarity = np.maximum(words.cosine, by_letters)
 
-        has_own_code = own_codes.any(axis=0)
+        has_own_code = words.own_codes.any(axis=0)
         is_cut_short = (edits == np.abs(lengths[0] - lengths[1])) & ~has_own_code
-        if is_cut_short.any():
-            is_cut_short[is_cut_short] = _one_begins_other(*(each.filter(is_cut_short) for each in texts))
-        is_typo = _one_edit_apart(*texts, (edits <= 2) & (np.maximum(*lengths) >= PARAMETERS.shortest_with_typo))
+        is_cut_short[is_cut_short] = _common_start(texts[:, is_cut_short]) == np.minimum(*lengths)[is_cut_short]
+        is_typo = _one_edit_apart(texts, (edits <= 2) & (np.maximum(*lengths) >= PARAMETERS.shortest_with_typo))
 
-        one_for_one = (own_words == 1).all(axis=0) & (shared[0] > 0)
+        one_for_one = (words.own == 1).all(axis=0) & (words.shared > 0)
+        own = _gathered(self._words.texts, *words.only_own(one_for_one))
         is_replaced = one_for_one.copy()
-        if one_for_one.any():
-            own = [self._words.texts[number[one_for_one].astype(np.int64)] for number in own_numbers]
-            is_replaced[one_for_one] = ~_is_same_word(*own, is_typo[one_for_one])
-        is_contained = (own_words == 0).any(axis=0)
+        is_replaced[one_for_one] = ~_is_same_word(own, is_typo[one_for_one])
+        is_contained = (words.own == 0).any(axis=0)
         grade = np.digitize(similarity, PARAMETERS.text_steps)
         conditions = {
             Level.ONE_CODE_REPLACED: one_for_one & has_own_code,
             Level.ONE_WORD_REPLACED: is_replaced,
-            Level.CODE_ADDED: is_contained & has_own_code & (own_codes == own_words).all(axis=0),
+            Level.CODE_ADDED: is_contained & has_own_code & (words.own_codes == words.own).all(axis=0),
             Level.ONE_DIGIT_OFF: is_typo & has_own_code,
             Level.ONE_LETTER_OFF: is_typo,
             Level.CONTAINED: is_contained | is_cut_short,
-            Level.ALIKE_BUT_OTHER_CODE: (grade >= 2) & own_codes.all(axis=0),
+            Level.ALIKE_BUT_OTHER_CODE: (grade >= 2) & words.own_codes.all(axis=0),
             Level.VERY_ALIKE: grade == 3,
             Level.ALIKE: grade == 2,
             Level.SLIGHTLY_ALIKE: grade == 1,
         }
         as_misspelling = self._misspelling_surprisal(one, other) * np.where(is_typo, 1, by_letters.clip(0))
-        by_rarest_word = row_maxima(shared_words, self._words.surprisal) * np.sqrt(similarity)
-        return Agreement.of(
-            conditions, similarity, np.maximum(by_rarest_word, as_misspelling), shared_words @ self._words.surprisal
-        )
+        by_rarest_word = words.rarest_shared() * np.sqrt(similarity)
+        return Agreement.of(conditions, similarity, np.maximum(by_rarest_word, as_misspelling), words.total_shared())
 
     def _numbers(self, one: Ints, other: Ints) -> Agreement:
         """Also for symbols, which have no distance."""
@@ -112,7 +95,7 @@ class ColumnComparer:
         is_rounded = has_decimals & (np.abs(first - second) < PARAMETERS.rounding * np.abs(first))
         may_be_typo = np.maximum(self._lengths[one], self._lengths[other]) >= PARAMETERS.shortest_with_typo
         may_be_typo &= column.field.role != "serial"
-        is_typo = _one_edit_apart(column.letters[one], column.letters[other], may_be_typo)
+        is_typo = _one_edit_apart(_gathered(column.letters, one, other), may_be_typo)
         grade = np.digitize(between, PARAMETERS.number_steps)
         conditions = {
             Level.ROUNDED: is_rounded,
@@ -132,39 +115,32 @@ class ColumnComparer:
         return self._counts.surprisal(PARAMETERS.misspellings * commoner).clip(0)
 
 
-def _indels(one: pl.Series, other: pl.Series) -> Ints:
+def _indels(texts: TextPairs) -> Ints:
     """The letters to insert and delete."""
-    return process.cpdist(one.to_list(), other.to_list(), scorer=Indel.distance, dtype=np.int32)
+    return process.cpdist(*texts, scorer=Indel.distance, dtype=np.int32)
 
 
-def _one_edit_apart(one: pl.Series, other: pl.Series, possible: Bools) -> Bools:
+def _common_start(texts: TextPairs) -> Ints:
+    return process.cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32)
+
+
+def _one_edit_apart(texts: TextPairs, possible: Bools) -> Bools:
     apart = possible.copy()
-    if not possible.any():
-        return apart
-    texts = one.filter(possible).to_list(), other.filter(possible).to_list()
-    apart[possible] = process.cpdist(*texts, scorer=OSA.distance, score_cutoff=1) <= 1
+    apart[possible] = process.cpdist(*texts[:, possible], scorer=OSA.distance, score_cutoff=1) <= 1
     return apart
 
 
-def _one_begins_other(one: pl.Series, other: pl.Series) -> Bools:
-    return (one.str.starts_with(other) | other.str.starts_with(one)).to_numpy()
-
-
-def _is_same_word(one: pl.Series, other: pl.Series, is_typo: Bools) -> Bools:
+def _is_same_word(words: TextPairs, is_typo: Bools) -> Bools:
     """Whether one word is a misspelling or an abbreviation of the other."""
-    lengths = one.str.len_chars().to_numpy().astype(int), other.str.len_chars().to_numpy().astype(int)
-    edits = _indels(one, other)
+    lengths = np.fromiter(map(len, words.ravel()), np.int32).reshape(words.shape)
+    edits = _indels(words)
     is_abbreviation = edits == np.abs(lengths[0] - lengths[1])
-    is_alike = 1 - edits / (lengths[0] + lengths[1]) >= PARAMETERS.same_word
-    begins_alike = (one.str.head(1) == other.str.head(1)).to_numpy()
+    is_alike = 1 - edits / lengths.sum(axis=0) >= PARAMETERS.same_word
     # In bytes, so that a single ideograph is long enough for a slip, and a single Latin letter is not.
-    is_long = np.maximum(one.str.len_bytes().to_numpy(), other.str.len_bytes().to_numpy()) >= 3
-    return (is_typo & is_long) | (begins_alike & (is_abbreviation | is_alike))
+    is_slip = is_typo.copy()
+    is_slip[is_typo] = [max(len(one.encode()), len(other.encode())) >= 3 for one, other in words[:, is_typo].T]
+    return is_slip | ((_common_start(words) > 0) & (is_abbreviation | is_alike))
 
 
-def row_maxima(matrix: Sparse, values: Floats) -> Floats:
-    """For each row, the largest value of the columns that it has; 0 if it has none."""
-    maxima = np.zeros(matrix.shape[0], values.dtype)
-    filled = np.diff(matrix.indptr) > 0
-    maxima[filled] = np.maximum.reduceat(values[matrix.indices], matrix.indptr[:-1][filled])
-    return maxima
+def _gathered(texts: pl.Series, one: Ints, other: Ints) -> TextPairs:
+    return texts[np.append(one, other)].to_numpy().reshape(2, -1)

@@ -9,10 +9,11 @@ import numpy as np
 
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.partitions import map_in_threads
-from verifuse.linkage.columns import ColumnComparer, WeightedWords
+from verifuse.linkage.columns import ColumnComparer
 from verifuse.linkage.levels import Level
 from verifuse.linkage.rows import ROW_MEASURES, RowComparer
 from verifuse.linkage.tokens import TokenCounts, TokenizedRecords
+from verifuse.linkage.words import WeightedWords
 
 PAIRS_AT_ONCE = 40_000
 

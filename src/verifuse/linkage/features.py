@@ -19,6 +19,7 @@ from verifuse.linkage.statistics import MatchStatistics, cosine_bin
 from verifuse.linkage.tokens import UNSEEN_RECORDS
 
 OTHER_CODE = [Level.ONE_CODE_REPLACED, Level.ALIKE_BUT_OTHER_CODE, Level.CODE_ADDED, Level.ONE_DIGIT_OFF]
+OTHER_NAME = [Level.DIFFERENT, Level.SLIGHTLY_ALIKE, Level.ONE_WORD_REPLACED]
 RANKS = ("largest", "second", "third")
 LEVELS = np.arange(len(Level))
 
@@ -50,11 +51,14 @@ def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comp
     contrast = _by_level(_log(statistics.m) - _log(statistics.near_misses), pairs.level)
     return {
         **_ranked("agreement", np.vstack([weights / rarest, across_columns]), 3),
-        "total match weight": (signed.sum(axis=0) - others).clip(-8, 4),
+        **_ranked("surprisal", pairs.surprisal / rarest, 3),
+        "total match weight": (signed.sum(axis=0) + across_columns * rarest - others).clip(-8, 4),
+        "share that differs": entropy @ (filled & (pairs.level <= Level.SLIGHTLY_ALIKE)) / (compared + 0.2),
         "mean similarity": (entropy @ pairs.similarity + 0.2 * pairs.row[0]) / (compared + 0.2),
         "compared": np.log1p(compared),
         "name agreement": weights[names].max(axis=0, initial=0) / rarest,
         "identifier agreement": weights[_with_role(fields, "identifier")].max(axis=0, initial=0) / rarest,
+        "contact agreement": weights[_with_role(fields, "contact")].max(axis=0, initial=0) / rarest,
         "name blank": (~filled[names].any(axis=0) & bool(len(names))).astype(np.float32),
         "unlike near misses": contrast.clip(0).sum(axis=0),
         "like near misses": -contrast.clip(None, 0).sum(axis=0),
@@ -65,7 +69,6 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
     """A field's conflict is minus the log of the share of matches that agree as badly, or worse."""
     conflict = -_log(statistics.m.cumsum(axis=1))
     names = _with_role(fields, "name")
-    texts = np.flatnonzero([field.kind == "text" for field in fields])
     rarity = -_log(statistics.m)
     is_any = np.ones_like(conflict)
 
@@ -75,7 +78,7 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
 
     unlike = range(Level.DIFFERENT, Level.CODE_ADDED)
     unequal = range(Level.DIFFERENT, Level.SWAPPED)
-    other_name = worst(is_any, [Level.DIFFERENT, Level.SLIGHTLY_ALIKE, Level.ONE_WORD_REPLACED], names)
+    other_name = worst(is_any, OTHER_NAME, names)
     other_code = worst(is_any, [Level.ONE_CODE_REPLACED, Level.ONE_DIGIT_OFF], names)
     other_birth = worst(is_any, range(Level.DIFFERENT, Level.VERY_ALIKE), _with_role(fields, "birth"))
     identifiers = np.append(_with_role(fields, "identifier"), _with_role(fields, "serial"))
@@ -86,15 +89,18 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
         "name conflict": worst(conflict, unlike, names),
         "name differs": worst(is_any, unlike, names),
         "name distance": (filled * (1 - pairs.similarity[names])).max(axis=0, initial=0),
+        "sign of a relative": np.maximum.reduce([other_name, other_code, other_birth]),
         "other name": other_name,
+        "other name conflict": worst(conflict, OTHER_NAME, names),
         "other name, tidy": other_name * tidiness,
         "other code in name": other_code,
         "other code in name, tidy": other_code * tidiness,
         "other birth": other_birth,
         "other birth, tidy": other_birth * tidiness,
         "code in name conflict": worst(rarity, OTHER_CODE, names),
-        "code in text conflict": worst(rarity, OTHER_CODE, texts),
         "birth conflict": worst(conflict, unlike, _with_role(fields, "birth")),
+        "date differs": worst(is_any, range(Level.DIFFERENT, Level.VERY_ALIKE), _with_role(fields, "date")),
+        "date conflict": worst(conflict, unlike, _with_role(fields, "date")),
         "identifier conflict": worst(conflict, unequal, identifiers),
     }
 

@@ -10,7 +10,7 @@ from verifuse.inference.arrays import Floats, Ints
 from verifuse.linkage.profiles import FieldKind, FieldProfile, is_borne_out, placeholders
 from verifuse.values import Meanings
 
-Role = Literal["name", "birth", "identifier", "serial", "attribute"]
+Role = Literal["name", "birth", "date", "identifier", "serial", "contact", "attribute"]
 
 QUANTILES = 256
 MOST_FIELDS = 32
@@ -25,7 +25,7 @@ class Field:
     kind: FieldKind
     """Text is compared by its words and letters, a number or date by its distance, and a symbol as a whole."""
     role: Role
-    """A `serial` number counts rows, so that close ones mean nothing."""
+    """A `serial` number counts rows, so that close ones mean nothing. The digits of a `contact` are no codes."""
     entropy: float
     """Of its values, in nats, times the share of its sources' records that have one."""
     quantiles: tuple[float, ...] = ()
@@ -68,8 +68,10 @@ def _role(profile: FieldProfile) -> Role:
         return "serial"
     if profile.kind == "number" and profile.is_called("birth_headers"):
         return "birth"
+    if profile.is_date:
+        return "date"
     if profile.is_identifier:
         return "identifier"
     if profile.is_wording and profile.is_called("name_headers"):
         return "name"
-    return "attribute"
+    return "contact" if profile.is_contact else "attribute"

@@ -7,9 +7,8 @@ for the groups that it would join or part. Every few questions, a confident link
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
-from verifuse.inference.arrays import Bools, Floats, Ints, components, run_starts
+from verifuse.inference.arrays import Floats, Ints, components, run_starts
 from verifuse.inference.questions import expected_gain, select_batch
 from verifuse.linkage.clustering import LinkConstraints, average_linkage, cluster
 from verifuse.linkage.comparisons import Comparisons
@@ -23,8 +22,6 @@ class LinkQuestionParameters:
 
     core: float = 0.9
     """The linkage above which records form a core."""
-    temperature: float = 1.5
-    """Log-odds are divided by this, since the model may be wrong about a table in ways that it cannot see."""
     pool: int = 400
     """The questions are picked among so many of the best, and as many drawn from the rest."""
     audit_every: int = 10
@@ -47,7 +44,7 @@ def choose_questions(resolved: Resolution, compared: Comparisons, taught: Taught
     pairs, chance, stake = _open_questions(resolved)
     if not len(pairs):
         return LinkQuestions(pairs, np.zeros(0))
-    chance = expit(logit(chance.clip(1e-6, 1 - 1e-6)) / PARAMETERS.temperature)
+    expected_errors = float(stake @ np.minimum(chance, 1 - chance))
     gain = stake * expected_gain(chance)
     by_gain = np.argsort(-gain.round(9), kind="stable")
     best, rest = np.split(by_gain, [max(PARAMETERS.pool, count)])
@@ -61,6 +58,7 @@ def choose_questions(resolved: Resolution, compared: Comparisons, taught: Taught
     picks, worth = select_batch(gain[pool[modelled]], chance[pool[modelled]], covariance, stands_for[modelled], count)
     chosen = np.append(pool[modelled[picks]], best[PARAMETERS.pool :])
     worth = np.sort(np.append(worth, gain[best[PARAMETERS.pool :]]))[::-1][:count]
+    worth *= min(expected_errors / max(worth[: PARAMETERS.pool].sum(), 1e-9), 1)  # no more than there is to mend
     return LinkQuestions(pairs[_with_audits(chosen, chance)[:count]], worth)
 
 
@@ -84,23 +82,24 @@ def _open_questions(resolved: Resolution) -> tuple[Ints, Floats, Floats]:
     part = np.select([in_core, inside], [1, core_size[smaller]], group_size[low])
     other_part = np.select([in_core, inside], [1, group_size[low] - part], group_size[high])
 
-    order = np.lexsort((np.where(in_core, pairs.log_odds, -pairs.log_odds), decision))
-    starts = np.flatnonzero(run_starts(decision[order]))
-    asked = order[starts]
-    total = np.add.reduceat(pairs.probability[order].astype(float), starts)
-    scored = np.diff(starts, append=len(order)).astype(float)
-    links = np.maximum(part * other_part, 1)[asked]
-    linkage = average_linkage(total, scored, part[asked], np.maximum(other_part[asked], np.ceil(scored / part[asked])))
-    is_checked: Bools = np.maximum.reduceat(np.abs(pairs.log_odds[order]), starts) >= CERTAIN
-    return asked[~is_checked], linkage[~is_checked], links[~is_checked].astype(float)
+    _, first, of_pair, scored = np.unique(decision, return_index=True, return_inverse=True, return_counts=True)
+    links = np.maximum(part * other_part, 1)[first]
+    total = np.bincount(of_pair, pairs.probability)
+    linkage = average_linkage(total, scored, part[first], np.maximum(other_part[first], np.ceil(scored / part[first])))
+    is_open = np.bincount(of_pair, np.abs(pairs.log_odds) >= CERTAIN) == 0
+
+    # The most typical pair is asked. The best one would be wrong more often than it says, and mislead the correction.
+    order = np.lexsort((np.abs(pairs.probability - linkage[of_pair]), of_pair))
+    asked = order[run_starts(of_pair[order])]
+    return asked[is_open], linkage[is_open], links[is_open].astype(float)
 
 
 def _with_audits(chosen: Ints, chance: Floats) -> Ints:
     """Put confident links and non-links, drawn at random, between the chosen questions."""
     shuffled = np.random.default_rng(1).permutation(len(chance))
     every = PARAMETERS.audit_every
-    links = shuffled[chance[shuffled] > 0.8][: len(chosen) // every]
-    non_links = shuffled[(chance[shuffled] < 0.2) & (chance[shuffled] > 0.03)][: len(chosen) // every]
+    links = shuffled[chance[shuffled] > 0.9][: len(chosen) // every]
+    non_links = shuffled[(chance[shuffled] < 0.1) & (chance[shuffled] > 0.005)][: len(chosen) // every]
     turns = [np.arange(len(chosen)), (np.arange(len(links)) + 0.8) * every, (np.arange(len(non_links)) + 1.0) * every]
     order = np.concatenate([chosen, links, non_links])[np.argsort(np.concatenate(turns), kind="stable")]
     return order[np.sort(np.unique(order, return_index=True)[1])]

@@ -5,8 +5,8 @@ import numpy as np
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.blocking_keys import rarest_words
-from verifuse.linkage.columns import WeightedWords
 from verifuse.linkage.tokens import TokenizedRecords
+from verifuse.linkage.words import WeightedWords
 
 ROW_MEASURES = (
     "word cosine",
@@ -32,12 +32,9 @@ class RowComparer:
         self._totals = records.words @ self._squares
         written = Sparse(records.words.shape, dtype=bool)
         is_code = records.is_code & (records.vocabulary.str.len_chars().to_numpy() >= SHORTEST_CODE)
-        for column in (each for each in records.contents if each.field.kind == "text"):
+        for column in (each for each in records.contents if each.field.kind == "text" and each.field.role != "contact"):
             if is_code[column.words.indices].any():
-                codes = column.words.copy()
-                codes.data = is_code[codes.indices]
-                codes.eliminate_zeros()
-                written += codes[column.codes]
+                written += column.words[column.codes]
         self._codes = rarest_words(written, words.counts, np.flatnonzero(is_code), CODES_SOUGHT)
 
     def compare(self, left: Ints, right: Ints, shared_in_columns: Floats) -> Floats:

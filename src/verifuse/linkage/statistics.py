@@ -32,7 +32,7 @@ class StatisticsPriors:
     """Also of a date of birth."""
     discount: float = 1.0
     """Taken from the count of each level but equality, so that a lone odd pair cannot vouch for itself."""
-    slips: float = 0.1
+    slips: float = 0.02
     """It counts as one text."""
     across: float = 0.5
     """The first guess at the share of the smaller source's records that have a partner in another source."""

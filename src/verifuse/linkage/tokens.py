@@ -136,10 +136,11 @@ class _DistinctValues:
 
 
 class _SplitValues:
-    """Texts are split into words. A number, date or symbol is one word."""
+    """Texts are split into words. A number or symbol is one word, and a date is as in a text: `19880123`."""
 
     def __init__(self, texts: pl.Series, is_text: Bools) -> None:
-        whole = texts.str.strip_suffix(".0").str.replace_all(" ", "", literal=True)
+        padded = pl.first().str.strip_suffix(".0").str.replace_all(r"\x1f([0-9])\b", "\x1f0${1}")
+        whole = texts.to_frame().select(padded.str.replace_many({" ": "", "\x1f": ""})).to_series()
         places = np.flatnonzero(is_text)
         spaced = whole.clone().scatter(places, normalize(texts[places]))
         self.letters = spaced.str.replace_all(" ", "", literal=True)

@@ -17,6 +17,9 @@ from verifuse.pipeline.linking import LearnedLinks
 from verifuse.pipeline.matching import Schema
 from verifuse.schema.mapping import SchemaMapping
 
+CELLS_PER_LINK = 15
+"""At least one question in about so many is about a link."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class MergeFindings:
@@ -71,7 +74,7 @@ class MergeFindings:
             cells_per_record = headers.height / headers["source"].n_unique()
             links = links.with_columns(pl.col("gain") * cells_per_record)
             cells = None if cells is None else _after_their_links(cells, links)
-            links = links.drop("keys")
+            links = _given_turns(links.drop("keys"), cells)
         asked = [frame for frame in (self.schema.questions(), links, cells) if frame is not None]
         every = pl.concat(asked, how="diagonal_relaxed").with_columns(pl.col("gain").round(3))
         order = dict.fromkeys([*([] if cells is None else cells.columns), *every.columns])
@@ -94,6 +97,14 @@ def _after_their_links(cells: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame
     least = doubtful.explode("keys").group_by(key="keys").agg(most=pl.col("gain").min())
     bounded = cells.join(least, on="key", how="left", maintain_order="left")
     return bounded.with_columns(gain=pl.min_horizontal("gain", "most")).drop("most")
+
+
+def _given_turns(links: pl.DataFrame, cells: pl.DataFrame | None) -> pl.DataFrame:
+    """A link is asked after every few cells at the latest, since a link model that is wrong may not know it."""
+    if cells is None:
+        return links
+    turns = cells["gain"].sort(descending=True).gather_every(CELLS_PER_LINK, CELLS_PER_LINK).head(links.height)
+    return links.with_columns(gain=pl.max_horizontal("gain", turns.extend_constant(None, links.height - len(turns))))
 
 
 def _best_known(judged: Sequence[pl.DataFrame]) -> pl.DataFrame:
