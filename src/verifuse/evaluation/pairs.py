@@ -67,7 +67,8 @@ def _first_found(truth: Table, choices: Sequence[Sequence[str]]) -> list[str] | 
 def _read(truth: Table, ends: Sequence[str]) -> pl.DataFrame:
     """PAIR and `label`."""
     pairs = pl.DataFrame({"left": truth.text(ends[0]), "right": truth.text(ends[1])})
-    sources = [truth.text(name).fill_null("") for name in _first_found(truth, SOURCES) or ()] or [pl.lit("")] * 2
+    headers = _first_found(truth, SOURCES) or ["", ""]
+    sources = [pl.lit(truth.text(name).fill_null("") if name else "") for name in headers]
     label = yes_or_no(truth, name) if (name := truth.find(*LABEL)) else True
     pairs = pairs.with_columns(left_source=sources[0], right_source=sources[1], label=label)
     return pairs.select(*PAIR, "label").drop_nulls()

@@ -43,9 +43,9 @@ def judge(decisions: Decisions, truth: Table) -> Evaluation:
         return _groups(decisions.records, truth, name, record_numbers(decisions, truth, name))
     if decisions.cells is not None and (cells := true_tables.table_cells(decisions, truth)) is not None:
         return _cells(decisions, truth, cells)
-    if has_pairs and len(ends := pairs.unlabelled_headers(truth)) == 2:
+    if has_pairs and len(columns := pairs.unlabelled_headers(truth)) == 2:
         with suppress(VerifuseError):  # two columns that name no records are no pairs
-            return pairs.judge_pairs(decisions, truth, ends)
+            return pairs.judge_pairs(decisions, truth, columns)
     layouts = LAYOUTS.get(decisions.command, "key, column, value; or the key and some of the table's own columns")
     raise VerifuseError(
         f"{truth.origin} is no truth about a run of {decisions.command}. Give the columns {layouts}. "

@@ -98,7 +98,7 @@ class Records:
         """The rows of an output column. They are parsed once, for linking and fusion alike."""
         if name not in self._parsed:
             given = self._formats.get(name)
-            self._parsed[name] = values.parse(self.frame.get_column(name), profile=given and given.profile)
+            self._parsed[name] = values.parse(self.frame.get_column(name), profile=given.profile if given else None)
         return self._parsed[name]
 
     def parsed_columns(self) -> dict[str, values.ParsedColumn]:
@@ -118,7 +118,7 @@ class Records:
         if name not in self._meanings:
             given = self._formats.get(name)
             parsed = self.parsed(name).take(self.first_row)
-            self._meanings[name] = parsed.meanings(self.source, conventions=given and given.conventions)
+            self._meanings[name] = parsed.meanings(self.source, conventions=given.conventions if given else None)
         return self._meanings[name]
 
     def format(self, name: str) -> ColumnFormat:

@@ -118,7 +118,7 @@ class _ValueCounts:
         self._hashes = np.sort(cells.drop_nulls().hash().to_numpy())
         counts = np.diff(np.flatnonzero(run_starts(self._hashes)), append=len(self._hashes))
         self.distinct = len(counts)
-        good_turing = 2 * np.count_nonzero(counts == 2) / max(np.count_nonzero(counts == 1), 1)
+        good_turing = 2 * int((counts == 2).sum()) / max(int((counts == 1).sum()), 1)
         self._unseen = np.clip(good_turing, 1 / self._size, 1)
 
     def surprisal(self, cells: pl.Series) -> Floats:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -87,10 +88,11 @@ def merge(
         schema.doubt(),
     )
 
-    rows = zipped(_row_tables, linked, keyed.derive(_without_cells), fused.parts)
+    parts = cast(Remote[Part], fused.parts)
+    rows = zipped(_row_tables, linked, keyed.derive(_without_cells), parts)
     absent = registers.absent_records(absent, zipped(_keys, linked, rows))
     step = partial(_tables, schema.mapping, earlier, changes)
-    large = zipped(step, linked.numbered(), rows, fused.parts, absent, history)
+    large = zipped(step, linked.numbered(), rows, parts, absent, history)
     key_counts = sum(large.gather(_key_counts), Counter[str]())
     counts = [each.link_counts for each in found if each.link_counts]
     asked = [each.link_questions for each in found if each.link_questions is not None]
