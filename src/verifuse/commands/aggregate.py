@@ -75,8 +75,10 @@ def aggregate(
         return runs.save(result, out, formats)
 
     one_of("cluster method", method, ["joint"])
-    if tasks is not None or options.show:
-        raise VerifuseError("A run on a cluster keeps no content of tasks. Leave out --tasks and --show.")
+    if answers is None or tasks is not None or options.show:
+        raise VerifuseError(
+            "A run on a cluster keeps no content of tasks. Give answers, and leave out --tasks and --show."
+        )
     said, known = runs.feedback(None, checked, out)
     feedback = read_feedback(said, known, ["tasks"])
     run = Run("aggregate", asdict(options), {"answers": said, "checked": known})

@@ -10,7 +10,7 @@ from verifuse.fusion.beliefs import Verdict
 from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.stacking import Arrays, stacked
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.tables import find_name, missing_name
 from verifuse.tables.names import locate
 
@@ -32,7 +32,7 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
     return {
         "keys": claims.keys.to_frame("key"),
         "rows": claims.places.hstack(pl.DataFrame(places | numbers)),
-        "options": stacked(list(map(_options, decided.verdicts))),
+        "options": pl.concat(map(stacked, zip(*map(_options, decided.verdicts), strict=True))),
         "names": _numbered([verdict.values["name"] for verdict in decided.verdicts], "value", "name"),
         "spellings": _numbered([column.meanings.spellings for column in claims.columns], "spelling", "text"),
         "votes": stacked(list(map(_lesser_votes, claims.columns))),
@@ -45,19 +45,20 @@ def _numbered(texts: Sequence[pl.Series], number: str, name: str) -> pl.DataFram
     return numbers.insert_column(1, pl.concat(texts).alias(name))
 
 
-def _options(verdict: Verdict) -> Arrays:
-    """With a chosen value that was no option, such as a mean."""
+def _options(verdict: Verdict) -> tuple[Arrays, Arrays]:
+    """The belief's options, and the chosen values that were none, such as means."""
     belief = verdict.belief
     is_chosen = verdict.value[belief.item] == belief.value
     is_unlisted = verdict.value >= 0
     is_unlisted[belief.item[is_chosen]] = False
     other = np.flatnonzero(is_unlisted)
-    return {
-        "item": np.concatenate([belief.item, other], dtype=np.int32),
-        "value": np.concatenate([belief.value, verdict.value[other]], dtype=np.int32),
-        "probability": np.concatenate([np.exp(belief.score), verdict.confidence[other]], dtype=np.float32),
-        "chosen": np.append(is_chosen, is_unlisted[other]),
-    }
+
+    def arrays(item: Ints, value: Ints, probability: Floats, chosen: Bools) -> Arrays:
+        numbers = {"item": item.astype(np.int32, copy=False), "value": value.astype(np.int32, copy=False)}
+        return {**numbers, "probability": probability.astype(np.float32, copy=False), "chosen": chosen}
+
+    listed = arrays(belief.item, belief.value, np.exp(belief.score), is_chosen)
+    return listed, arrays(other, verdict.value[other], verdict.confidence[other], is_unlisted[other])
 
 
 def _lesser_votes(column: ClaimColumn) -> Arrays:

@@ -12,6 +12,7 @@ from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rows import key_parts
 from verifuse.fusion.source_report import SourceReport, source_report
 from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.memory import release_freed_memory
 from verifuse.inference.partitions import Partitions, add_up
 from verifuse.pipeline import forms, summary
 from verifuse.pipeline.forms import ValueCounts
@@ -143,6 +144,8 @@ def _extract(
     decided: Decided, labels: outcome.CellLabels, encoding: Encoding, weights: Sequence[Floats], listed: Listed | None
 ) -> _Unlisted:
     key = encoding.layout.key
+    recorded = evidence.record(decided, weights)  # first, since it takes the most working memory
+    release_freed_memory()
     texts, originals = outcome.texts(decided, labels, one_form=bool(key))
     table = pl.DataFrame([*key_parts(decided.claims.keys, key), *texts])
     marks = outcome.marks(decided, labels)
@@ -154,7 +157,7 @@ def _extract(
     totals = Totals.of(marks, len(decided.claims.key), table.height, changes)
     names = {"columns": pl.DataFrame({"column": labels.columns}), "sources": encoding.sources.to_frame("source")}
     counts = ValueCounts.of([text.name for text in texts], [decided.claims.columns[n] for n in labels.shown], originals)
-    part = Part(table, evidence.record(decided, weights) | names, changes.head(CHANGES_SHOWN), totals, counts)
+    part = Part(table, recorded | names, changes.head(CHANGES_SHOWN), totals, counts)
     return _Unlisted(part, marks, originals)
 
 

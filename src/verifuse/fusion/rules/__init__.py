@@ -23,6 +23,7 @@ def apply_rules(
     book = code_rules(options.rule, decided, encoding)
     if not options.force_rules:
         refuse_implausible(decided, book, encoding.layout.key)
+    release_freed_memory()
     states = propagate(decided, book)
     del decided  # its beliefs are large
     release_freed_memory()

@@ -12,7 +12,7 @@ from verifuse.fusion.rules.coding import Rulebook
 from verifuse.fusion.rules.odds import Odds, choices, in_order, summed
 from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.state import RepairState
-from verifuse.inference.arrays import TIE, Ints
+from verifuse.inference.arrays import TIE, Floats, Ints
 from verifuse.inference.memory import release_freed_memory
 from verifuse.inference.partitions import map_in_threads
 from verifuse.inference.votes import CandidateValues
@@ -120,18 +120,30 @@ def _cut(verdict: Verdict, rows: slice, codes: Ints) -> Verdict:
 
 def _compact(verdict: Verdict) -> Verdict:
     """These are the largest arrays of a run, and nothing is inferred from them any more: single precision will do."""
-    belief = verdict.belief
-    single = belief.scored(belief.score.astype(np.float32), belief.rest.astype(np.float32))
-    return replace(verdict, belief=single, confidence=verdict.confidence.astype(np.float32))
+    belief = verdict.belief.scored(verdict.belief.score.astype(np.float32), _unknown(verdict.belief.items))
+    return replace(verdict, belief=belief, confidence=verdict.confidence.astype(np.float32))
+
+
+def _unknown(items: int) -> Floats:
+    """In place of the chance of an unlisted value, which no result shows. It takes no memory."""
+    return np.broadcast_to(np.nan, items)
 
 
 def _joined(whole: Verdict, parts: Sequence[Verdict]) -> Verdict:
-    def joined(of: Sequence[object], *names: str) -> dict[str, np.ndarray]:
-        return {name: np.concatenate([getattr(each, name) for each in of]) for name in names}
-
-    beliefs = [part.belief for part in parts]
-    item = np.concatenate([belief.item + number * BLOCK for number, belief in enumerate(beliefs)])
-    belief = Belief(item=item, items=len(whole.value), **joined(beliefs, "value", "score", "rest"))
+    items = len(whole.value)
+    belief = Belief(
+        item=np.concatenate([part.belief.item + number * BLOCK for number, part in enumerate(parts)]),
+        items=items,
+        value=np.concatenate([part.belief.value for part in parts]),
+        score=np.concatenate([part.belief.score for part in parts]),
+        rest=_unknown(items),
+    )
     return replace(
-        whole, belief=belief, values=parts[0].values, **joined(parts, "value", "confidence", "tie", "reason")
+        whole,
+        belief=belief,
+        values=parts[0].values,
+        value=np.concatenate([part.value for part in parts]),
+        confidence=np.concatenate([part.confidence for part in parts]),
+        tie=np.concatenate([part.tie for part in parts]),
+        reason=np.concatenate([part.reason for part in parts]),
     )

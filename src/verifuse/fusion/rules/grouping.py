@@ -60,7 +60,7 @@ def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief, lone_er
     """Each row keeps its own claim, at its share of the odds that its value has in the group."""
     domain = column.meanings.named()["name"].count() + 1  # the values that some row has, and one more
     votes = column.ballots
-    option = belief.find(grouped.item[votes.item], votes.value)
+    option = _options(belief, grouped.item[votes.item], votes.value)
     rows = np.bincount(option[option >= 0], minlength=len(belief.item))
     shares = belief.odds(domain) / np.maximum(rows, 1)
     alone = np.log((1 - lone_error) / lone_error * domain)
@@ -76,6 +76,14 @@ def own_share(column: ClaimColumn, grouped: ClaimColumn, belief: Belief, lone_er
 
     own = Belief(votes.item, votes.items, votes.value, score.astype(np.float32)[option], by_row(score - against_all))
     return Verdict.chosen(own, column, column.value, by_row(np.exp(score)), np.zeros(votes.items, dtype=bool))
+
+
+def _options(belief: Belief, group: Ints, value: Ints) -> Ints:
+    """Each row's option in its group, or -1. Most have the group's best, which spares a search."""
+    option = np.append(belief.best(belief.score)[0], -1)[group]
+    others = np.flatnonzero(np.append(belief.value, -1)[option] != value)
+    option[others] = belief.find(group[others], value[others])
+    return option
 
 
 def _by_rows(claims: Claims, column: ClaimColumn, group: Ints) -> Floats | None:
@@ -103,6 +111,9 @@ def _groups(into: Sequence[Tableau], values: Values, rows: int) -> Ints:
 
 def _dense(group: Ints) -> Ints:
     """Groups numbered from 0 in the order of their values, so that the order of the rows does not matter."""
+    if group.max(initial=0) < len(group):  # the values of one column, and no hashes
+        is_present = np.bincount(group + 1)[1:] > 0
+        return np.append(is_present.cumsum(dtype=np.int32) - 1, np.int32(-1))[group]
     present = pl.Series(group).unique().sort()
     present = present.filter(present >= 0)
     return pl.Series(group).replace_strict(present, range(len(present)), default=-1, return_dtype=pl.Int32).to_numpy()

@@ -71,13 +71,13 @@ def membership(tableau: Tableau, left: Mapping[int, Odds]) -> Membership:
 
 
 def claims_of_groups(tableau: Tableau, left: Mapping[int, Odds], claimed: Odds) -> pl.DataFrame:
-    """Each row's part in the `support` of a `group` for a `value`, by the probabilities of its `left` values."""
+    """Each `group`'s `support` for each `value`, from the probabilities of the rows' `left` values."""
     members = membership(tableau, left)
     claims = claimed[members.item]
     entry = choices(claims).item
     support = _part(members, left, members.chance, entry, claims)
     rows = pl.DataFrame({"group": members.group[entry], "value": claims.indices, "support": support})
-    return rows.filter(support > PARAMETERS.least_chance)
+    return rows.filter(support > PARAMETERS.least_chance).group_by("group", "value").sum()
 
 
 def _part(members: Membership, left: Mapping[int, Odds], chance: Floats, entry: Ints, own: Odds) -> Floats:

@@ -58,9 +58,10 @@ def _cells(decided: Decided, tableau: Tableau, book: Rulebook, keyed: bool) -> p
     is_undisputed = verdicts[tableau.right].reason != Reason.CHECKED
     if keyed:
         is_undisputed &= (votes.sizes == 1) & (votes.turnout() >= 2)
+    pattern = tableau.patterns(values)
     columns = {
-        "pattern": tableau.patterns(values),
-        "group": tableau.groups(values),
+        "pattern": pattern,
+        "group": tableau.groups(values, pattern),
         "value": values[tableau.right],
         "undisputed": is_undisputed,
     }

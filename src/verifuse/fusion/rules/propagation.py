@@ -74,20 +74,15 @@ class _Evidence:
 def propagate(decided: Partitions[Decided], book: Rulebook) -> Partitions[RepairState]:
     """Give each cell its likeliest value under the rules. Blanks, and what a person or policy set, stay."""
     log.info("Applying the rules")
-    of_parts = decided.gather(_summed_claims, book)
+    of_blocks = [each for part in decided.gather(blocks.gather, book, _claims_of_groups) for each in part]
     supports = {}
-    for number in of_parts[0]:
+    for number in list(of_blocks[0]):
         tableau = book.tableaux[number]
-        claims = pl.concat(part[number] for part in of_parts)
+        claims = pl.concat([each.pop(number) for each in of_blocks])
         left_domain = book.domain(tableau.left[0]) if len(tableau.left) == 1 else None
         domain = book.domain(tableau.right)
         supports[number] = messages.group_support(claims, domain, left_domain, offering=not tableau.conditioned)
     return decided.derive(blocks.revise, book, _propagated, supports)
-
-
-def _summed_claims(decided: Decided, book: Rulebook) -> dict[int, pl.DataFrame]:
-    found = blocks.gather(decided, book, _claims_of_groups)
-    return {n: pl.concat([each.pop(n) for each in found]).group_by("group", "value").sum() for n in list(found[0])}
 
 
 def _claims_of_groups(block: Block, book: Rulebook) -> dict[int, pl.DataFrame]:
@@ -161,8 +156,8 @@ def _likeliest(verdict: Verdict, screened: Floats, disputed: Ints, odds: Odds) -
         verdict, belief=_with_undisputed(belief, disputed, verdict.value, screened), confidence=confidence
     )
     free = np.flatnonzero(is_free[disputed])
-    value, chance, tie = (each[free] for each in belief.winners())
-    return verdict.overruled(disputed[free], value, verdict.reason[disputed[free]], chance, tie)
+    value, chance, tie = belief.winners()
+    return verdict.overruled(disputed[free], value[free], verdict.reason[disputed[free]], chance[free], tie[free])
 
 
 def _with_undisputed(belief: Belief, disputed: Ints, value: Ints, log_odds: Floats) -> Belief:

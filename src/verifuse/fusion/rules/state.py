@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -42,7 +43,7 @@ class RepairState:
         groups = {name: tableau.groups(values) for name, tableau in zip(group_names(into), into, strict=True)}
         weight = np.maximum(verdict.confidence, PARAMETERS.least_weight, dtype=float)
         weight[verdict.reason == Reason.CHECKED] = CHECK
-        is_inside = (np.maximum.reduce(list(groups.values())) >= 0) & ~verdict.emptied
+        is_inside = (reduce(np.maximum, groups.values()) >= 0) & ~verdict.emptied
         rows = pl.DataFrame({**groups, "value": verdict.value, "weight": weight})
         return rows.with_row_index("item").filter(is_inside)
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
@@ -66,18 +66,18 @@ class Tableau:
 
     def patterns(self, values: Values) -> Ints:
         """The pattern that each row meets, or -1. A row with a blank on the left meets none."""
-        pattern: Ints | int = 0
+        pattern: Ints | np.int32 = np.int32(0)
         if self.conditioned:
             keys, order = self._index
             pattern = order[places_among(keys, _combined([values[column] for column in self.conditioned]))]
-        return np.where(np.minimum.reduce([values[column] for column in self.left]) >= 0, pattern, -1)
+        return np.where(reduce(np.minimum, (values[column] for column in self.left)) >= 0, pattern, np.int32(-1))
 
-    def groups(self, values: Values) -> Ints:
+    def groups(self, values: Values, pattern: Ints | None = None) -> Ints:
         """Rows with one number must agree on the right; -1 is outside the rules.
 
         A fact's group is its pattern. Otherwise, with one left column, the group is its value.
         """
-        pattern = self.patterns(values)
+        pattern = self.patterns(values) if pattern is None else pattern
         if self.constants is not None:
             return pattern
         return np.where(pattern >= 0, _combined([values[column] for column in self.left]), -1)
@@ -100,13 +100,7 @@ def tableaux(rules: Sequence[CodedRule]) -> list[Tableau]:
 def refuse_contradictions(every: Sequence[Tableau]) -> None:
     """Chain the facts forward from each one's conditions. If two disagree, no row could meet those conditions."""
     facts = [tableau for tableau in every if tableau.constants is not None]
-    # For each tableau, its facts by their conditions. Only one for each constant matters.
-    indexes: list[tuple[list[int], dict[tuple[int | None, ...], dict[int | None, CodedRule]]]] = []
-    for tableau in facts:
-        indexes.append((columns := tableau.conditioned, by_conditions := defaultdict(dict)))
-        for rule in tableau.rules:
-            by_conditions[tuple(map(rule.conditions.get, columns))].setdefault(rule.constant, rule)
-
+    indexes = [(tableau.conditioned, _by_conditions(tableau)) for tableau in facts]
     for start in (rule for tableau in facts for rule in tableau.rules):
         value: dict[int, int | None] = dict(start.conditions)
         stated_by = dict.fromkeys(value, start)
@@ -120,6 +114,15 @@ def refuse_contradictions(every: Sequence[Tableau]) -> None:
                         raise VerifuseError(
                             f"The rules {other.given.cited} and {rule.given.cited} contradict each other. Remove one."
                         )
+
+
+def _by_conditions(facts: Tableau) -> dict[tuple[int | None, ...], dict[int | None, CodedRule]]:
+    """For each pattern's conditions, one rule for each constant that is stated under them."""
+    index: dict[tuple[int | None, ...], dict[int | None, CodedRule]] = defaultdict(dict)
+    columns = facts.conditioned
+    for rule in facts.rules:
+        index[tuple(map(rule.conditions.get, columns))].setdefault(rule.constant, rule)
+    return index
 
 
 def _combined(columns: Sequence[Ints]) -> Ints:

@@ -50,7 +50,10 @@ class IndependentErrors:
     @cached_property
     def weights(self) -> Floats:
         """Columns by sources."""
-        return np.maximum(logit(self.accuracy) + np.log(self.ways)[:, None], PARAMETERS.least_weight)
+        are_alike = not self.accuracy.strides[1]  # one number for all, as for the million rows of a repair
+        accuracy = self.accuracy[:, :1] if are_alike else self.accuracy
+        weights = np.maximum(logit(accuracy) + np.log(self.ways)[:, None], PARAMETERS.least_weight)
+        return np.broadcast_to(weights, self.accuracy.shape) if are_alike else weights
 
     def belief(self, cells: CellVotes) -> Belief:
         ways = self.ways[cells.column]
