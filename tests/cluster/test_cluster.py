@@ -1,5 +1,6 @@
 import logging
 import socket
+from datetime import date
 
 import polars as pl
 import pytest
@@ -132,3 +133,21 @@ def test_a_scheduler_that_never_gets_a_worker_is_named(parts, tmp_path, monkeypa
 def test_a_format_is_refused_before_anything_is_read(command, options, scheduler, formats, tmp_path):
     with pytest.raises(verifuse.VerifuseError, match="format"):
         command(tmp_path / "absent.csv", **options, scheduler=scheduler, formats=formats, out=tmp_path / "out")
+
+
+def test_forms_and_types_are_those_of_one_machine(client, tmp_path, monkeypatch):
+    """Only the last keys show that one source writes the day first, and that the amounts have decimals."""
+    monkeypatch.setattr(pieces, "PARTITION_CELLS", 600)
+    keys = [str(n) for n in range(400)]
+    dates = {"eu": ["03/04/2024"] * 199 + ["25/12/2024"], "iso": ["2024-05-13"] * 200}
+    for start, (source, day) in enumerate(dates.items()):
+        amounts = ["7"] * 199 + ["2.5"]
+        pl.DataFrame({"id": keys[start::2], "day": day, "amount": amounts}).write_csv(tmp_path / f"{source}.csv")
+    files = sorted(tmp_path.glob("*.csv"))
+    alone = verifuse.fuse(files, key="id", typed=True, out=tmp_path / "alone")
+    spread = verifuse.fuse(files, key="id", typed=True, scheduler=client, out=tmp_path / "spread", formats="parquet")
+    assert alone.table.row(0) == ("0", date(2024, 4, 3), 7.0)
+    assert_frame_equal(spread.table, alone.table)
+    assert_frame_equal(pl.read_parquet(tmp_path / "spread/table.parquet"), alone.table)
+    assert (tmp_path / "spread/table.csv").read_text() == (tmp_path / "alone/table.csv").read_text()
+    assert len(spread.to_pandas()) == len(keys)
