@@ -16,6 +16,8 @@ def in_unit(amounts: pl.DataFrame, target: str | None, *, fractions: bool = Fals
 
     A bare number is in the target unit already, unless it is one of the `fractions` among percentages.
     """
+    if not fractions and set(amounts["unit"].unique()) <= {None, target}:
+        return amounts.with_columns(amount="number", converted=False, foreign=pl.lit(None, pl.String))
     units = amounts["unit"].drop_nulls().value_counts().sort("count", "unit", descending=[True, False])["unit"]
     ways = {name: way for name in units.head(_MOST_UNITS) if target and (way := _conversion(name, target))}
     unit = pl.col("unit")

@@ -1,6 +1,7 @@
 """Numbers, with their separators, units and currencies."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -59,7 +60,7 @@ class NumberKind(Kind):
             return True
         if sample.share(_NEAR_THE_START) < PARAMETERS.most or _are_codes(sample):
             return False
-        amounts = split_amounts(sample.distinct, decimal_comma=False)
+        amounts = _sampled(sample)
         if sample.share(amounts["number"].is_not_null()) < PARAMETERS.most:
             return False
         # In `12 Broadway` and `7 Kingsway`, the words are no units of one another.
@@ -70,14 +71,14 @@ class NumberKind(Kind):
     def learned(cls, sample: TextSample) -> Self:
         if sample.are_plain_numbers:
             return cls(largest=_largest(np.fromiter(map(float, sample.counts), float)))
-        amounts = split_amounts(sample.distinct, decimal_comma=False)
+        amounts = _sampled(sample)
         unit = sample.commonest(amounts["unit"])
         gap = sample.commonest(sample.distinct.str.extract(r"[0-9]( ?)[^0-9\s]+$")) or ""
         return cls(
             unit,
             sample.commonest(amounts["currency"]),
             gap,
-            are_fractions(amounts),
+            unit == "%" and are_fractions(amounts),
             _largest(amounts["number"].to_numpy()),
         )
 
@@ -169,6 +170,11 @@ class NumberKind(Kind):
         """9999 or -999 stands in for a number where it lies far outside the others."""
         size = np.abs(numbers)
         return _all_nines(size) & (size > 2 * self.largest) & (self.largest > 0)
+
+
+@lru_cache(maxsize=1)
+def _sampled(sample: TextSample) -> pl.DataFrame:
+    return split_amounts(sample.distinct, decimal_comma=False)
 
 
 def _core(number: pl.Expr) -> pl.Expr:
