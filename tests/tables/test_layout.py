@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifuse import VerifuseError
-from verifuse.tables import read
+from verifuse.tables import read, read_sources
 
 PEOPLE = [("1", "Ann", "Oslo"), ("2", "Bo", "Rome"), ("3", "Cy", "Kyiv")]
 
@@ -51,6 +51,16 @@ def test_rows_below_a_second_header_land_in_its_columns(saved, rest):
     table = read(saved("id,name,city\n1,Ann,Oslo\n2,Bo,Rome\n" + rest))
     assert table.frame.rows() == PEOPLE
     assert "a repeat of the column names" in table.notes[0].reason
+
+
+def test_names_that_are_a_row_of_another_source_are_refused(saved):
+    bare = saved("Ann Lee,Oslo\nBo Ek,Rome\n")
+    named = saved("city,name,age\nKyiv,Cy Oh,52\nOslo,Ann Lee,30\n", "b.csv")
+    with pytest.raises(VerifuseError, match=r"'Ann Lee, Oslo' are a row of .*b\.csv.*#header=0"):
+        read_sources([bare, named])
+    assert [read_sources([f"x={bare}#header={row}", named])[1].frame.height for row in (0, 1)] == [2, 1]
+    fields = saved("field,text\ncity,Oslo\nname,Ann\n", "c.csv")
+    assert len(read_sources([fields, named])) == 2
 
 
 def test_a_second_header_may_lack_a_column(saved):

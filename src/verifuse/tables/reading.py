@@ -15,6 +15,7 @@ from verifuse.tables.answer_files import is_about_cells
 from verifuse.tables.contents import Converter, as_table
 from verifuse.tables.file_formats import read_file
 from verifuse.tables.frames import from_pandas
+from verifuse.tables.layout.other_sources import refuse_values_as_names
 from verifuse.tables.table import Table, stack
 from verifuse.tables.text import read_bytes
 
@@ -53,8 +54,10 @@ def read_all(given: Inputs, name: str = "table", *, convert: Converter | None = 
 def read_sources(given: Sources) -> list[Table]:
     """Tables that are each a source, sorted by name: the file's stem, `NAME=FILE`, or the key of a mapping."""
     if isinstance(given, Mapping):
+        items = list(given.values())
         tables = [replace(read(item, str(name)), name=str(name)) for name, item in given.items()]
     else:
+        items = as_inputs(given)
         tables = [_read_source(item, called) for called, item in _numbered(given, "table")]
     if not tables:
         raise VerifuseError("There is nothing to read. Give at least one table.")
@@ -62,6 +65,8 @@ def read_sources(given: Sources) -> list[Table]:
     if count > 1:
         first, second, *_ = (table.origin for table in tables if table.name == name)
         raise VerifuseError(f"{first} and {second} would both be the source {name!r}. Name them, as in NAME=FILE.")
+    guessed = [table for table, item in zip(tables, items, strict=True) if _has_guessed_header(table, item)]
+    refuse_values_as_names(guessed, tables)
     return sorted(tables, key=lambda table: table.name)
 
 
@@ -75,6 +80,12 @@ def as_inputs(given: Any) -> list[Any]:
 def _numbered(given: Inputs, name: str) -> list[tuple[str, Input]]:
     items = as_inputs(given)
     return [(f"{name}{number}" if len(items) > 1 else name, item) for number, item in enumerate(items, 1)]
+
+
+def _has_guessed_header(table: Table, given: Input) -> bool:
+    """In a text file or a sheet; there, the first row of data is not row 1."""
+    is_file = isinstance(given, str | os.PathLike) and "header" not in Address.parse(given).hints
+    return is_file and table.places.height > 0 and table.places["row"][0] > 1
 
 
 def _read_source(given: Input, name: str) -> Table:

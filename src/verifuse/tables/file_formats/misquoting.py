@@ -68,6 +68,9 @@ def _row_in_two_lines(cells: pl.DataFrame, codes: npt.NDArray[np.uint8], dialect
     all_pair_up = len(np.union1d(starts, starts + 1)) == is_short.sum()
     if not len(starts) or not is_rare or not all_pair_up:
         return None
+    full_rows = np.flatnonzero(counts[: cells.height] >= cells.width - 1)
+    if 2 * ends_blank.gather(full_rows).sum() >= len(full_rows):  # rows may well leave out what is so often blank
+        return None
     starts_another_table = starts[0] > 0 and counts[starts[0] - 1] == 0
     return None if starts_another_table else int(starts[0])
 
