@@ -98,3 +98,13 @@ def test_an_audit_of_labels_shows_what_each_task_is_about(table, tmp_path):
     verifuse.aggregate(answers, out=tmp_path)
     audit = verifuse.evaluate(tmp_path, sample=5).audit
     assert sorted(audit["task", "task_values"].rows()) == [("1", "text: It purrs"), ("2", "text: Woof")]
+
+
+def test_equal_rows_count_as_by_known_truth_but_are_not_asked_about(table, tmp_path):
+    rows = table("id|name", "1|Ann", "1|Ann", "1|Ann", "1|Bo", "2|Cy", "2|Cyril")
+    records = verifuse.merge(rows, key="id", out=tmp_path).records.with_columns(entity=pl.Series(list("aaabcc")))
+    audit = verifuse.evaluate(tmp_path, sample=50, about="links").audit
+    assert audit.height == 2
+    filled = audit.with_columns(label=pl.col("left_values").str.contains("Cy"))
+    exact = verifuse.evaluate(tmp_path, truth=records.select("source", "row", "entity")).figures["links_precision"]
+    assert verifuse.evaluate(tmp_path, truth=filled).figures["links_precision"] == exact == round(4 / 7, 4)

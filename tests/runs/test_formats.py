@@ -7,12 +7,14 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
 
-from verifuse import VerifuseError, explain, merge, runs
+from verifuse import Lookup, VerifuseError, explain, merge, runs
 from verifuse.commands.repeat import repeat
 from verifuse.report.dealing import deal
 from verifuse.runs import answers, stored
+from verifuse.runs.register import earlier_merge
 
 FORMATS = Path(__file__).with_name("formats")
 # For each command: the checked cell's column, what its sources wrote, and what the owner typed.
@@ -63,3 +65,19 @@ def test_the_next_merge_keeps_the_keys_and_the_check(version, tmp_path):
     assert set(result.records["key"]) == set(keys)
     assert result.cells.filter(reason="checked")["value"].to_list() == ["1983"]
     assert (result.key_changes.height, result.lapsed) == (0, None)
+
+
+def test_a_records_file_of_version_1_is_unedited_even_where_the_links_differ_today(tmp_path):
+    out = shutil.copytree(FORMATS / "1" / "merge", tmp_path / "out")
+    files = runs.load(out).inputs["files"]
+    register = earlier_merge(out).register.records
+    listed = register.select("source", "key", row=pl.col("row") + 1, confidence=0.9)
+    for _ in range(2):
+        assert merge(files, records=listed, threshold=1, out=out).figures["corrected_records"] == 0
+    edited = listed.with_columns(key=pl.when(pl.int_range(pl.len()) == 0).then(pl.lit("mine")).otherwise("key"))
+    assert merge(files, records=edited, out=out).figures["corrected_records"] == 1
+
+
+def test_a_merge_of_version_1_asks_to_be_run_again_before_a_lookup(tmp_path):
+    with pytest.raises(VerifuseError, match="Run it again"):
+        Lookup(shutil.copytree(FORMATS / "1" / "merge", tmp_path / "out"))
