@@ -111,3 +111,19 @@ def test_ids_whose_case_is_information_stay_apart(fuse):
 def test_a_source_that_has_lost_all_case_still_finds_such_ids(fuse):
     rows = ["a,k3aBcDe,Acme", "a,k3xYzQr,Initech", "b,K3ABCDE,Acme", "b,K3XYZQR,Initech"]
     assert fuse("by,id,v", *rows).table.rows() == [("k3aBcDe", "Acme"), ("k3xYzQr", "Initech")]
+
+
+def test_case_in_names_and_addresses_is_no_information(fuse):
+    rows = ["a,iPhone13,1", "b,IPhone13,1", "a,Ann.Lee@x.org,2", "b,Ann.lee@x.org,2", "a,eBay,3", "b,Ebay,3"]
+    assert fuse("by,id,v", *rows).table.height == 3
+
+
+@pytest.mark.parametrize("column", ["first", "last"])
+def test_a_policy_on_one_swapped_field_settles_the_other(fuse, column):
+    claims = ("by,id,first,last", "a,1,Ada,Byron", "b,1,Byron,Ada", "c,1,Byron,Ada")
+    assert fuse(*claims, policy={column: "priority:a"}).table.rows() == [("1", "Ada", "Byron")]
+
+
+def test_the_longer_number_is_written_also_where_it_needs_rewriting():
+    result = fused(a=["1.25", "3.14"], b=["1,25", "3,141593"], c=["1.25", "3.14"])
+    assert result.table["v"].to_list() == ["1.25", "3.141593"]

@@ -28,13 +28,11 @@ class CalibrationParameters:
     """Chosen on the five fusion sets of the benchmarks."""
 
     vote_share: float = 0.15
-    """s where the sources may be misjudged..."""
-    halving_checks: int = 50
-    """...which so many checks halve, whatever they say."""
+    """s where the sources may be misjudged."""
     sharpening: float = 3.0
     """For the model of correlated errors, b = 1 + this x s."""
     share_spread: float = 1.0
-    temperature_spread: float = 0.2
+    temperature_spread: float = 0.1
     """The standard deviations of log s and log b around these defaults."""
     tested: float = 4.0
     """Without checks, the real errors are within a factor of about e^(1 / sqrt(this)) of the expected ones..."""
@@ -59,8 +57,8 @@ class Calibration:
     """The errors that the model expected among the checked cells, and some for what is known of it without any."""
 
     @classmethod
-    def before_checks(cls, model: ErrorModel, checks: int = 0) -> Self:
-        share = PARAMETERS.vote_share / (1 + checks / PARAMETERS.halving_checks)
+    def before_checks(cls, model: ErrorModel) -> Self:
+        share = PARAMETERS.vote_share
         inverse_temperature = 1 + PARAMETERS.sharpening * share * (model.correlated_share == 1)
         fits = not model.doubt and not model.correlated_share
         return cls(share * model.doubt, inverse_temperature, PARAMETERS.tested_by_fit if fits else PARAMETERS.tested)
@@ -98,7 +96,7 @@ def held_out_scores(known: ConditionalLogit, fit: Posterior) -> Floats:
 
 def fit_calibration(known: ConditionalLogit, held_out: Floats, plain: Floats, model: ErrorModel) -> Calibration:
     cells = known.choices
-    usual = Calibration.before_checks(model, cells.items)
+    usual = Calibration.before_checks(model)
     deviations = np.linspace(-2, 2, PARAMETERS.grid)
     shares = np.minimum(usual.vote_share * np.exp(PARAMETERS.share_spread * deviations), 0.9)
     inverse_temperatures = usual.inverse_temperature * np.exp(PARAMETERS.temperature_spread * deviations)

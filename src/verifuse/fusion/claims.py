@@ -56,6 +56,8 @@ class ClaimColumn:
     """Of each row, unless all count as one vote."""
     prior: Floats | None = None
     """Each option's log-odds from its features."""
+    rounded: Bools | None = None
+    """The rows that gave their value with fewer digits, if there are any."""
 
     @classmethod
     def cast(
@@ -120,14 +122,15 @@ class ClaimColumn:
         return np.flatnonzero(is_judged), (is_judged.cumsum() - 1)[like]
 
     def with_values(self, value: Ints) -> Self:
-        """With some rows taken to mean another value of their cell. Their texts then serve a result badly."""
+        """With some rows taken to be roundings of another value of their cell."""
         meanings = self.meanings
         codes = meanings.codes.copy()
         awkward = meanings.awkward.copy()
         changed = np.flatnonzero(value != self.value)
         codes[changed] = value[changed]
         awkward[changed] = True
-        return self._recast(replace(meanings, codes=codes, awkward=awkward), self.weight)
+        column = self._recast(replace(meanings, codes=codes, awkward=awkward), self.weight)
+        return replace(column, rounded=value != self.value)
 
     def faded(self, weight: Floats) -> Self:
         """With each row's weight multiplied by this."""
@@ -135,7 +138,7 @@ class ClaimColumn:
 
     def _recast(self, meanings: Meanings, weight: Floats | None) -> Self:
         voters = Voters(self.source, self.ballots.votes.shape[1])
-        return self.cast(meanings, self.item, self.rank, self.said, voters, weight)
+        return replace(self.cast(meanings, self.item, self.rank, self.said, voters, weight), rounded=self.rounded)
 
     def fitted(self, links: CopyLinks, prior: Floats | None) -> Self:
         votes = self.ballots.votes

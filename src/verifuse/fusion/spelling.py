@@ -83,6 +83,8 @@ def _commonest_claimed(column: ClaimColumn, verdict: Verdict) -> pl.Series:
     meanings = column.meanings
     spellings = meanings.spellings
     rows = verdict.supporting(column)
+    if column.rounded is not None:
+        rows = rows[~column.rounded[rows]]
     seat = column.item[rows].astype(np.int64) * len(spellings) + meanings.spelling[rows]
     seats, counts = np.unique(seat * 2 + meanings.awkward[rows], return_counts=True)
     item, spelling = np.divmod(seats // 2, len(spellings))

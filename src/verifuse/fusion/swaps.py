@@ -109,9 +109,17 @@ def _settled(decided: Decided, pairs: Sequence[Pair]) -> Decided:
         one, other = decided.verdicts[first], decided.verdicts[second]
         in_one, in_other = _crossed(decided, first, second)
         lead = PARAMETERS.first_say * (one.belief.value[in_one] == one.value[one.belief.item[in_one]])
-        revised[first] = _excluded(one, in_one, other.belief.score[in_other] - lead)
-        revised[second] = _excluded(other, in_other, one.belief.score[in_one] + lead)
+        revised[first] = _excluded(one, in_one, _log_chance(other, in_other) - lead)
+        revised[second] = _excluded(other, in_other, _log_chance(one, in_one) + lead)
     return decided.revised(revised)
+
+
+def _log_chance(verdict: Verdict, options: Ints) -> Floats:
+    """What a policy or a check has set is certain."""
+    belief = verdict.belief
+    item = belief.item[options]
+    if_set = np.where(belief.value[options] == verdict.value[item], 0, -np.inf)
+    return np.where(verdict.reason[item] >= Reason.POLICY, if_set, belief.score[options])
 
 
 def _crossed(decided: Decided, first: int, second: int) -> tuple[Ints, Ints]:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-WRITTEN_CASE = r"^(?:\P{Lu}*|\P{Ll}*|\p{Lu}\p{Ll}+[^\p{L}]*|.*[\s_./@-].*\p{Ll}{4}.*|.*\s.*)$"
-"""Case as people write it: all small, all capitals, one capital first, or anything in several words."""
-CODED_SHARE = 0.3
-"""Keys are case-sensitive if a larger share is written otherwise. Of random codes of three letters, 5 in 8 are."""
+CODED_CASE = r"^\S*\p{Ll}\p{Lu}\p{Ll}?(?:[^\p{Ll}\s]\S*)?$"
+"""One word with a capital after a small letter that starts no syllable: `aBcD`, but not `iPhone` or `McDonald`."""
+CODED_SHARE = 0.2
+"""Keys are case-sensitive if a larger share is written so. Of random codes of three letters, half are."""
 
 
 def fold(names: pl.Series) -> pl.Series:
@@ -60,7 +60,7 @@ def key_case(frame: pl.DataFrame, writer: str) -> pl.DataFrame:
     key = pl.col("key").str
     return frame.group_by(writer=writer).agg(
         rows=pl.len(),
-        coded=(~key.contains(WRITTEN_CASE)).sum(),
+        coded=key.contains(CODED_CASE).sum(),
         small=key.contains(r"\p{Ll}").sum(),
         capital=key.contains(r"\p{Lu}").sum(),
     )

@@ -102,7 +102,7 @@ class Extracted:
             totals=totals,
             summary=[
                 *summary.notes(totals, details["kinds"], read, self.sources.overall, self.set_aside),
-                *summary.quality(totals, self.tested, self.asked and self.asked.outlook),
+                *summary.quality(totals, self.tested, self.asked.outlook if self.asked else None),
             ],
             sources=self.sources.overall,
             reliability=self.sources.by_column,

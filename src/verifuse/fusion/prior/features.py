@@ -21,6 +21,7 @@ import polars as pl
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.stacking import gathered, stacked
 from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.grouped import sum_by
 from verifuse.inference.partitions import Partitions, add_up
 
 FEATURES = ("frequency", "track record", "shape", "size", "spelling", "length", "fullness")
@@ -123,7 +124,7 @@ def _extent(claims: Claims) -> Floats:
 def _count(claims: Claims, share: float) -> tuple[Floats, dict[str, pl.DataFrame]]:
     options = [np.flatnonzero((column.rank < share)[column.ballots.item]) for column in claims.columns]
     values = _candidates(claims, options)
-    cells = np.bincount(values["column"].to_numpy(), values["share"].to_numpy(), len(options))
+    cells = sum_by(values["column"].to_numpy(), values["share"].to_numpy(), len(options))
     facets = _facets(values)
     return cells, {name: each.group_by("facet").agg(total=pl.col("weight").sum()) for name, each in facets.items()}
 

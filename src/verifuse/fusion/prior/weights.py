@@ -19,6 +19,7 @@ from verifuse.fusion.claims import Claims
 from verifuse.fusion.prior.features import FEATURES, ColumnCounts, features_of, is_described
 from verifuse.fusion.sources.sample import CellSample
 from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.grouped import sum_by
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class ValuePrior:
         log_odds = credibility[number] * self._log_odds(number, features_of(claims, options, counts))
         priors: list[Floats | None] = []
         for column, some, found in zip(claims.columns, options, np.split(log_odds, np.cumsum(sizes)), strict=False):
-            priors.append(np.bincount(some, found, len(column.ballots.item)) if len(some) else None)
+            priors.append(sum_by(some, found, len(column.ballots.item)) if len(some) else None)
         return priors
 
     def refitted(self, sample: CellSample, chance: Floats, accuracy: Floats) -> Self:

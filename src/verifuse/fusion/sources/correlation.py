@@ -49,7 +49,7 @@ def chance_of_correlation(fit: IndependentFit) -> float | None:
     if _entangled(fit.links, fit.sample.votes.sum(axis=0)):
         return 1.0
     correlation = max(products.sum() / scale, 0)
-    variance = products @ products / scale**2
+    variance = float(products @ products) / scale**2
     if_independent = _log_normal(correlation, 0, variance + PARAMETERS.bias**2)
     if_correlated = _log_normal(correlation, PARAMETERS.typical, variance + PARAMETERS.spread**2)
     return float(expit(logit(PARAMETERS.prior) + if_correlated - if_independent))

@@ -16,6 +16,7 @@ from verifuse.fusion.prior.features import FEATURES, ColumnCounts, features_of
 from verifuse.fusion.sources.votes import CellVotes
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.copying import CopyLinks, independence
+from verifuse.inference.grouped import sum_by
 from verifuse.inference.partitions import Partitions, add_up
 from verifuse.inference.votes import VoteMatrix
 
@@ -64,7 +65,7 @@ class CellSample:
         return self.cells.credit(chance, len(self.votes))
 
     def by_column(self, of_cells: Floats) -> Floats:
-        return np.bincount(self.column, of_cells, len(self.votes))
+        return sum_by(self.column, of_cells, len(self.votes))
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,8 @@ def _totals(claims: Claims) -> tuple[Floats, Floats]:
 
 def _shares(votes: Floats, cells: Floats) -> Floats:
     """Columns by sources: the share of the source's cells to draw."""
-    seats = max(np.count_nonzero(votes), 1)
-    sources = np.count_nonzero(votes.any(axis=0))
+    seats = max(int(np.count_nonzero(votes)), 1)
+    sources = int(votes.any(axis=0).sum())
     needed = max(PARAMETERS.votes_per_source * sources, PARAMETERS.votes_per_source_and_column * seats)
     usual = min(PARAMETERS.votes, PARAMETERS.enough_per_source_and_column * seats)
     budget = np.clip(needed, usual, PARAMETERS.most_votes)
