@@ -53,6 +53,7 @@ def evaluate(
     >>> evaluate("fused", truth=pl.DataFrame({"item": ["rice"], "weight": ["1.5 kg"]})).figures["cells_accuracy"]
     1.0
     """
+    runs.check_formats(formats, out)
     decisions = Decisions(results)
     tables = read_answers(truth, "truth")
     if tables and sample:

@@ -85,6 +85,7 @@ def lookup(results: runs.Out, file: Sources, *, out: runs.Out | None = None, for
     The records are headed as the merged table or as a source. `NAME=FILE`, or a mapping, says which source they are
     from. `out` is another folder, for the tables. To ask many times, load a `Lookup` once.
     """
+    runs.check_formats(formats, out)
     table = _one_table(file, results, out)
     return Lookup(results)._find(table, out, formats)
 

@@ -53,6 +53,7 @@ def match(
     >>> match({"shop": shop, "feed": feed}).matches.filter("match").select("left", "right").rows()
     [('Quantity', 'qty'), ('unit_price', 'unitPrice')]
     """
+    runs.check_formats(formats, out)
     export = as_texts(export)
     tables = read_tables(files)
     given = read_all(read_mappings(candidates), "candidates")

@@ -54,6 +54,7 @@ def reconcile(
     >>> reconcile(answers=said).matches.select("left", "right", "match").rows()
     [('a', 'b', True)]
     """
+    runs.check_formats(formats, out)
     options = pipeline.ReconcileOptions(
         method, one_to_one, transitive, ask, propose, max_error, violations, cycle_length
     )

@@ -58,6 +58,7 @@ def repair(
     >>> repair(table, rule="zip -> city").changes.select("row", "old", "new").rows()
     [(2, 'Bonn', 'Berlin')]
     """
+    runs.check_formats(formats, out)
     table = read(file)
     options = FusionOptions.read(
         table.column, rules, rule, force_rules=force_rules, kind=kind, trust=trust, ask=ask, typed=typed

@@ -50,6 +50,7 @@ def rules(
     >>> rules(table, rule="zip -> city").violations.select("row", "found").rows()
     [(3, 'Bonn')]
     """
+    runs.check_formats(formats, out)
     if not 0 <= tolerance <= 0.5:
         raise VerifuseError(f"The tolerance is a share of the rows between 0 and 0.5, not {tolerance}.")
     tables = read_sources(files)

@@ -47,6 +47,7 @@ def simulate(
     >>> simulate(error=0.05, method="joint").costs["reached"].to_list()
     [True]
     """
+    runs.check_formats(formats, out)
     methods = list(dict.fromkeys(as_texts(method))) or ["joint", "published"]
     options = pipeline.SimulateOptions(
         error, workers, accuracy, experts, sloppy, spammers, copiers, price, budget, seed, methods
