@@ -43,7 +43,7 @@ def exchange(
 
     This is one graph, so Dask finishes some requests before it begins others, and few answers wait at any time.
     """
-    from dask import delayed
+    from dask.delayed import delayed
 
     def task(function: Callable[..., Any], *inputs: Any) -> Any:
         step = Step(function)
