@@ -59,26 +59,12 @@ def test_a_rule_can_make_a_column_unique(fuse):
     assert result.table.rows() == [("1", "x"), ("2", "y")]
 
 
-def test_a_check_that_breaks_a_fact_moves_or_blanks_its_left_side(fuse, checks):
+def test_a_check_that_breaks_a_fact_moves_its_left_side_or_is_refused(fuse, checks):
     lines = ["by,id,cpu,cores", "a,1,K,8", "b,1,K,8"]
     options = {"rule": "cpu = K -> cores = 8", "checked": checks(("1", "cores", "4"))}
     assert fuse(*lines, "c,1,L,4", **options).table.rows() == [("1", "L", "4")]
-    blanked = fuse(*lines, **options)
-    assert blanked.table.rows() == [("1", None, "4")]
-    assert blanked.cells.filter(column="cpu")["reason"].item() == "no value obeys the rules"
     with pytest.raises(VerifuseError, match="cpu = K -> cores = 8"):
-        fuse(*lines, rule=options["rule"], checked=checks(("1", "cores", "4"), ("1", "cpu", "K")))
-
-
-@pytest.mark.parametrize(
-    ("more", "zips"), [([], ["10115", "10115", None]), ([("3", "zip", "10115")], [None, "10115", "10115"])]
-)
-def test_of_two_checks_that_clash_the_less_certain_leaves_the_group(fuse, checks, more, zips):
-    checked = checks(("1", "city", "Berlin"), ("3", "city", "Bonn"), *more)
-    table = fuse("by,id,zip,city", *(f"a,{n},10115,Berlin" for n in "123"), rule="zip -> city", checked=checked).table
-    assert table["zip"].to_list() == zips
-    assert (table["city"][0], table["city"][2]) == ("Berlin", "Bonn")
-    assert table.drop_nulls()["city"].n_unique() == 1
+        fuse(*lines, **options)
 
 
 def test_rules_compare_by_meaning(fuse):

@@ -13,7 +13,6 @@ import polars as pl
 from verifuse.errors import VerifuseError
 from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.decided import Decided
-from verifuse.fusion.rules import clashes
 from verifuse.fusion.rules.coding import Rulebook
 from verifuse.fusion.rules.equivalence import CHECK, CertainConflict, group_names, resolve
 from verifuse.fusion.rules.parameters import PARAMETERS
@@ -31,16 +30,9 @@ def enforce(states: Partitions[RepairState], book: Rulebook) -> Partitions[Decid
         for column in filter(pending.__contains__, book.order):
             into = [book.tableaux[number] for number in book.tableaux_into(column)]
             try:
-                resolved[column] = _resolved(states, into)
-            except CertainConflict:
-                for tableau in into:
-                    states = clashes.release(states, tableau)
-                    if any(states.gather(_changes)):
-                        pending |= book.dependants(tableau.left)
-                try:
-                    resolved[column] = _resolved(states, into)
-                except CertainConflict as conflict:
-                    raise _refusal(conflict, states, into, book) from None
+                resolved[column] = resolve(pl.concat(states.gather(_weigh_values, into)), into)
+            except CertainConflict as conflict:
+                raise _refusal(conflict, states, into, book) from None
             states = states.derive(_obey, into, resolved[column], blank_only=passes >= PARAMETERS.passes)
             pending.remove(column)
             if any(states.gather(_changes)):
@@ -48,10 +40,6 @@ def enforce(states: Partitions[RepairState], book: Rulebook) -> Partitions[Decid
         if not pending:
             break
     return finish(states, resolved, book)
-
-
-def _resolved(states: Partitions[RepairState], into: Sequence[Tableau]) -> pl.DataFrame:
-    return resolve(pl.concat(states.gather(_weigh_values, into)), into)
 
 
 def _weigh_values(state: RepairState, into: Sequence[Tableau]) -> pl.DataFrame:

@@ -62,7 +62,7 @@ def resolve(weights: pl.DataFrame, into: Sequence[Tableau]) -> pl.DataFrame:
     if certain.height:
         conflicting = nodes.filter(component == certain["component"].min())
         raise CertainConflict(conflicting.select("tableau", "group").head(GROUPS_CITED).rows())
-    bands = bands.with_columns(component=component[first_node]).join(heaviest(votes, "component"), "component", "left")
+    bands = bands.with_columns(component=component[first_node]).join(_heaviest(votes, "component"), "component", "left")
     resolved = pl.when(is_blanked).then(-1).otherwise(pl.col("resolved").fill_null(-1))
     return bands.select(*names, "component", pl.col("even").fill_null(False), resolved=resolved)
 
@@ -89,11 +89,11 @@ def _facts(nodes: pl.DataFrame, into: Sequence[Tableau]) -> pl.DataFrame:
 
 def _bridges(edges: pl.DataFrame, votes: pl.DataFrame, facts: pl.DataFrame) -> pl.Series:
     of_nodes = pl.concat([edges.join(votes, on="band").select("node", "value", "weight"), facts])
-    wanted = edges.join(heaviest(of_nodes, "node"), on="node", how="left")
+    wanted = edges.join(_heaviest(of_nodes, "node"), on="node", how="left")
     return wanted.filter(pl.col("resolved").n_unique().over("band") > 1)["band"]
 
 
-def heaviest(votes: pl.DataFrame, by: str) -> pl.DataFrame:
+def _heaviest(votes: pl.DataFrame, by: str) -> pl.DataFrame:
     """For each `by`, the `resolved` value whose votes weigh the most, and whether another is `even` with it."""
     totals = votes.group_by(by, "value").agg(pl.col("weight").sum().round(6))
     leaders = totals.filter(pl.col("weight") == pl.col("weight").max().over(by))
