@@ -29,6 +29,7 @@ RELATIVE_FEATURES = {
     *TIDY_SIGNS,
     "other name conflict",
     "birth conflict",
+    "variant conflict",
     "identifier agreement",
     "partners",
 }
@@ -75,7 +76,7 @@ def _refitted(tables: Sequence[LabelledTable], models: list[LinkModel], random: 
         scored = table.scored(replace(model, coefficients=new))
         scored = scored.take(scored.log_odds > FLOOR)
         drawn, weight = _draw(table, scored, random)
-        is_within, *both = neighbour_features(scored, table.source, model.statistics.partnered)
+        is_within, *both = neighbour_features(scored, table.source, model.statistics.partnered, new)
         for is_chosen, features, found in zip((is_within, ~is_within), both, (within, across), strict=True):
             places = (is_chosen.cumsum() - 1)[drawn[is_chosen[drawn]]]
             chosen = {name: values[places] for name, values in features.items()}

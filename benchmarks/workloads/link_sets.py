@@ -132,6 +132,10 @@ def generated() -> Iterator[tuple[str, str, pl.DataFrame]]:
     yield "firms", "mostly twice", firms(500, one_of("a", "aa", "aa", "aaaa"))
     yield "firms", "small", firms(60, some_twice)
     yield "firms", "one clean list", firms(600, one_of("a", "b", "ab", "abb", "abbbb"))
+    for count in (25, 301):
+        yield "lookalikes", f"{count} shirts", shirts(count, "ab")
+    yield "persons", "one clean list", persons(500, one_of("ab", "ab", "aab"), 0.08, 0, "first name,surname,born,city")
+    yield "persons", "both twice", persons(400, one_of("a", "b", "ab", "aab", "aabb"), 0.1, 0, contact)
     for count in (10, 30, 300):
         yield "lookalikes", f"{count} at home", families(count, some_twice, 0.2, 0.15)
         yield "lookalikes", f"{count} in stock", goods(count, some_twice, 0.2, 0.15)

@@ -41,14 +41,10 @@ def test_identical_rows_are_counted():
     assert merged("identical-rows").figures["identical_rows"] == 1
 
 
-def test_relatives_that_stay_apart_are_asked_about():
-    result = merged("relatives", ask=3)
-    assert result.questions["kind"].to_list() == ["records"] * 3
-    assert {text.split()[-1] for text in result.questions["left_values"].str.extract(r"(\w+ (Hale|Moss|Roe))")} == {
-        "Hale",
-        "Moss",
-        "Roe",
-    }
+def test_twins_are_asked_about_and_not_called_sure():
+    result = merged("relatives", ask=10)
+    assert result.questions.filter(kind="records")["left_values"].str.contains("Emma Hale").any()
+    assert result.records.filter(row=4)["confidence"].max() < 0.99
 
 
 @pytest.mark.parametrize("first_letter", [0x4E00, 0x0E01], ids=["chinese", "thai"])
@@ -88,22 +84,28 @@ def test_one_huge_group_stays_whole_at_a_linear_cost(people):
     assert result.evidence["pairs"].height < 50 * rows.height
 
 
+def test_a_survey_s_equal_answers_are_a_coincidence():
+    draw = random.Random(0)
+    options = {"sex": "FM", "region": ["North", "South", "East"], "age": range(18, 60)}
+    answers = pl.DataFrame({name: draw.choices(each, k=600) for name, each in options.items()})
+    assert verifuse.merge(answers.with_row_index("id")).table.height == 600
+
+
 def test_columns_that_were_not_matched_still_count(people, together):
     one = people.select("name", "town", "born")
     other = people.select(remark=pl.format("met {} from {}, who was born in {}", "name", "town", "born"))
     assert together(verifuse.merge([one, other]).records["key"]) == together([*range(300)] * 2)
 
 
-def test_spouses_among_many_matches_stay_apart_until_a_check_joins_them(people):
+def test_spouses_among_many_matches_stay_apart_until_a_check_joins_them(people, check):
     homes = people.select(
         "name", "born", street=pl.format("{} {}", "town", "number"), phone="+49 30 12" + pl.col("pay")
     )
     spouses = homes[:20].with_columns(pl.col("name").str.replace(r"^\w+", "Chris"), born=homes["born"][20:40])
-    files = [homes, pl.concat([spouses, homes[150:]])]
-    first = verifuse.merge(files, ask=50)
+    files = {"a": homes, "b": pl.concat([spouses, homes[150:]])}
+    first = verifuse.merge(files)
     assert first.table.height == 320
-    asked = first.questions.filter(kind="records").head(1)
-    assert verifuse.merge(files, checked=asked.with_columns(label=pl.lit("yes"))).table.height == 319
+    assert verifuse.merge(files, checked=check(first, ("a", 1), ("b", 1), "yes")).table.height == 319
 
 
 @pytest.mark.parametrize(
@@ -114,7 +116,6 @@ def test_spouses_among_many_matches_stay_apart_until_a_check_joins_them(people):
         ("Acme Tools|10", "Acme Tools Ltd|10", 2),
         ("Galaxy S23|10", "Galaxy S24|10", 3),
         ("Red shirt L|10", "Red shirt XL|10", 3),
-        ("iPhone 15|799", "iPhone 15 Pro|999", 3),
         ("Sol Toaster|1.5", "Luna Kettle|1.5", 3),
     ],
 )

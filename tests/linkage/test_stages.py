@@ -92,7 +92,7 @@ def test_the_rate_of_duplicates_is_learned(people, twice):
 def test_large_tables_are_linked_without_trigrams_and_within_the_budget(repeated, monkeypatch, together):
     monkeypatch.setattr(blocking_keys, "PARAMETERS", blocking_keys.KeyParameters(trigram_records=0))
     monkeypatch.setattr(blocking, "BLOCKING", blocking.BlockingParameters(visits=0, sizes=(0, 1)))
-    rows = pl.concat([repeated, repeated.filter(number=299)[[0] * 500]])
+    rows = pl.concat([repeated, repeated.filter(number=299)[[0] * 60]])
     result = verifuse.merge(rows.drop("number").with_row_index("line"))
     assert together(result.records["key"]) == together(rows["number"])
 

@@ -23,6 +23,8 @@ class BlockingParameters:
     """All records together meet this many others, unless that leaves each too few or too many."""
     fewest_visits: int = 20
     most_visits: int = 1500
+    crowd_visits: int = 80
+    """More for a record whose every block is too large, since it may be one of a large group."""
     kept: int = 25
     """Each record's candidates in a single file."""
     kept_per_source: int = 8
@@ -32,6 +34,8 @@ class BlockingParameters:
     """Of the score of a record's best candidate, for its others."""
     least_weight: tuple[float, float] = (0.0, 0.9)
     """Of the keys that a pair shares, where a key that only the two have weighs 1."""
+    enough: float = 0.35
+    """This share of the keys that a record visits will do as well: in a huge group, no key weighs much."""
 
     def budget(self, records: int) -> int:
         return int(np.clip(self.visits // max(records, 1), self.fewest_visits, self.most_visits))
@@ -72,7 +76,7 @@ def blocks(keys: BlockingKeys, size: int) -> tuple[Sparse, Ints]:
     key_starts = np.flatnonzero(begins)
     holders = np.diff(key_starts, append=len(entries))
 
-    part = BLOCKING.budget(size) * 3 // 4
+    part = max(BLOCKING.budget(size) // 3, BLOCKING.fewest_visits)
     large = np.flatnonzero(holders > BLOCKING.budget(size))
     first_cut = 2 + (entries[key_starts[large]] >> np.uint64(40)).astype(np.int64) % part
     cuts = (holders[large] - first_cut + part - 1) // part
@@ -97,7 +101,9 @@ def visits(members: Sparse, sizes: Ints, holders: Ints, size: int) -> tuple[Spar
     own = members.T.tocsr()
     weights = _weight(holders, size)[own.indices]
     spent = np.append(0, (sizes - 1)[own.indices].cumsum())
-    is_visited = spent[:-1] - spent[own.indptr[:-1]].repeat(np.diff(own.indptr)) < BLOCKING.budget(size)
+    smallest = np.append(holders, 0)[np.append(own.indices, -1)[own.indptr[:-1]]]
+    budget = BLOCKING.budget(size) + BLOCKING.crowd_visits * (smallest > BLOCKING.budget(size))
+    is_visited = spent[:-1] < (spent[own.indptr[:-1]] + budget).repeat(np.diff(own.indptr))
     visited = Sparse((weights, own.indices, own.indptr), own.shape)
     norms = np.sqrt(visited @ np.ones(own.shape[1], np.float32))
     visited.data *= is_visited
@@ -125,10 +131,14 @@ def _best_of_each_source(scores: Sparse, first: int, norms: Floats, source: Ints
     met = np.diff(scores.indptr)
     starts = scores.indptr[:-1][met > 0]
     record = np.arange(first, first + len(met), dtype=np.int32).repeat(met)
-    score = np.where(scores.indices == record, 0, scores.data)
+    is_itself = scores.indices == record
+    visited_weight = np.zeros(len(met), np.float32)
+    visited_weight[met > 0] = scores.data[is_itself] * norms[record[is_itself]]
+    score = np.where(is_itself, 0, scores.data)
     best = np.maximum.reduceat(score, starts).repeat(met[met > 0])
     good = np.flatnonzero(score > BLOCKING.bound(BLOCKING.least_share, len(source)) * best)
     least_weight = BLOCKING.bound(BLOCKING.least_weight, len(source)) * _weight(2, len(source))
+    least_weight = np.minimum(least_weight, BLOCKING.enough * visited_weight)[record[good] - first]
     good = good[score[good] * norms[scores.indices[good]] > least_weight]
     record, other = record[good].astype(np.int64), scores.indices[good]
 

@@ -24,6 +24,8 @@ class LinkageParameters:
     """A pair that has no score counts as this share of a pair with probability 0."""
     most_unscored: float = 2.0
     """No more of those count than this many for each record of the smaller group."""
+    counted_members: int = 20
+    """Nor do more members of that group count, since blocking lets each record meet only so many."""
     large: int = 50
     """A group of this size takes in any number of groups in one round."""
 
@@ -102,7 +104,8 @@ class ClusterEdges:
 
 def average_linkage(total: Floats, scored: Floats, size: Ints, other_size: Ints) -> Floats:
     """The chance that two groups are one, from the sum of the probabilities of the `scored` pairs between them."""
-    unscored = np.minimum(size * other_size - scored, PARAMETERS.most_unscored * np.minimum(size, other_size))
+    smaller = np.minimum(size, other_size).clip(max=PARAMETERS.counted_members)
+    unscored = np.minimum(size * other_size - scored, PARAMETERS.most_unscored * smaller)
     return total / (scored + PARAMETERS.unscored * unscored)
 
 

@@ -70,6 +70,7 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
     conflict = -_log(statistics.m.cumsum(axis=1))
     names = _with_role(fields, "name")
     rarity = -_log(statistics.m)
+    variants = np.log1p(10 * np.minimum(statistics.variants, 2))[:, None]
     is_any = np.ones_like(conflict)
 
     def worst(table: Floats, levels: Sequence[int], among: Ints) -> Floats:
@@ -99,6 +100,7 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
         "other birth, tidy": other_birth * tidiness,
         "code in name conflict": worst(rarity, OTHER_CODE, names),
         "birth conflict": worst(conflict, unlike, _with_role(fields, "birth")),
+        "variant conflict": worst(variants, range(Level.DIFFERENT, Level.CONTAINED), np.arange(len(fields))),
         "date differs": worst(is_any, range(Level.DIFFERENT, Level.VERY_ALIKE), _with_role(fields, "date")),
         "date conflict": worst(conflict, unlike, _with_role(fields, "date")),
         "identifier conflict": worst(conflict, unequal, identifiers),

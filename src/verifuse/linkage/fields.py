@@ -31,6 +31,8 @@ class Field:
     quantiles: tuple[float, ...] = ()
     placeholders: tuple[str, ...] = ()
     """Values that count as blank, such as one email address on the rows of many people."""
+    categories: int = 0
+    """The number of its values, if they come from a fixed list; else 0."""
 
     def rank(self, numbers: Floats) -> Floats:
         """The share of the column's values that lie below each number."""
@@ -60,7 +62,8 @@ def _field(profile: FieldProfile, profiles: list[FieldProfile]) -> Field:
     is_ordered = profile.kind == "number" and len(numbers) > 0 and not profile.is_serial
     quantiles = np.quantile(numbers, np.linspace(0, 1, min(QUANTILES, len(numbers) + 1))) if is_ordered else []
     dummies = placeholders(profile, [each for each in profiles if each.is_wording])
-    return Field(profile.name, profile.kind, _role(profile), profile.entropy, tuple(map(float, quantiles)), dummies)
+    steps = tuple(map(float, quantiles))
+    return Field(profile.name, profile.kind, _role(profile), profile.entropy, steps, dummies, profile.categories)
 
 
 def _role(profile: FieldProfile) -> Role:

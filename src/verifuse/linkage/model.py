@@ -30,6 +30,12 @@ VERSION = 1
 LISTS = ("quantiles", "placeholders")
 """The attributes of a field that JSON holds as lists."""
 THRESHOLD = 0.5
+REPEATED = 2
+"""A large group makes its own values common, so they weigh little. To make up for that, the odds of two rows of one
+source with the very same words grow with this power of the size of the table's groups."""
+OPEN_VALUES = 1e30
+COINCIDENCE = 4
+"""Categories can identify a row only if they allow e to this power times as many rows as there are."""
 PAIRS_AT_ONCE = 30_000
 """So many pairs' features fit in the processor's cache."""
 
@@ -50,7 +56,18 @@ class LinkModel:
 
     def _log_odds(self, pairs: Comparisons) -> Floats:
         features = pair_features(self.fields, self.statistics, pairs)
-        return self.coefficients.own_log_odds(features) + self.corrections(pairs)
+        is_repeated = (features["word cosine"] > 0.9999) * features["one source"]
+        repeats = REPEATED * is_repeated * features["partners"]
+        log_odds = self.coefficients.own_log_odds(features) + repeats
+        return np.minimum(log_odds, self._ceiling(pairs)) + self.corrections(pairs)
+
+    def _ceiling(self, pairs: Comparisons) -> Floats:
+        """Rows of one source that hold only categories, as a survey's do, are bound to coincide."""
+        capacity = np.log([each.categories or OPEN_VALUES for each in self.fields], dtype=np.float32)
+        records = np.log(np.maximum(self.statistics.sizes, 1), dtype=np.float32)[pairs.sources[0]]
+        ceiling = capacity @ (pairs.level != Level.BLANK) - records - COINCIDENCE
+        is_bounded = (pairs.sources[0] == pairs.sources[1]) & pairs.level.any(axis=0)
+        return np.where(is_bounded, ceiling, np.float32(np.inf))
 
     def corrections(self, pairs: Comparisons) -> Floats:
         """The part of the log-odds that answers have taught."""

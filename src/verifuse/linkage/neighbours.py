@@ -17,6 +17,9 @@ from verifuse.linkage.coefficients import Coefficients, linear
 FLOOR = -7.0
 """Pairs with lower log-odds of their own are dropped before this step."""
 CEILING = 12.0
+"""Higher ones count as no higher, except against a rival."""
+TIED = -0.05
+"""The most for a pair that a rival equals, unless a third record speaks for it."""
 PLAUSIBLE = 0.05
 """Less probable pairs make no paths."""
 WIDEST_MARGIN = 6.0
@@ -47,25 +50,27 @@ class ScoredPairs:
 
 def among_neighbours(pairs: ScoredPairs, source: Ints, partnered: Floats, coefficients: Coefficients) -> ScoredPairs:
     """`partnered` is that of `MatchStatistics`. The result for a connected component depends on no other."""
-    within, within_features, across_features = neighbour_features(pairs, source, partnered)
+    within, within_features, across_features = neighbour_features(pairs, source, partnered, coefficients)
+    across = linear(coefficients.across, across_features)
+    is_tied = (across_features["lead, smaller"] == 0) & (across_features["lag, larger"] == 0)
+    is_tied &= across_features["closing paths"] < np.log(1.5)
     log_odds = np.empty(len(pairs), np.float32)
     log_odds[within] = linear(coefficients.within, within_features)
-    log_odds[~within] = linear(coefficients.across, across_features)
+    log_odds[~within] = np.where(is_tied, np.minimum(across, TIED), across)
     return ScoredPairs(pairs.left, pairs.right, log_odds)
 
 
 def neighbour_features(
-    pairs: ScoredPairs, source: Ints, partnered: Floats
+    pairs: ScoredPairs, source: Ints, partnered: Floats, coefficients: Coefficients
 ) -> tuple[Bools, dict[str, Floats], dict[str, Floats]]:
     """Which pairs lie within a source, the features of those, and the features of the others."""
-    pairs = ScoredPairs(pairs.left, pairs.right, pairs.log_odds.clip(None, CEILING))
     within = source[pairs.left] == source[pairs.right]
-    shared = {"own log-odds": pairs.log_odds, **_paths(pairs, len(source))}
+    shared = {"own log-odds": pairs.log_odds.clip(None, CEILING), **_paths(pairs, len(source))}
     inside = pairs.take(within)
     within_features = {name: values[within] for name, values in shared.items()}
-    within_features |= _margins(inside.ends, inside.log_odds)
+    within_features |= _margins(inside.ends, inside.log_odds.clip(None, CEILING))
 
-    duplicates = inside.take(inside.log_odds > 0)
+    duplicates = inside.take(linear(coefficients.within, within_features) > 0)
     entity = components(duplicates.left, duplicates.right, len(source))
     across_features = {name: values[~within] for name, values in shared.items()}
     return within, within_features, across_features | _rivals(pairs.take(~within), entity, source, partnered)
@@ -103,7 +108,7 @@ def _rivals(pairs: ScoredPairs, entity: Ints, source: Ints, partnered: Floats) -
     margins = _margins(slots, log_odds)
     rate = np.maximum(partnered, partnered.T)[source[ends[0]], source[ends[1]]].clip(0.02, 0.98)
     features = {
-        "rivals": rival_penalty(slots, np.exp(log_odds), steps=4),
+        "rivals": rival_penalty(slots, np.exp(log_odds.astype(float)), steps=4),
         **margins,
         "lead where most have a partner": np.minimum(margins["lead, smaller"], 2) * -np.log1p(-rate),
     }

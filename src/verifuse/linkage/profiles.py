@@ -37,6 +37,8 @@ class ProfileParameters:
     nearly_all: float = 0.9
     longest_name: int = 100
     """A column whose texts are longer on average holds descriptions."""
+    new_values: float = 0.03
+    """A column holds categories if a smaller share of its cells have a value of their own."""
     alike: float = 70
     """Rows with one serial number bear it out if their other cells are this alike, in percent."""
     borne_out: float = 0.25
@@ -76,6 +78,12 @@ class FieldProfile:
     def entropy(self) -> float:
         shares = self.counts[self.counts > 0] / self.filled
         return round(float(-shares @ np.log(shares)) * self._fill, 4)
+
+    @property
+    def categories(self) -> int:
+        """The number of its values if a new record would hardly bring another (Good and Turing), or else 0."""
+        is_closed = np.count_nonzero(self.counts == 1) < PARAMETERS.new_values * self.filled
+        return int(np.count_nonzero(self.counts)) if is_closed else 0
 
     @cached_property
     def _unrepeated(self) -> float:

@@ -43,7 +43,7 @@ class RowComparer:
         squares = shared @ self._squares
         rarity = shared @ self._rarity
         found, lacking = self._seek_codes(np.append(left, right), np.append(right, left)).reshape(2, 2, len(left))
-        tiny = 1e-9
+        tiny = 1e-30
         measures = (
             squares / np.sqrt(self._totals[left] * self._totals[right] + tiny),
             squares / (np.minimum(self._totals[left], self._totals[right]) + tiny),

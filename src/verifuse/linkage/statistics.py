@@ -65,6 +65,8 @@ class MatchStatistics:
     """Fields by levels: how matches agree, where both records have a value."""
     near_misses: Floats
     """The same for the pairs that resemble matches but are none."""
+    variants: Floats
+    """For each field, the pairs that differ in it alone and are no match, as a multiple of the matches."""
     cosines: Floats
     """How the cosines of the matches' whole rows are spread over equal bins."""
     slips: float
@@ -82,7 +84,7 @@ class MatchStatistics:
         cosines = np.linspace(0, 1, COSINE_BINS + 1)[1:] ** 2
         partnered = PRIORS.across * np.minimum.outer(sizes, sizes) / np.maximum(sizes, 1)[:, None]
         np.fill_diagonal(partnered, PRIORS.within if len(sizes) > 1 else PRIORS.single_file)
-        return cls(m, m, cosines / cosines.sum(), PRIORS.slips, sizes, partnered, partnered)
+        return cls(m, m, np.zeros(len(fields)), cosines / cosines.sum(), PRIORS.slips, sizes, partnered, partnered)
 
     def updated(
         self, fields: Sequence[Field], pairs: Comparisons, chance: Floats, source: Ints, sampled: Bools
@@ -97,11 +99,16 @@ class MatchStatistics:
         cosines = np.bincount(cosine_bin(pairs), matches, COSINE_BINS) + PRIORS.strength * self.cosines
         resemblance = np.minimum(cosines.cumsum() / cosines.sum() / PRIORS.near_miss, 1)[cosine_bin(pairs)]
         near_misses = weight * (1 - chance) * resemblance
+        differs = (pairs.level != Level.BLANK) & (pairs.level < Level.CONTAINED)
+        alone = np.flatnonzero((differs.sum(axis=0) == 1) & ((pairs.level == Level.EQUAL).sum(axis=0) > 1))
+        variants = differs[:, alone] @ (weight * (1 - chance))[alone] / (matches.sum() + PRIORS.strength)
         texts = pairs.level[[field.kind == "text" for field in fields]]
         slipped = max(np.isin(texts, SLIPS).sum(axis=0) @ matches - PRIORS.discount, 0)
         slips = (slipped + self.slips) / ((texts != Level.BLANK).sum(axis=0) @ matches + 1) + 0.01
         rates = self._rates(ends, chance, source, sampled)
-        return type(self)(m, _shares(pairs.level, near_misses, m), cosines / cosines.sum(), slips, self.sizes, *rates)
+        return type(self)(
+            m, _shares(pairs.level, near_misses, m), variants, cosines / cosines.sum(), slips, self.sizes, *rates
+        )
 
     def _rates(self, ends: Ints, chance: Floats, source: Ints, sampled: Bools) -> tuple[Floats, Floats]:
         sources = len(self.sizes)
