@@ -64,8 +64,7 @@ if __name__ == "__main__":
     every = labelled_tables(given.folder)
     if given.leave_out:
         show(pl.concat(left_out(every, table.family) for table in every if not table.shape))
-    elif given.write:
-        write(fitted := train(every))
-        show(figures(every, fitted))
-    else:
+    if given.write:
+        write(train(every))
+    if not given.leave_out:
         show(figures(every, default_coefficients()))

@@ -33,10 +33,12 @@ RELATIVE_FEATURES = {
     "identifier agreement",
     "partners",
 }
+# Among the relatives, the intercept and the email are set, not fitted. Another first name with the same email and
+# birthday may be a nickname or a twin, and this leaves it in doubt.
 START = Coefficients(
     strangers={INTERCEPT: -7, "word cosine": 3, "largest agreement": 3, "second agreement": 3},
     lookalikes={INTERCEPT: 5, "largest conflict": -1, "mean similarity": 2},
-    relatives={INTERCEPT: 14, "sign of a relative": -8, **dict.fromkeys(TIDY_SIGNS, -2.6)},
+    relatives={INTERCEPT: 14, "email agreement": 2.5, "sign of a relative": -8, **dict.fromkeys(TIDY_SIGNS, -2.6)},
     across={"own log-odds": 1, "rivals": -1},
     within={"own log-odds": 1},
     joined={},

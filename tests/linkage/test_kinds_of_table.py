@@ -84,6 +84,18 @@ def test_one_huge_group_stays_whole_at_a_linear_cost(people):
     assert result.evidence["pairs"].height < 50 * rows.height
 
 
+def test_a_swapped_day_is_a_slip_and_a_possible_nickname_is_in_doubt(table):
+    rows = [
+        "Ann Lee|1961-02-03|ann@example.org",
+        "LEE, ANN|1961-03-02|ann@example.org",
+        "Cy Oh|1983-08-19|c@example.org",
+    ]
+    rows += ["Bob Ray|1972-05-16|ray@example.org", "Robert Ray|1972-05-16|ray@example.org"]
+    records = verifuse.merge(table("name|born|email", *rows)).records
+    assert records["key"][0] == records["key"][1]
+    assert records["confidence"][3] < 0.85
+
+
 def test_a_survey_s_equal_answers_are_a_coincidence():
     draw = random.Random(0)
     options = {"sex": "FM", "region": ["North", "South", "East"], "age": range(18, 60)}

@@ -39,6 +39,8 @@ def parsed(frame):
         ("Learn C", "Learn C++", Level.ONE_CODE_REPLACED),
         ("John Moss Jr", "John Moss Sr", Level.ONE_CODE_REPLACED),
         ("Emma Hale", "Noah Hale", Level.ONE_WORD_REPLACED),
+        ("Maria Rossi", "Mario Rossi", Level.ONE_WORD_REPLACED),
+        ("Иванов", "Иванова", Level.ONE_WORD_REPLACED),
         ("Vitamin C", "Vitamin D", Level.ONE_WORD_REPLACED),
         ("Kettle", "Sofa", Level.DIFFERENT),
         ("Kettle", "?", Level.BLANK),

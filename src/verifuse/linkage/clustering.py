@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from verifuse.inference.arrays import Bools, Floats, Ints, components, run_starts
+from verifuse.inference.grouped import sum_by
 from verifuse.linkage.neighbours import ScoredPairs
 from verifuse.linkage.text import mix
 
@@ -93,7 +94,7 @@ class ClusterEdges:
         codes = np.minimum(one, other)[between] << 32 | np.maximum(one, other)[between]
         codes, place = np.unique(codes, return_inverse=True)
         ends = np.array([codes >> 32, codes & 0xFFFFFFFF])
-        return type(self)(ends, np.bincount(place, self.total[between]), np.bincount(place, self.scored[between]))
+        return type(self)(ends, sum_by(place, self.total[between]), sum_by(place, self.scored[between]))
 
     def take(self, chosen: Ints | Bools) -> Self:
         return type(self)(self.ends[:, chosen], self.total[chosen], self.scored[chosen])
@@ -109,6 +110,11 @@ def average_linkage(total: Floats, scored: Floats, size: Ints, other_size: Ints)
     return total / (scored + PARAMETERS.unscored * unscored)
 
 
+def connected(ends: Ints, size: int) -> Ints:
+    """`components`, for edges given as two rows."""
+    return components(ends[0], ends[1], size)
+
+
 def cluster(pairs: ScoredPairs, constraints: LinkConstraints, threshold: float) -> Ints:
     """For each record, the lowest number in its group.
 
@@ -119,11 +125,11 @@ def cluster(pairs: ScoredPairs, constraints: LinkConstraints, threshold: float) 
     group = _agglomerate(pairs, np.arange(size), constraints, threshold)
     if not constraints.together.size:
         return group
-    group = components(*group[constraints.together], size)[group]
+    group = connected(group[constraints.together], size)[group]
     again = constraints.broken(group)[group]
     if not again.any():
         return group
-    start = components(*constraints.together, size)
+    start = connected(constraints.together, size)
     start = np.where(constraints.broken(start)[start], np.arange(size), start)
     left, right = np.hstack([pairs.ends, constraints.together])
     forced = ScoredPairs(left, right, np.append(pairs.log_odds, np.full(constraints.together.shape[1], np.inf)))
@@ -134,18 +140,19 @@ def cluster(pairs: ScoredPairs, constraints: LinkConstraints, threshold: float) 
 def _agglomerate(pairs: ScoredPairs, start: Ints, constraints: LinkConstraints, threshold: float) -> Ints:
     size = len(start)
     chance = pairs.probability
-    sure = components(*start[pairs.ends[:, chance > max(PARAMETERS.sure, threshold)]], size)[start]
+    sure = connected(start[pairs.ends[:, chance > max(PARAMETERS.sure, threshold)]], size)[start]
     group = np.where(constraints.broken(sure)[sure], start, sure)
-    reach = components(*group[pairs.ends[:, chance > threshold]], size)[group]
+    reach = connected(group[pairs.ends[:, chance > threshold]], size)[group]
     edges = ClusterEdges.of(pairs).take(reach[pairs.left] == reach[pairs.right]).contracted(group)
 
     # The rounds work on the groups that can still join, numbered anew.
     members = np.flatnonzero(np.isin(group, edges.ends))
-    numbers, local = np.unique(group[members], return_inverse=True)
+    numbers = np.unique(group[members])
+    local: Ints = np.searchsorted(numbers, group[members])
     edges = ClusterEdges(np.searchsorted(numbers, edges.ends), edges.total, edges.scored)
     is_bound = constraints.broken(reach)[reach[numbers]]
     while len(chosen := _nearest(edges, np.bincount(local, minlength=len(numbers)), is_bound, threshold)):
-        merged = components(*edges.ends[:, chosen], len(numbers))
+        merged = connected(edges.ends[:, chosen], len(numbers))
         if is_bound.any():
             group[members] = numbers[merged[local]]
             refused = chosen[constraints.broken(group)[numbers[merged[edges.ends[0, chosen]]]]]

@@ -11,6 +11,8 @@ from verifuse.linkage.levels import PARAMETERS, Agreement, Level
 from verifuse.linkage.tokens import TokenCounts, TokenizedColumn
 from verifuse.linkage.words import WeightedWords, WordOverlap
 
+FEMININE_ENDINGS = "a\u0430"
+"""In Latin and Cyrillic letters."""
 TextPairs = NDArray[np.object_]
 """Two rows of texts."""
 
@@ -68,6 +70,9 @@ class ColumnComparer:
         own = _gathered(self._words.texts, *words.only_own(one_for_one))
         is_replaced = one_for_one.copy()
         is_replaced[one_for_one] = ~_is_same_word(own, is_typo[one_for_one])
+        if self._column.field.role == "name":
+            one_letter = (words.own == 1).all(axis=0) & is_typo
+            is_replaced[one_letter] |= _is_other_gender(_gathered(self._words.texts, *words.only_own(one_letter)))
         is_contained = (words.own == 0).any(axis=0)
         grade = np.digitize(similarity, PARAMETERS.text_steps)
         conditions = {
@@ -95,7 +100,11 @@ class ColumnComparer:
         is_rounded = has_decimals & (np.abs(first - second) < PARAMETERS.rounding * np.abs(first))
         may_be_typo = np.maximum(self._lengths[one], self._lengths[other]) >= PARAMETERS.shortest_with_typo
         may_be_typo &= column.field.role != "serial"
-        is_typo = _one_edit_apart(_gathered(column.letters, one, other), may_be_typo)
+        texts = _gathered(column.letters, one, other)
+        is_typo = _one_edit_apart(texts, may_be_typo)
+        if column.field.role in ("birth", "date"):
+            within_a_year = _common_start(texts) >= 4
+            is_typo[within_a_year] |= _has_day_and_month_swapped(texts[:, within_a_year])
         grade = np.digitize(between, PARAMETERS.number_steps)
         conditions = {
             Level.ROUNDED: is_rounded,
@@ -140,6 +149,19 @@ def _is_same_word(words: TextPairs, is_typo: Bools) -> Bools:
     is_slip = is_typo.copy()
     is_slip[is_typo] = [max(len(one.encode()), len(other.encode())) >= 3 for one, other in words[:, is_typo].T]
     return is_slip | ((_common_start(words) > 0) & (is_abbreviation | is_alike))
+
+
+def _is_other_gender(words: TextPairs) -> Bools:
+    """Whether a final `a` is all that differs, as between Mario and Maria or Ivanov and Ivanova. That is no slip."""
+
+    def is_feminine(word: str, other: str) -> bool:
+        return word[-1] in FEMININE_ENDINGS and other in (word[:-1], word[:-1] + "o")
+
+    return np.array([is_feminine(one, other) or is_feminine(other, one) for one, other in words.T], bool)
+
+
+def _has_day_and_month_swapped(dates: TextPairs) -> Bools:
+    return np.array([one[4:6] == other[6:8] and one[6:8] == other[4:6] for one, other in dates.T], bool)
 
 
 def _gathered(texts: pl.Series, one: Ints, other: Ints) -> TextPairs:

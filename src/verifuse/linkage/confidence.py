@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.grouped import sum_by
 from verifuse.inference.partitions import Sums
 from verifuse.linkage.clustering import average_linkage
 from verifuse.linkage.coefficients import Coefficients, linear
@@ -29,7 +30,7 @@ def confidence_features(pairs: ScoredPairs, group: Ints) -> tuple[Bools, dict[st
     mates = np.bincount(group)[group] - 1
     best = np.zeros(2 * size)
     np.maximum.at(best, records + size * inside, chance)
-    total = np.bincount(records, chance * inside, size)
+    total = sum_by(records, chance * inside, size)
     scored = np.bincount(records, inside, size)
     mean = average_linkage(total, np.maximum(scored, 1), np.ones_like(mates), np.maximum(mates, 1))
     shares = {"best outside": best[:size], "best inside": best[size:], "mean inside": mean}

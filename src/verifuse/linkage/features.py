@@ -14,7 +14,7 @@ from verifuse.inference.arrays import Floats, Ints
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.fields import Field
 from verifuse.linkage.levels import Level
-from verifuse.linkage.rows import ROW_MEASURES
+from verifuse.linkage.rows import CONTACTS, ROW_MEASURES
 from verifuse.linkage.statistics import MatchStatistics, cosine_bin
 from verifuse.linkage.tokens import UNSEEN_RECORDS
 
@@ -48,6 +48,7 @@ def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comp
     filled = pairs.level != Level.BLANK
     compared = entropy @ filled
     names = _with_role(fields, "name")
+    emails = _with_role(fields, "email")
     contrast = _by_level(_log(statistics.m) - _log(statistics.near_misses), pairs.level)
     return {
         **_ranked("agreement", np.vstack([weights / rarest, across_columns]), 3),
@@ -58,7 +59,8 @@ def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comp
         "compared": np.log1p(compared),
         "name agreement": weights[names].max(axis=0, initial=0) / rarest,
         "identifier agreement": weights[_with_role(fields, "identifier")].max(axis=0, initial=0) / rarest,
-        "contact agreement": weights[_with_role(fields, "contact")].max(axis=0, initial=0) / rarest,
+        "contact agreement": weights[_with_role(fields, *CONTACTS)].max(axis=0, initial=0) / rarest,
+        "email agreement": (weights * (pairs.level == Level.EQUAL))[emails].max(axis=0, initial=0) / rarest,
         "name blank": (~filled[names].any(axis=0) & bool(len(names))).astype(np.float32),
         "unlike near misses": contrast.clip(0).sum(axis=0),
         "like near misses": -contrast.clip(None, 0).sum(axis=0),
@@ -82,7 +84,7 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
     other_name = worst(is_any, OTHER_NAME, names)
     other_code = worst(is_any, [Level.ONE_CODE_REPLACED, Level.ONE_DIGIT_OFF], names)
     other_birth = worst(is_any, range(Level.DIFFERENT, Level.VERY_ALIKE), _with_role(fields, "birth"))
-    identifiers = np.append(_with_role(fields, "identifier"), _with_role(fields, "serial"))
+    identifiers = _with_role(fields, "identifier", "serial")
     filled = pairs.level[names] != Level.BLANK
     tidiness = np.float32(-np.log(statistics.slips))
     return {
@@ -148,5 +150,5 @@ def _log(shares: Floats) -> Floats:
     return np.where(shares > 0, np.log(np.maximum(shares, 1e-3)), 0).astype(np.float32)
 
 
-def _with_role(fields: Sequence[Field], role: str) -> Ints:
-    return np.flatnonzero([field.role == role for field in fields])
+def _with_role(fields: Sequence[Field], *roles: str) -> Ints:
+    return np.flatnonzero([field.role in roles for field in fields])

@@ -1,6 +1,6 @@
 """How each column is compared, as told by its values and its header."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,7 +10,7 @@ from verifuse.inference.arrays import Floats, Ints
 from verifuse.linkage.profiles import FieldKind, FieldProfile, is_borne_out, placeholders
 from verifuse.values import Meanings
 
-Role = Literal["name", "birth", "date", "identifier", "serial", "contact", "attribute"]
+Role = Literal["name", "birth", "date", "identifier", "serial", "email", "contact", "attribute"]
 
 QUANTILES = 256
 MOST_FIELDS = 32
@@ -25,7 +25,7 @@ class Field:
     kind: FieldKind
     """Text is compared by its words and letters, a number or date by its distance, and a symbol as a whole."""
     role: Role
-    """A `serial` number counts rows, so that close ones mean nothing. The digits of a `contact` are no codes."""
+    """A `serial` number counts rows, so that close ones mean nothing. An `email` is more personal than a `contact`."""
     entropy: float
     """Of its values, in nats, times the share of its sources' records that have one."""
     quantiles: tuple[float, ...] = ()
@@ -60,7 +60,9 @@ def describe_fields(columns: Mapping[str, Meanings], source: Ints) -> tuple[Fiel
 def _field(profile: FieldProfile, profiles: list[FieldProfile]) -> Field:
     numbers = profile.numbers[~np.isnan(profile.numbers)]
     is_ordered = profile.kind == "number" and len(numbers) > 0 and not profile.is_serial
-    quantiles = np.quantile(numbers, np.linspace(0, 1, min(QUANTILES, len(numbers) + 1))) if is_ordered else []
+    quantiles: Iterable[float] = (
+        np.quantile(numbers, np.linspace(0, 1, min(QUANTILES, len(numbers) + 1))) if is_ordered else []
+    )
     dummies = placeholders(profile, [each for each in profiles if each.is_wording])
     steps = tuple(map(float, quantiles))
     return Field(profile.name, profile.kind, _role(profile), profile.entropy, steps, dummies, profile.categories)
@@ -77,4 +79,6 @@ def _role(profile: FieldProfile) -> Role:
         return "identifier"
     if profile.is_wording and profile.is_called("name_headers"):
         return "name"
+    if profile.is_email:
+        return "email"
     return "contact" if profile.is_contact else "attribute"

@@ -119,7 +119,8 @@ class LinkModel:
         if stored.get("version") != VERSION:
             raise VerifuseError("Another version of verifuse fitted this link model. Run the merge again.")
         fields = tuple(Field(**each | {name: tuple(each[name]) for name in LISTS}) for each in stored["fields"])
-        statistics = MatchStatistics(**{name: np.array(values) for name, values in stored["statistics"].items()})
+        arrays = {name: np.array(values) for name, values in stored["statistics"].items()}
+        statistics = MatchStatistics(slips=float(arrays.pop("slips")), **arrays)
         return cls(
             fields, statistics, Coefficients(**stored["coefficients"]), stored["correction"], stored["threshold"]
         )

@@ -113,6 +113,10 @@ class FieldProfile:
         return self.counts.max() == 1 and self._fill == 1 and (self.is_serial or self.is_identifier)
 
     @property
+    def is_email(self) -> bool:
+        return self._share(r"^\S+@\S+$") > 0.5
+
+    @property
     def is_contact(self) -> bool:
         """A phone number, a long id, an email or web address, which few records can rightly share."""
         return self.column.kind == "phone" or self._share(r"@|://|^\+?[\d() -]{9,}$") > 0.5

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verifuse.inference.arrays import Floats, Ints, components, run_starts
+from verifuse.inference.arrays import Floats, Ints, run_starts
+from verifuse.inference.grouped import sum_by
 from verifuse.inference.questions import expected_gain, select_batch
-from verifuse.linkage.clustering import LinkConstraints, average_linkage, cluster
+from verifuse.linkage.clustering import LinkConstraints, average_linkage, cluster, connected
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.resolution import CERTAIN, Resolution
 from verifuse.linkage.teaching import TaughtModel, design_matrix
@@ -69,7 +70,7 @@ def _open_questions(resolved: Resolution) -> tuple[Ints, Floats, Floats]:
     inside = group[pairs.left] == group[pairs.right]
     core = cluster(pairs.take(inside), LinkConstraints.none(size), PARAMETERS.core)
     checked = pairs.take(inside & (pairs.log_odds >= CERTAIN))
-    core = components(*core[checked.ends], size)[core]
+    core = connected(core[checked.ends], size)[core]
     group_size = np.bincount(group, minlength=size)
     core_size = np.bincount(core, minlength=size)
 
@@ -84,8 +85,9 @@ def _open_questions(resolved: Resolution) -> tuple[Ints, Floats, Floats]:
 
     _, first, of_pair, scored = np.unique(decision, return_index=True, return_inverse=True, return_counts=True)
     links = np.maximum(part * other_part, 1)[first]
-    total = np.bincount(of_pair, pairs.probability)
-    linkage = average_linkage(total, scored, part[first], np.maximum(other_part[first], np.ceil(scored / part[first])))
+    total = sum_by(of_pair, pairs.probability)
+    others = np.maximum(other_part[first], np.ceil(scored / part[first]).astype(int))
+    linkage = average_linkage(total, scored.astype(float), part[first], others)
     is_open = np.bincount(of_pair, np.abs(pairs.log_odds) >= CERTAIN) == 0
 
     # The most typical pair is asked. The best one would be wrong more often than it says, and mislead the correction.

@@ -21,6 +21,8 @@ ROW_MEASURES = (
 CODES_SOUGHT = 2
 """This many of a record's rarest codes are sought anywhere in the other record's letters."""
 SHORTEST_CODE = 4
+CONTACTS = ("email", "contact")
+"""Their digits are no codes."""
 
 
 class RowComparer:
@@ -32,7 +34,9 @@ class RowComparer:
         self._totals = records.words @ self._squares
         written = Sparse(records.words.shape, dtype=bool)
         is_code = records.is_code & (records.vocabulary.str.len_chars().to_numpy() >= SHORTEST_CODE)
-        for column in (each for each in records.contents if each.field.kind == "text" and each.field.role != "contact"):
+        for column in (
+            each for each in records.contents if each.field.kind == "text" and each.field.role not in CONTACTS
+        ):
             if is_code[column.words.indices].any():
                 written += column.words[column.codes]
         self._codes = rarest_words(written, words.counts, np.flatnonzero(is_code), CODES_SOUGHT)

@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.grouped import sum_by
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.fields import Field
 from verifuse.linkage.levels import Level
@@ -124,7 +125,7 @@ class MatchStatistics:
             total = np.bincount(between, by_slot, sources**2).reshape(sources, sources)
             return (total + PRIORS.rate_strength * prior) / records
 
-        return rate(best, self.partnered), rate(np.bincount(slot, chances, len(slots)), self.partners)
+        return rate(best, self.partnered), rate(sum_by(slot, chances, len(slots)), self.partners)
 
 
 def cosine_bin(pairs: Comparisons) -> Ints:

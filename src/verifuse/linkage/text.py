@@ -1,13 +1,13 @@
 """Texts as words and as character trigrams, named by hashes that are the same in every run and on every machine."""
 
-from functools import cache
-from importlib import resources
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from verifuse.inference.arrays import Ints
+from verifuse.values import wordlists
 
 Hashes = NDArray[np.uint64]
 
@@ -19,11 +19,7 @@ MINUS = "~"
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@cache
-def word_list(name: str) -> list[str]:
-    """The lines of a file in `data`, without its comments."""
-    lines = resources.files(__package__).joinpath("data", f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
+word_list = partial(wordlists.word_list, package="verifuse.linkage")
 
 
 def normalize(texts: pl.Series) -> pl.Series:
