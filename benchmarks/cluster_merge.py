@@ -4,6 +4,7 @@ python benchmarks/cluster_merge.py [--records 10e6] [--memory 4GB]
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -33,6 +34,8 @@ def main():
     parser.add_argument("--records", type=float, default=10e6)
     parser.add_argument("--memory", default="4GB", help="each worker's limit")
     options = parser.parse_args()
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("verifuse").setLevel(logging.INFO)
     # The data is made and judged in a process of its own, so that the client's peak is that of the run.
     with (
         tempfile.TemporaryDirectory() as name,
@@ -48,10 +51,12 @@ def main():
             )
             seconds = time.perf_counter() - start
             worker_peak = max(client.run(peak_megabytes).values())
+            worked = sum(client.run(time.process_time).values())
             lost = len(workers - set(client.nthreads()))
         figures = {
             "Records": f"{result.figures['records']:,}",
             "Time": f"{seconds:.0f} s",
+            "The workers' CPU time": f"{worked:.0f} s",
             "Link F1": f"{apart.submit(link_f1, folder).result():.3f}",
             "A worker's peak memory": f"{worker_peak:,.0f} MB; {lost} workers lost",
             "The client's peak memory, with the scheduler": f"{peak_megabytes():,.0f} MB",
