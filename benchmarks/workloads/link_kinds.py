@@ -182,3 +182,23 @@ def variants(count: int, copies: Callable[[random.Random], str]) -> pl.DataFrame
                     yield source, family * 1000 + size, {"title": title, "brand": maker, "price": f"{paid:.2f}"}
 
     return labelled(rows())
+
+
+def directories(count: int, sources: str, wrong: float) -> pl.DataFrame:
+    """Lists that agree on what each thing is called, and often on little else."""
+    write = Writer(count)
+    word, kind, place = write.pool(count), write.pool(12), write.pool(30)
+
+    def details() -> Row:
+        size = f"{write.random.lognormvariate(4, 1):.1f}"
+        return {"date": str(write.day(2015, 8)), "size": size, "place": place(), "staff": write.digits(3)}
+
+    def rows() -> Iterator[tuple[str, int, Row]]:
+        for entity in range(count):
+            name, true = f"{word()} {word()} {kind()}", details()
+            for source in (source for source in sources if write.chance(0.65)):
+                other = details()
+                row = {column: other[column] if write.chance(wrong) else true[column] for column in true}
+                yield source, entity, write.spoil(row, other, 0.1) | {"name": name + " Ltd" * write.chance(wrong / 5)}
+
+    return labelled(rows())

@@ -10,7 +10,7 @@ from verifuse.linkage.records import Records
 from verifuse.linkage.register.ids import SourceRecords
 from verifuse.pipeline import matching
 from verifuse.tables import read_sources
-from workloads.link_kinds import institutes, payments, persons, songs, variants
+from workloads.link_kinds import directories, institutes, payments, persons, songs, variants
 from workloads.link_lookalikes import Copies, families, firms, goods, namesakes, orders, results, shirts
 
 LABELS = ["_source", "_entity"]
@@ -132,6 +132,14 @@ def generated() -> Iterator[tuple[str, str, pl.DataFrame]]:
     yield "firms", "mostly twice", firms(500, one_of("a", "aa", "aa", "aaaa"))
     yield "firms", "small", firms(60, some_twice)
     yield "firms", "one clean list", firms(600, one_of("a", "b", "ab", "abb", "abbbb"))
+    for count, sources, wrong in (
+        (12, "abc", 0.2),
+        (120, "abcdef", 0.15),
+        (200, "abcd", 0.3),
+        (60, "ab", 0.25),
+        (900, "abc", 0.6),
+    ):
+        yield "directories", f"{count} things", directories(count, sources, wrong)
     for count in (25, 301):
         yield "lookalikes", f"{count} shirts", shirts(count, "ab")
     yield "persons", "one clean list", persons(500, one_of("ab", "ab", "aab"), 0.08, 0, "first name,surname,born,city")

@@ -96,6 +96,15 @@ def test_a_swapped_day_is_a_slip_and_a_possible_nickname_is_in_doubt(table):
     assert records["confidence"][3] < 0.85
 
 
+def test_lists_that_agree_on_names_are_linked_in_spite_of_their_conflicts(people):
+    rows = people.unique("name", maintain_order=True).drop("number")
+    wrong = [
+        pl.when(pl.int_range(pl.len()) % 4 == turn).then(pl.col(name).reverse()).otherwise(name)
+        for turn, name in enumerate(["town", "pay"])
+    ]
+    assert verifuse.merge([rows, *(rows.with_columns(each) for each in wrong)]).table.height == rows.height
+
+
 def test_a_survey_s_equal_answers_are_a_coincidence():
     draw = random.Random(0)
     options = {"sex": "FM", "region": ["North", "South", "East"], "age": range(18, 60)}

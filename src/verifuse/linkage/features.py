@@ -49,6 +49,8 @@ def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comp
     compared = entropy @ filled
     names = _with_role(fields, "name")
     emails = _with_role(fields, "email")
+    as_key = np.interp([fields[each].unrepeated for each in names], (0.85, 1), (0, 1)).astype(np.float32)
+    same_key = (as_key[:, None] * (pairs.level[names] == Level.EQUAL)).max(axis=0, initial=0)
     contrast = _by_level(_log(statistics.m) - _log(statistics.near_misses), pairs.level)
     return {
         **_ranked("agreement", np.vstack([weights / rarest, across_columns]), 3),
@@ -61,6 +63,7 @@ def _agreement(fields: Sequence[Field], statistics: MatchStatistics, pairs: Comp
         "identifier agreement": weights[_with_role(fields, "identifier")].max(axis=0, initial=0) / rarest,
         "contact agreement": weights[_with_role(fields, *CONTACTS)].max(axis=0, initial=0) / rarest,
         "email agreement": (weights * (pairs.level == Level.EQUAL))[emails].max(axis=0, initial=0) / rarest,
+        "name that no source repeats": same_key * (pairs.sources[0] != pairs.sources[1]),
         "name blank": (~filled[names].any(axis=0) & bool(len(names))).astype(np.float32),
         "unlike near misses": contrast.clip(0).sum(axis=0),
         "like near misses": -contrast.clip(None, 0).sum(axis=0),

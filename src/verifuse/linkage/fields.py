@@ -33,6 +33,8 @@ class Field:
     """Values that count as blank, such as one email address on the rows of many people."""
     categories: int = 0
     """The number of its values, if they come from a fixed list; else 0."""
+    unrepeated: float = 0.0
+    """The share of its cells that repeat no other of their source."""
 
     def rank(self, numbers: Floats) -> Floats:
         """The share of the column's values that lie below each number."""
@@ -65,7 +67,10 @@ def _field(profile: FieldProfile, profiles: list[FieldProfile]) -> Field:
     )
     dummies = placeholders(profile, [each for each in profiles if each.is_wording])
     steps = tuple(map(float, quantiles))
-    return Field(profile.name, profile.kind, _role(profile), profile.entropy, steps, dummies, profile.categories)
+    unrepeated = round(profile.unrepeated, 4)
+    return Field(
+        profile.name, profile.kind, _role(profile), profile.entropy, steps, dummies, profile.categories, unrepeated
+    )
 
 
 def _role(profile: FieldProfile) -> Role:
@@ -77,7 +82,7 @@ def _role(profile: FieldProfile) -> Role:
         return "date"
     if profile.is_identifier:
         return "identifier"
-    if profile.is_wording and profile.is_called("name_headers"):
+    if profile.is_name:
         return "name"
     if profile.is_email:
         return "email"

@@ -39,6 +39,8 @@ class ProfileParameters:
     """A column whose texts are longer on average holds descriptions."""
     new_values: float = 0.03
     """A column holds categories if a smaller share of its cells have a value of their own."""
+    named: float = 0.4
+    """The least share of records that a column of names fills."""
     alike: float = 70
     """Rows with one serial number bear it out if their other cells are this alike, in percent."""
     borne_out: float = 0.25
@@ -86,14 +88,14 @@ class FieldProfile:
         return int(np.count_nonzero(self.counts)) if is_closed else 0
 
     @cached_property
-    def _unrepeated(self) -> float:
+    def unrepeated(self) -> float:
         """The share of its cells that do not repeat another of their source."""
         return float(run_starts(np.sort(self._source.astype(np.int64) << 32 | self._codes)).mean())
 
     @cached_property
     def is_serial(self) -> bool:
         """Whole numbers, perhaps after one prefix, that leave few gaps and do not repeat within a source."""
-        if self.is_date or self._share(r"^\D*\d{1,15}$") < 1 or self._unrepeated < 1:
+        if self.is_date or self._share(r"^\D*\d{1,15}$") < 1 or self.unrepeated < 1:
             return False
         numbers = self._texts.str.extract(r"(\d+)$").cast(pl.Int64, strict=False).to_numpy()
         prefixes = self._texts.str.replace(r"\d+$", "").n_unique()
@@ -105,7 +107,7 @@ class FieldProfile:
             return False
         is_called_id = bool(set(self._header[-1:]) & set(word_list("id_headers")))
         looks_so = is_called_id or self._share(IDENTIFIER) > PARAMETERS.nearly_all
-        return looks_so and self._unrepeated >= PARAMETERS.nearly_all
+        return looks_so and self.unrepeated >= PARAMETERS.nearly_all
 
     @property
     def is_row_id(self) -> bool:
@@ -119,6 +121,8 @@ class FieldProfile:
     @property
     def is_contact(self) -> bool:
         """A phone number, a long id, an email or web address, which few records can rightly share."""
+        if self.kind == "number":
+            return False
         return self.column.kind == "phone" or self._share(r"@|://|^\+?[\d() -]{9,}$") > 0.5
 
     @cached_property
@@ -126,6 +130,11 @@ class FieldProfile:
         """Short texts that begin with a letter, other than email and web addresses."""
         is_short = self._texts.str.len_chars().to_numpy().mean() < PARAMETERS.longest_name
         return self.kind == "text" and is_short and self._share(r"^\W*\d|@|://") < 0.5 and not self.is_identifier
+
+    @property
+    def is_name(self) -> bool:
+        """A column that is mostly blank does not say what things are called, whatever its header."""
+        return self.is_wording and self.is_called("name_headers") and self._fill >= PARAMETERS.named
 
     def is_called(self, words: str) -> bool:
         """Whether the header has a word of this list."""

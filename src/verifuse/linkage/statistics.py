@@ -67,7 +67,7 @@ class MatchStatistics:
     near_misses: Floats
     """The same for the pairs that resemble matches but are none."""
     variants: Floats
-    """For each field, the pairs that differ in it alone and are no match, as a multiple of the matches."""
+    """For each field, the non-matches within a source that differ in it alone, as a multiple of the matches."""
     cosines: Floats
     """How the cosines of the matches' whole rows are spread over equal bins."""
     slips: float
@@ -101,7 +101,8 @@ class MatchStatistics:
         resemblance = np.minimum(cosines.cumsum() / cosines.sum() / PRIORS.near_miss, 1)[cosine_bin(pairs)]
         near_misses = weight * (1 - chance) * resemblance
         differs = (pairs.level != Level.BLANK) & (pairs.level < Level.CONTAINED)
-        alone = np.flatnonzero((differs.sum(axis=0) == 1) & ((pairs.level == Level.EQUAL).sum(axis=0) > 1))
+        one_source = pairs.sources[0] == pairs.sources[1]
+        alone = np.flatnonzero(one_source & (differs.sum(axis=0) == 1) & ((pairs.level == Level.EQUAL).sum(axis=0) > 1))
         variants = differs[:, alone] @ (weight * (1 - chance))[alone] / (matches.sum() + PRIORS.strength)
         texts = pairs.level[[field.kind == "text" for field in fields]]
         slipped = max(np.isin(texts, SLIPS).sum(axis=0) @ matches - PRIORS.discount, 0)
