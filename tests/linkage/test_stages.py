@@ -86,7 +86,7 @@ def test_the_run_keeps_the_model_and_says_what_each_column_is_worth(repeated, tm
 
 @pytest.mark.parametrize("twice", [15, 240])
 def test_the_rate_of_duplicates_is_learned(people, twice):
-    rows = pl.concat([people, people[:twice].with_columns(pl.col("name").str.head(-1))]).drop("number")
+    rows = pl.concat([people, people[:twice].with_columns(pl.col("name").str.slice(1))]).drop("number")
     rate = find_candidates(*parsed(rows), 1).model.statistics.partnered.item()
     assert rate == pytest.approx(2 * twice / rows.height, abs=0.05)
 

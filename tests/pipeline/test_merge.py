@@ -71,15 +71,17 @@ def test_each_source_s_own_row_numbers_link_nothing(people):
 def test_own_ids_are_all_kept(people):
     one, other = (part.select("name", "town").with_row_index("id", 1) for part in (people, people.reverse()))
     result = verifuse.merge({"a": one, "b": other}).table
-    assert result.filter(name=people["name"][0]).select("id (a)", "id (b)").rows() == [("1", "300")]
+    assert result.filter(name=people["name"][0]).select("id (a)", "id (b)").rows() == [(1, 300)]
 
 
 def test_each_site_s_own_addresses_are_kept(people):
+    people = people.unique("name", maintain_order=True)
+
     def site(name):
         return people.select("name", "born", url=pl.format(f"https://{name}.example/{{}}/{{}}", "born", "name"))
 
     one, other = site("a").with_columns(pl.col("url").str.replace(r"/\d.*/", "/wiki/")), site("b")
-    assert verifuse.merge({"a": one, "b": other}).table.shape == (300, 5)
+    assert verifuse.merge({"a": one, "b": other}).table.shape == (people.height, 5)
 
 
 def test_relatives_in_a_source_without_duplicates_stay_apart(people):

@@ -18,6 +18,8 @@ Features = Mapping[str, Floats]
 Weights = Mapping[str, float]
 """By the name of a feature."""
 INTERCEPT = "intercept"
+OPEN_QUESTION = -4.5
+"""The signs of a relative lower the log-odds no further, so that such a pair can still be asked about."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Coefficients:
     def own_log_odds(self, features: Features) -> Floats:
         """A pair's log-odds of being one thing, against all three other explanations."""
         against = np.array([linear(each, features) for each in (self.strangers, self.lookalikes, self.relatives)])
+        against[-1] = np.maximum(against[-1], OPEN_QUESTION)
         least = against.min(axis=0)
         return least - np.log(np.exp(least - against).sum(axis=0))
 

@@ -125,7 +125,10 @@ def _prior(statistics: MatchStatistics, pairs: Comparisons) -> dict[str, Floats]
         "one of several sources": within * (len(sizes) > 1),
     }
     between = pairs.sources[0] * len(sizes) + pairs.sources[1]
-    return {name: table.astype(np.float32).take(between) for name, table in tables.items()}
+    features = {name: table.astype(np.float32).take(between) for name, table in tables.items()}
+    # A pair that shares a rare value is in no large group, however large the table's other groups are.
+    holders = np.float32(np.log(sizes.sum() + UNSEEN_RECORDS)) - pairs.surprisal.max(axis=0, initial=0)
+    return features | {"partners": np.minimum(features["partners"], holders + 1)}
 
 
 def _ranked(name: str, values: Floats, count: int) -> dict[str, Floats]:

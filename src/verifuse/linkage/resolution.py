@@ -52,6 +52,9 @@ def judge_pairs(
         known[(labels[scored.left] == labels[scored.right]) & (labels[scored.left] >= 0)] = CERTAIN
     known[answered.places] = answered.log_odds
     own = np.where(np.isnan(known), scored.log_odds, np.maximum(known, FLOOR))
+    by_workers = np.abs(answered.log_odds) < CERTAIN
+    unsure = answered.places[by_workers]
+    own[unsure] = np.maximum(scored.log_odds[unsure] + answered.log_ratio[by_workers], FLOOR)
     places = np.flatnonzero(own >= FLOOR)
     places = places[~constraints.forbid(scored.left[places], scored.right[places])]
     possible = ScoredPairs(scored.left, scored.right, own).take(places)
