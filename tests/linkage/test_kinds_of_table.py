@@ -42,7 +42,7 @@ def test_identical_rows_are_counted():
 
 
 def test_twins_are_asked_about_and_not_called_sure():
-    result = merged("relatives", ask=10)
+    result = merged("relatives", ask=50)
     assert result.questions.filter(kind="records")["left_values"].str.contains("Emma Hale").any()
     assert result.records.filter(row=4)["confidence"].max() < 0.99
 

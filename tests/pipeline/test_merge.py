@@ -221,7 +221,7 @@ def test_rules_may_use_any_source_s_header(table):
 
 
 def test_doubt_about_a_column_or_a_link_lowers_confidence(table):
-    files = {"a": table("name|size", "Ash|big", "Elm|small"), "b": table("name|tree size", "Ash|big", "Oak|tall")}
+    files = {"a": table("name|size", "Ash|big", "Elm|small"), "b": table("name|tree size", "Ashe|big", "Oak|tall")}
     unsure = verifuse.merge(files)
     stated = unsure.columns.select("source", "column", "merged")
     sure_columns = verifuse.merge(files, columns=stated)
