@@ -27,10 +27,9 @@ def test_like_records_are_both_kept(write, shared, one, other):
     "columns",
     [
         {"net price": ["10.00", "20.00", "30.00"], "gross price": ["11.90", "23.80", "35.70"]},
-        {"weight_kg": ["1.5", "2", "0.25"], "weight_g": ["1500", "2000", "250"]},
         {"q1": ["agree", "disagree", "agree"], "q3": ["disagree", "agree", "agree"]},
     ],
-    ids=["prices", "units", "questions"],
+    ids=["prices", "questions"],
 )
 def test_like_columns_whose_rows_disagree_are_both_kept(write, columns):
     files = [
@@ -39,3 +38,10 @@ def test_like_columns_whose_rows_disagree_are_both_kept(write, columns):
     ]
     table = verifuse.merge(files).table.sort("email").to_dict(as_series=False)
     assert columns.items() <= table.items()
+
+
+def test_like_columns_in_two_units_are_converted(write):
+    kilograms = write("a.csv", "email,weight_kg\na@x.org,1.5\nb@x.org,2\nc@x.org,0.25\n")
+    grams = write("b.csv", "email,weight_g\na@x.org,1500\nb@x.org,2000\nc@x.org,250\nd@x.org,4000\n")
+    weights = verifuse.merge([kilograms, grams]).table.sort("email").drop("key", "email").cast(float)
+    assert weights.to_dict(as_series=False) in ({"weight_kg": [1.5, 2, 0.25, 4]}, {"weight_g": [1500, 2000, 250, 4000]})

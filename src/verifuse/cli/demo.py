@@ -1,6 +1,7 @@
 """The command that shows what verifuse does."""
 
 import shlex
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,8 @@ def demo(out: options.Out = Path("demo")) -> None:
     console.print(f"{len(shown.feeds)} invented shops with no shared key, in {shown.feeds[0].parent}", style="bold")
     console.print(*(feed.name for feed in shown.feeds), sep="  ")
     console.print("\nMerged", style="bold")
-    console.print(*(line for line in shown.merged.summary if not line.startswith("Next")), sep="\n")
+    for line in (line for line in shown.merged.summary if not line.startswith("Next")):
+        console.print(textwrap.fill(line, console.width, subsequent_indent="  "))
     _table(console, shown.merged.table.drop("key").head(ROWS_SHOWN))
     key, column = shown.upsets.select("key", "column").row(0)
     _conflict(console, shown, key, column)
@@ -38,7 +40,7 @@ def demo(out: options.Out = Path("demo")) -> None:
     folder = shlex.quote(str(out))
     for step, purpose in (
         (f"open {shlex.quote(str(out / 'report.html'))}", "who is reliable, who copies"),
-        (f"verifuse explain {folder} {key} {shlex.quote(column)}", "the evidence on this cell"),
+        (f"verifuse explain {folder} {key} {shlex.quote(column)}", "its evidence"),
         (f"verifuse review {folder}", "settle the doubtful cells"),
     ):
         console.print(f"  {step:<48} # {purpose}", soft_wrap=True)

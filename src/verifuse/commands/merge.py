@@ -96,7 +96,7 @@ def merge(
     >>> shop = pl.DataFrame({"title": ["True Grit", "True Lies"], "year": [2010, 1994]})
     >>> wiki = pl.DataFrame({"Film Title": ["TRUE LIES", "True Blood"], "Year": [1994, 2008]})
     >>> sorted(merge({"shop": shop, "wiki": wiki}).table["year"])
-    ['1994', '2008', '2010']
+    [1994, 2008, 2010]
     """
     controls = LinkControls(as_texts(key), as_texts(identifier), as_texts(ignore), as_texts(no_duplicates), threshold)
     corrected = {"columns": columns, "values": values, "records": records}
