@@ -86,6 +86,8 @@ def _conflict(fields: Sequence[Field], statistics: MatchStatistics, pairs: Compa
     unequal = range(Level.DIFFERENT, Level.SWAPPED)
     other_name = worst(is_any, OTHER_NAME, names)
     other_code = worst(is_any, [Level.ONE_CODE_REPLACED, Level.ONE_DIGIT_OFF], names)
+    other_part = worst(is_any, [Level.ONE_WORD_REPLACED], _with_role(fields, "identifier"))
+    other_code = np.maximum(other_code, other_part)  # as in the article numbers of two sizes
     other_birth = worst(is_any, range(Level.DIFFERENT, Level.VERY_ALIKE), _with_role(fields, "birth"))
     identifiers = _with_role(fields, "identifier", "serial")
     filled = pairs.level[names] != Level.BLANK
