@@ -137,6 +137,8 @@ def test_spouses_among_many_matches_stay_apart_until_a_check_joins_them(people, 
         ("Acme Tools|10", "Acme Tools Ltd|10", 2),
         ("Galaxy S23|10", "Galaxy S24|10", 3),
         ("Red shirt L|10", "Red shirt XL|10", 3),
+        ("iPhone 15|799", "iPhone 15 Pro|999", 3),
+        ("Pixel 9 Pro|999", "Pixel 9 Pro XL|999", 3),
         ("Sol Toaster|1.5", "Luna Kettle|1.5", 3),
     ],
 )

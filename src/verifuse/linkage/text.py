@@ -23,7 +23,7 @@ word_list = partial(wordlists.word_list, package="verifuse.linkage")
 
 
 def normalize(texts: pl.Series) -> pl.Series:
-    """Each text's words in lower case, with single spaces. Signs, decimal points and units stay with their numbers.
+    """Each text's words in lower case, with single spaces. Signs, points, units and editions stay with their numbers.
 
     >>> normalize(pl.Series(["Café KX-T4410/B, 0,5 m", "Learn (C++)", "東京1"])).to_list()
     ['cafe kxt4410b 0.5m', 'learn c++', '東 京 1']
@@ -45,12 +45,14 @@ def _words(texts: pl.Series, letter: str, or_ideograph: str) -> pl.Series:
     """A word is a code with its signs, a run of letters, or one character of a script written without spaces."""
     digit = r"\d" if or_ideograph else "[0-9]"
     code = rf"(?:{letter}+-)*{letter}*{digit}(?:{letter}|{digit}|[-/]{letter}|[-/.]{digit})*"
+    edition = f"({'|'.join(word_list('editions'))})"
     rewritten = pl.first().str.replace_many({"'": "", MINUS: " "})
     rewrites = {
         rf"(^|[ (])-({digit})": f"${{1}}{MINUS}${{2}}",
         rf"({digit}),({digit})": "${1}.${2}",
         rf"(^| )({digit})/({digit})": "${1}${2}.${3}",
         rf"({digit}) ({'|'.join(word_list('units'))})($|[^a-z0-9])": "${1}${2}${3}",
+        rf"({digit}) {edition}(?: {edition})?($|[^a-z0-9])": "${1}${2}${3}${4}",
     }
     if texts.str.contains(f"{digit}[ ,/]|-{digit}").any():
         for pattern, replacement in rewrites.items():
