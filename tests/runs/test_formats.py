@@ -81,3 +81,12 @@ def test_a_records_file_of_version_1_is_unedited_even_where_the_links_differ_tod
 def test_a_merge_of_version_1_asks_to_be_run_again_before_a_lookup(tmp_path):
     with pytest.raises(VerifuseError, match="Run it again"):
         Lookup(shutil.copytree(FORMATS / "1" / "merge", tmp_path / "out"))
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in FORMATS.iterdir() if path.name != "1"))
+def test_a_stored_link_model_finds_its_own_records(version, tmp_path):
+    out = shutil.copytree(FORMATS / version / "merge", tmp_path / "out")
+    frame = runs.load(out).inputs["files"][0].frame
+    found = [Lookup(out).find_one(row).key for row in frame.iter_rows(named=True)]
+    assert set(found) <= set(runs.evidence(out, "keys")["key"])
+    assert len(set(found)) == frame.height

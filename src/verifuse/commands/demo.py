@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -34,7 +34,7 @@ def demo(out: Path) -> Demo:
     """Write the feeds into the folder, and the results of merging them beside them."""
     shops = market()
     feeds = [_keep(out / FEEDS / shop.file, shops.feed(shop)) for shop in SHOPS]
-    merged = merge(feeds, out=out)
+    merged = cast(Merged, merge(feeds, out=out))
     return Demo(feeds, merged, pl.DataFrame(_judge(shops, merged)))
 
 

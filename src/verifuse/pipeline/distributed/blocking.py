@@ -13,7 +13,7 @@ from operator import attrgetter
 import numpy as np
 from scipy import sparse
 
-from verifuse.cluster import Remote, collected, exchange, numbered, spread
+from verifuse.cluster import Remote, collected, exchange, spread
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage import blocking
@@ -64,7 +64,7 @@ def candidate_pairs(keys: Remote[BlockingKeys], shards: Shards, answered: Ints) 
     plans = exchange(spans, blocks, _excerpt, partial(_plan, len(shards)))
     norms = collected(plans.derive(attrgetter("norms"))).derive(np.concatenate)
     wanted = plans.derive(attrgetter("blocks"))
-    found = exchange(wanted, numbered(blocks), _members, partial(_best, shards.sizes), plans, norms, spans)
+    found = exchange(wanted, blocks.numbered(), _members, partial(_best, shards.sizes), plans, norms, spans)
     return exchange(spans, found, _pairs_within, partial(_distinct, answered), spans)
 
 

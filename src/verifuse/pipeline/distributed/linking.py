@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import getitem
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -96,7 +96,7 @@ def link(
     pairs = _in_batches(pairs, PAIRS_IN_A_BATCH)
     possible = shards.fetch(pairs.derive(_records_of), linker.possible, pairs, counts)
     del pairs, counts
-    parts, partition = _by_component(shards, concatenated([bound, possible.derive(getitem, 1)]))
+    parts, partition = _by_component(shards, concatenated([bound, possible.derive(itemgetter(1))]))
     addressed = zipped(_addressed, possible, partition)
     del possible
     entities = exchange(spread(parts, range(len(parts.futures))), addressed, _bound_for, linker.settle, parts)
@@ -152,18 +152,22 @@ def _touching(pairs: Ints, records: Ints) -> Ints:
     return pairs[np.isin(pair_ends(pairs), records).any(axis=0)]
 
 
-def _records_of(pairs: Ints, others: Sequence[int] = ()) -> Ints:
-    return np.unique(np.append(pair_ends(pairs), np.array(others, np.int32)))
+def _records_of(pairs: Ints, *others: Ints) -> Ints:
+    return np.unique(np.concatenate([*pair_ends(pairs), *others]))
 
 
 def _in_batches(pairs: Remote[Ints], size: int) -> Remote[Ints]:
     """The first source's records are the left end of most pairs. In batches, no task fetches too many records."""
     cuts = (
-        Remote(pairs.client, [future]).derive(getitem, slice(start, start + size))
+        Remote(pairs.client, [future]).derive(_batch, start, size)
         for future, length in zip(pairs.futures, pairs.gather(len), strict=True)
         for start in range(0, length, size)
     )
     return concatenated(list(cuts) or [pairs])
+
+
+def _batch(pairs: Ints, start: int, size: int) -> Ints:
+    return pairs[start : start + size]
 
 
 def _by_component(shards: Shards, pairs: Remote[ScoredPairs]) -> tuple[Remote[Shard], Remote[Ints]]:

@@ -1,12 +1,10 @@
 """The samples from which the client matches the columns. Unlike random ones, they keep duplicates together."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
 from verifuse.cluster import Remote
-from verifuse.inference.arrays import Bools, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.linkage.text import mix
 from verifuse.pipeline.distributed.shards import Shard, Shards
 from verifuse.tables import Table
@@ -36,7 +34,7 @@ def by_groups(parts: Remote[tuple[Shard, Ints]], sizes: Ints) -> tuple[Shard, In
     return sample, np.concatenate([groups for _, groups in drawn])[np.argsort(numbers, kind="stable")]
 
 
-def _lowest_ranks(shard: Shard, shares: Sequence[float]) -> Shard:
+def _lowest_ranks(shard: Shard, shares: Floats) -> Shard:
     return shard.filter(np.concatenate(list(map(_drawn, shard.tables, shard.rows, shares))))
 
 
@@ -53,7 +51,7 @@ def _drawn(table: Table, rows: pl.DataFrame, share: float) -> Bools:
     return rows["digest"].is_in(rows["digest"].gather(drawn).implode()).to_numpy()
 
 
-def _whole_groups(part: tuple[Shard, Ints], shares: Sequence[float]) -> tuple[Shard, Ints]:
+def _whole_groups(part: tuple[Shard, Ints], shares: Floats) -> tuple[Shard, Ints]:
     shard, group = part
     share = np.repeat(shares, [rows.height for rows in shard.rows])
     drawn = np.isin(group, group[mix(group.astype(np.uint64)) / 2.0**64 < share])
