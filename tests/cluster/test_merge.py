@@ -17,7 +17,7 @@ HEADERS = {"billing": ["Customer", "Town", "Born", "Code"], "crm": ["name", "cit
 @pytest.fixture(autouse=True)
 def small_partitions(monkeypatch):
     """So that files are read in parts, there are several partitions and batches, and the samples are samples."""
-    monkeypatch.setattr(pieces, "PARTITION_CELLS", 2000)
+    monkeypatch.setattr(pieces, "PARTITION_CELLS", 3000)
     monkeypatch.setattr(linking, "PAIRS_IN_A_BATCH", 8000)
     monkeypatch.setattr(sampling, "SAMPLED_RECORDS", 600)
     monkeypatch.setattr(sampling, "FEWEST_OF_A_SOURCE", 100)

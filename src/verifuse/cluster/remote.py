@@ -150,8 +150,10 @@ def _size(value: Any, seen: set[int]) -> int:
     if id(value) in seen:
         return 0
     seen.add(id(value))
-    if isinstance(value, pl.DataFrame | pl.Series):
-        return int(value.estimated_size())
+    if isinstance(value, pl.DataFrame):
+        return sum(map(_column_size, value))
+    if isinstance(value, pl.Series):
+        return _column_size(value)
     if isinstance(value, np.ndarray):
         return value.nbytes
     if is_dataclass(value) or sparse.issparse(value):
@@ -159,3 +161,8 @@ def _size(value: Any, seen: set[int]) -> int:
     if isinstance(value, Mapping | list | tuple):
         return sum(_size(each, seen) for each in (value.values() if isinstance(value, Mapping) else value))
     return sys.getsizeof(value)
+
+
+def _column_size(column: pl.Series) -> int:
+    """Polars' estimate leaves out the 16 bytes by which a column points to each text."""
+    return int(column.estimated_size()) + 16 * len(column) * (column.dtype == pl.String)

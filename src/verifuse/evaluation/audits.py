@@ -5,7 +5,8 @@ The answers may later be given to the run as checks. The audit still measures th
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from verifuse.feedback import NONE, PAIR, Feedback, read_feedback
 from verifuse.pairs import ordered
 from verifuse.phrases import SummaryLine
 from verifuse.runs.draft import HIDDEN
+from verifuse.schema.naming import resolver
 from verifuse.tables import Table, write_csv
 
 VERSION = 1
@@ -88,7 +90,20 @@ def estimate(audit: Audit, feedback: Feedback) -> Evaluation:
 def answered(out: runs.Out, audit: Audit, files: Sequence[Table]) -> Evaluation:
     """The estimate from filled-in files, and from the checks that were made in the review app."""
     _, checked = runs.feedback(None, files, out)
-    return estimate(audit, read_feedback([], checked))
+    feedback = read_feedback([], checked)
+    if runs.command(out) == "merge":
+        feedback = _under_output_columns(feedback, runs.evidence(out, "headers"))
+    return estimate(audit, feedback)
+
+
+def _under_output_columns(feedback: Feedback, headers: pl.DataFrame) -> Feedback:
+    """A check may name its column by a source's header, as the review app's do."""
+    resolve = resolver(headers)
+    outputs = {}
+    for name in feedback.cells["column"].unique():
+        with suppress(VerifuseError):  # such a check is about no cell of the audit
+            outputs[name] = resolve(name)
+    return replace(feedback, cells=feedback.cells.with_columns(pl.col("column").replace(outputs)))
 
 
 def _stored(out: Path) -> list[Path]:

@@ -21,6 +21,9 @@ from verifuse.tables import Table, stack
 
 R = TypeVar("R")
 
+ROOM = 2
+"""A cell takes so many times the room that it does in `fuse`, since its row, record and links stay beside it."""
+
 ROWS = pl.Schema({"row": pl.UInt32, "digest": pl.UInt64, "id": pl.UInt64, "number": pl.Int64})
 
 
@@ -113,7 +116,7 @@ def distribute(pieces: cluster.Pieces) -> Shards:
     read = zipped(partial(_read, blanks), tables, spread(tables, first_rows.tolist()))
     del tables
 
-    count = cluster.partition_count(read, sum(rows * [blank.frame.width for blank in blanks]))
+    count = cluster.partition_count(read, ROOM * sum(rows * [blank.frame.width for blank in blanks]))
     ranges = spread(read, range(count))
     parts = exchange(ranges, read.derive(_with_partitions, rows, count), _bound_for, Shard.concat)
     del read
