@@ -6,6 +6,7 @@ Use an idle machine. The peers are installed on first use, each in its own envir
 """
 
 import argparse
+import compileall
 import math
 import sys
 import tempfile
@@ -32,6 +33,7 @@ def arguments() -> argparse.Namespace:
 
 def main() -> None:
     given = arguments()
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)  # as pip has done for the peers
     bench = Bench(given.scale, given.patience, given.peers.resolve(), given.data and given.data.resolve())
     for name in given.cases or CASES:
         with tempfile.TemporaryDirectory() as work:
