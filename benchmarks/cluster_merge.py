@@ -53,15 +53,17 @@ def main():
             worker_peak = max(client.run(peak_megabytes).values())
             worked = sum(client.run(time.process_time).values())
             lost = len(workers - set(client.nthreads()))
-        figures = {
-            "Records": f"{result.figures['records']:,}",
-            "Time": f"{seconds:.0f} s",
-            "The workers' CPU time": f"{worked:.0f} s",
-            "Link F1": f"{apart.submit(link_f1, folder).result():.3f}",
-            "A worker's peak memory": f"{worker_peak:,.0f} MB; {lost} workers lost",
-            "The client's peak memory, with the scheduler": f"{peak_megabytes():,.0f} MB",
-        }
-    print("| Measure | Result |", "|---|---|", *(f"| {name} | {text} |" for name, text in figures.items()), sep="\n")
+            figures = {
+                "Records": f"{result.figures['records']:,}",
+                "Time": f"{seconds:.0f} s",
+                "The workers' CPU time": f"{worked:.0f} s",
+                "Link F1": f"{apart.submit(link_f1, folder).result():.3f}",
+                "A worker's peak memory": f"{worker_peak:,.0f} MB; {lost} workers lost",
+                "The client's peak memory, with the scheduler": f"{peak_megabytes():,.0f} MB",
+            }
+            # Before the workers are shut down, which can time out while they delete what they have spilled.
+            rows = (f"| {name} | {text} |" for name, text in figures.items())
+            print("| Measure | Result |", "|---|---|", *rows, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def main():
             longest = 0
             while "True" in get("/pulse").json():
                 longest = max(longest, timed(lambda: get("/pulse")))
-                time.sleep(0.05)
+                time.sleep(0.5)  # the app limits the rate of calls
             again = time.perf_counter() - start
             print(f"Its round takes {again:.1f} s, {again / whole:.2f} of the run; the server stalls {longest:.2f} s")
 
