@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from verifuse.cli import cells, crowds, demo, evaluate, lookup, matching, review, rules, settings, terminal
+from verifuse.cli import cells, crowds, demo, evaluate, lookup, matching, process, review, rules, settings, terminal
 from verifuse.errors import VerifuseError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for family in (demo, matching, cells, lookup, evaluate, rules, crowds, review):
 
 
 def main() -> None:
+    process.configure()
     terminal.guard_streams()
     try:
         app()

@@ -128,7 +128,11 @@ def _with_zeros(said: pl.DataFrame, part: IndexedRows, name: str) -> pl.Series:
 
 
 def _convention_evidence(parsed: _ParsedRows) -> list[values.ConventionEvidence]:
-    return [field.column.evidence(field.writer, field.writers, field.context) for field in parsed.fields]
+    def evidence(number: int) -> values.ConventionEvidence:
+        field = parsed.fields[number]
+        return field.column.evidence(field.writer, field.writers, field.context)
+
+    return map_in_threads(evidence, len(parsed.fields), len(parsed.rows.key))
 
 
 def _interpreted(said: pl.DataFrame, meanings: values.Meanings) -> pl.DataFrame:

@@ -29,13 +29,14 @@ def record(decided: Decided, weights: Sequence[Floats]) -> dict[str, pl.DataFram
     numbers = {f"v{n}": column.value for n, column in enumerate(claims.columns)}
     numbers |= {f"s{n}": column.meanings.spelling[: len(claims.key)] for n, column in enumerate(claims.columns)}
     places = {"item": claims.key.astype(np.int32, copy=False), "source": claims.voters.source}
+    options = claims.each(lambda _, number: _options(decided.verdicts[number]))
     return {
         "keys": claims.keys.to_frame("key"),
         "rows": claims.places.hstack(pl.DataFrame(places | numbers)),
-        "options": pl.concat(map(stacked, zip(*map(_options, decided.verdicts), strict=True))),
+        "options": pl.concat(map(stacked, zip(*options, strict=True))),
         "names": _numbered([verdict.values["name"] for verdict in decided.verdicts], "value", "name"),
         "spellings": _numbered([column.meanings.spellings for column in claims.columns], "spelling", "text"),
-        "votes": stacked(list(map(_lesser_votes, claims.columns))),
+        "votes": stacked(claims.each(lambda column, _: _lesser_votes(column))),
         "weights": stacked(list(map(_weights, claims.columns, weights or [np.empty(0)]))),
     }
 
@@ -63,7 +64,7 @@ def _options(verdict: Verdict) -> tuple[Arrays, Arrays]:
 
 def _lesser_votes(column: ClaimColumn) -> Arrays:
     less = np.flatnonzero(column.own.data < 1)
-    option = np.searchsorted(column.own.indptr, less, side="right") - 1
+    option = column.ballots.option_of_vote()[less] if len(less) else less
     share = column.ballots.votes.data[less]
     return {
         "item": column.ballots.item[option].astype(np.int32),

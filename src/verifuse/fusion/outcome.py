@@ -10,10 +10,11 @@ from verifuse.fusion.beliefs import Reason
 from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided
 from verifuse.fusion.spelling import in_form, written
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import Bools, Choices, Floats, Ints
+from verifuse.inference.partitions import map_in_threads, map_slices
 
 REASONS = ("sources", "answers", "policy", "checked", "no value obeys the rules")
-BATCH = 1_000_000
+BATCH = 250_000
 """Cells are laid out so many at a time, which bounds the working memory."""
 DOUBTFUL = 0.9
 MOST_CERTAIN = 0.9999
@@ -66,7 +67,7 @@ def marks(decided: Decided, labels: CellLabels) -> list[Marks]:
             _confidence(decided, number, labels), verdict.tie, verdict.reason, filled, filled | verdict.emptied
         )
 
-    return list(map(mark, labels.shown))
+    return map_in_threads(lambda n: mark(labels.shown[n]), len(labels.shown), len(decided.claims.key))
 
 
 def cells(
@@ -79,10 +80,8 @@ def cells(
     """The listed cells, key by key."""
     names = pl.Series([value.name for value in values], dtype=pl.String)
     reasons = pl.Series(labels.reasons)
-    step = max(BATCH // len(values), 1)
 
-    def batch(start: int) -> pl.DataFrame:
-        some = slice(start, start + step)
+    def batch(some: slice) -> pl.DataFrame:
         these = keys[some]
         mark = {f.name: np.stack([getattr(each, f.name)[some] for each in marks], axis=1) for f in fields(Marks)}
         key, column = np.nonzero(mark["listed"])
@@ -90,7 +89,7 @@ def cells(
         def picked(texts: Sequence[pl.Series]) -> pl.Series:
             if not any(text.count() for text in texts):
                 return names.clear(len(key))
-            stacked = pl.concat([text.slice(start, step) for text in texts], rechunk=True)
+            stacked = pl.concat([text[some] for text in texts], rechunk=True)
             return stacked.gather(column * len(these) + key)
 
         columns = {
@@ -104,7 +103,7 @@ def cells(
         }
         return pl.DataFrame(columns)
 
-    return pl.concat(map(batch, range(0, max(len(keys), 1), step)))
+    return pl.concat(map_slices(batch, len(keys), max(BATCH // len(values), 1)))
 
 
 def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]) -> pl.DataFrame:
@@ -115,7 +114,7 @@ def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]
         item = np.flatnonzero(verdict.reason >= Reason.IMPOSSIBLE)
         if frames and not len(item):
             continue
-        usual = _commonest(decided.claims.columns[number])[item] if len(item) else item
+        usual = _commonest(decided.claims.columns[number], item) if len(item) else item
         changes = {
             "key": decided.claims.keys.gather(item),
             "column": pl.repeat(labels.columns[number], len(item), dtype=pl.String, eager=True),
@@ -127,11 +126,12 @@ def overturned(decided: Decided, labels: CellLabels, values: Sequence[pl.Series]
     return pl.concat(frames)
 
 
-def _commonest(column: ClaimColumn) -> Ints:
-    """Each cell's value by a plain vote, or -1."""
+def _commonest(column: ClaimColumn, items: Ints) -> Ints:
+    """These cells' values by a plain vote, or -1."""
     ballots = column.ballots
-    option = ballots.best(ballots.votes.sum(axis=1))[0]
-    return np.append(ballots.value, -1)[option]
+    place, options = ballots.options_of(items)
+    best = Choices(place, len(items)).best(ballots.votes[options].sum(axis=1))[0]
+    return np.append(ballots.value[options], -1)[best]
 
 
 def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:

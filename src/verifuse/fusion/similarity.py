@@ -4,6 +4,7 @@ This is the implication between values of TruthFinder (Yin, Han and Yu, 2008). W
 the support of the others, each times its similarity, the option counts as s x (1 + t / s)^b.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.encoding import encode
 from verifuse.inference.votes import VoteMatrix
 from verifuse.values import Meanings
+
+Closeness = Callable[[Ints, Ints], Bools]
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,7 @@ def value_similarity(ballots: VoteMatrix, meanings: Meanings) -> sparse.csr_arra
         first, second = rival_pairs(ballots, ballots.sizes > 1)
         weight = PARAMETERS.partial * _contains(meanings.values["core"], ballots.value[first], ballots.value[second])
     elif meanings.kind in ("number", "time", "date"):
-        first, second = rival_pairs(ballots, ballots.sizes > 2)
-        weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value], first, second)
+        first, second, weight = _near(ballots, meanings.values["number"].to_numpy()[ballots.value])
     else:
         return None
     keep = weight > 0
@@ -55,14 +57,16 @@ def with_similar(support: Floats, similarity: sparse.csr_array | None) -> Floats
     return support * (1 + (similarity @ support) / np.maximum(support, 1e-30)) ** PARAMETERS.exponent
 
 
-def rival_pairs(ballots: VoteMatrix, among: Bools) -> tuple[Ints, Ints]:
-    """Pairs of options of one item, in both orders."""
+def rival_pairs(ballots: VoteMatrix, among: Bools, is_close: Closeness | None = None) -> tuple[Ints, Ints]:
+    """Pairs of options of one item, in both orders. An option's pairs end at the first later one that is not close."""
     item = np.append(ballots.item, np.full(PARAMETERS.neighbours, -1))
     options = np.flatnonzero(among[ballots.item])
     low: list[Ints] = []
     high: list[Ints] = []
     for step in range(1, PARAMETERS.neighbours + 1):
         options = options[item[options + step] == item[options]]
+        if is_close:
+            options = options[is_close(options, options + step)]
         if low and not len(options):
             break
         low.append(options)
@@ -82,14 +86,16 @@ def _contains(cores: pl.Series, first: Ints, second: Ints) -> Floats:
     return weight
 
 
-def _near(ballots: VoteMatrix, number: Floats, first: Ints, second: Ints) -> Floats:
-    """Support flows only to the better attested of two numbers, so that a cluster has a leader."""
+def _near(ballots: VoteMatrix, number: Floats) -> tuple[Ints, Ints, Floats]:
+    """Pairs of options, and their closeness. A cell's options are in the order of their numbers.
+
+    Support flows only to the better attested of two numbers, so that a cluster has a leader.
+    """
     known = ~np.isnan(number)
     largest = ballots.highest(np.where(known, number, -np.inf))
     smallest = -ballots.highest(np.where(known, -number, -np.inf))
-    span = largest - smallest
-    reach = np.maximum(PARAMETERS.near * span[ballots.item[first]], 1e-300)
-    gap = np.abs(number[first] - number[second])
-    closeness = np.nan_to_num(1 - np.minimum(gap, reach) / reach)
+    reach = np.maximum(PARAMETERS.near * (largest - smallest), 1e-300)[ballots.item]
+    first, second = rival_pairs(ballots, ballots.sizes > 2, lambda low, high: number[high] - number[low] < reach[low])
+    closeness = 1 - np.abs(number[first] - number[second]) / reach[first]
     count = ballots.votes.sum(axis=1).round(9)
-    return closeness * (count[first] >= count[second])
+    return first, second, closeness * (count[first] >= count[second])

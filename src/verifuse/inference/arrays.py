@@ -31,6 +31,16 @@ def concatenated_ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.arange(sizes.sum()) + (starts - before).repeat(sizes)
 
 
+def search_in_order(ordered: Ints, wanted: Ints) -> Ints:
+    """`np.searchsorted`, which is several times as fast if the wanted numbers are taken in ascending order."""
+    if (wanted[1:] >= wanted[:-1]).all():
+        return np.searchsorted(ordered, wanted)
+    order = np.argsort(wanted)
+    place = np.empty(len(wanted), np.intp)
+    place[order] = np.searchsorted(ordered, wanted[order])
+    return place
+
+
 def places_among(ordered: Ints, wanted: Ints) -> Ints:
     """Where each wanted number stands among ascending ones; for one that is not there, their count."""
     place = np.searchsorted(ordered, wanted)

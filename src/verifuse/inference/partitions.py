@@ -12,6 +12,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 A = ParamSpec("A")
 P = TypeVar("P", covariant=True)
 R = TypeVar("R")
+S = TypeVar("S")
 
 LONG = 20_000
 """The rows from which a column is worth a thread."""
@@ -62,10 +63,23 @@ def only(parts: Partitions[R]) -> R:
 
 def map_in_threads(step: Callable[[int], R], count: int, rows: int) -> list[R]:
     """Do a step for each number below `count`. NumPy, SciPy and Polars release the lock, so many rows get threads."""
-    if rows < LONG:
+    if rows < LONG or count == 1:
         return list(map(step, range(count)))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, THREADS)) as pool:
         return list(pool.map(step, range(count)))
+
+
+def map_slices(step: Callable[[slice], R], rows: int, at_once: int) -> list[R]:
+    """Do a step for each slice of so many rows, in threads. No rows make one empty slice."""
+    slices = [slice(start, min(start + at_once, rows)) for start in range(0, max(rows, 1), at_once)]
+    return map_in_threads(lambda number: step(slices[number]), len(slices), rows)
+
+
+def side_by_side(one: Callable[[], R], other: Callable[[], S], rows: int) -> tuple[R, S]:
+    """Do two independent steps, at the same time if they work on many rows."""
+    steps: list[Callable[[], Any]] = [one, other]
+    first, second = map_in_threads(lambda number: steps[number](), len(steps), rows)
+    return first, second
 
 
 @dataclass(frozen=True)

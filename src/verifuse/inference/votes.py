@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.inference.arrays import Choices, Floats, Ints, run_starts
+from verifuse.inference.arrays import Choices, Floats, Ints, run_starts, search_in_order
 
 DENSE_SEATS = 8
 """With up to this many seats for each vote, counting in an array beats hashing."""
@@ -24,7 +24,7 @@ class CandidateValues(Choices):
         """The option of each item with the given value, or -1."""
         have = np.append(self.item.astype(np.int64) << 32 | self.value, np.iinfo(np.int64).max)
         want = item.astype(np.int64) << 32 | value
-        at = np.searchsorted(have, want)
+        at = search_in_order(have, want)
         return np.where((have[at] == want) & (value >= 0), at, -1)
 
 

@@ -8,11 +8,12 @@ have weighs log(1 + N / n)^2. The budget keeps the work linear in the records.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from verifuse.inference.arrays import Floats, Ints, run_starts
-from verifuse.inference.partitions import map_in_threads
+from verifuse.inference.partitions import map_slices
 from verifuse.inference.tfidf import Sparse
-from verifuse.linkage.blocking_keys import BlockingKeys
+from verifuse.linkage.blocking_keys import RECORDS_AT_ONCE, BlockingKeys
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ _SCRAMBLER = 0x9E3779B1
 def candidate_pairs(keys: BlockingKeys, source: Ints) -> tuple[Ints, Ints]:
     """The pairs worth comparing, in order, with `left < right`."""
     members, holders = blocks(keys, len(source))
+    del keys
     visited, norms = visits(members, np.diff(members.indptr), holders, len(source))
     pairs = best_candidates(visited, members, norms, 0, source)
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
@@ -98,31 +100,49 @@ def visits(members: Sparse, sizes: Ints, holders: Ints, size: int) -> tuple[Spar
 
     `members` has the blocks, rarest first, by any range of the `size` records. `sizes` count all their members.
     """
-    own = members.T.tocsr()
-    weights = _weight(holders, size)[own.indices]
-    spent = np.append(0, (sizes - 1)[own.indices].cumsum())
-    smallest = np.append(holders, 0)[np.append(own.indices, -1)[own.indptr[:-1]]]
-    budget = BLOCKING.budget(size) + BLOCKING.crowd_visits * (smallest > BLOCKING.budget(size))
-    is_visited = spent[:-1] < (spent[own.indptr[:-1]] + budget).repeat(np.diff(own.indptr))
-    visited = Sparse((weights, own.indices, own.indptr), own.shape)
-    norms = np.sqrt(visited @ np.ones(own.shape[1], np.float32))
-    visited.data *= is_visited
-    visited.eliminate_zeros()
-    return visited, norms
+    starts, block = _blocks_by_record(members)
+    facts = np.column_stack([sizes, holders])  # side by side, so that one cache miss fetches both
+
+    def plan(records: slice) -> tuple[Sparse, Floats]:
+        bounds = starts[records.start : records.stop + 1]
+        own = block[bounds[0] : bounds[-1]]
+        bounds = bounds - bounds[0]
+        counts = np.diff(bounds)
+        own_sizes, own_holders = facts.take(own, axis=0).T
+        spent = np.append(0, (own_sizes - 1).cumsum())
+        smallest = np.append(own_holders, 0)[bounds[:-1]]
+        budget = BLOCKING.budget(size) + BLOCKING.crowd_visits * (smallest > BLOCKING.budget(size))
+        visited = Sparse((_weight(own_holders, size), own.copy(), bounds), (len(counts), len(holders)))
+        squares = np.bincount(np.arange(len(counts)).repeat(counts), visited.data, len(counts))
+        visited.data *= spent[:-1] < (spent[bounds[:-1]] + budget).repeat(counts)
+        visited.eliminate_zeros()
+        return visited, np.sqrt(squares, dtype=np.float32)
+
+    parts, norms = zip(*map_slices(plan, members.shape[1], RECORDS_AT_ONCE), strict=True)
+    return sparse.vstack(parts, format="csr"), np.concatenate(norms)
+
+
+def _blocks_by_record(members: Sparse) -> tuple[Ints, Ints]:
+    """The transpose's `indptr` and `indices`. Sorting is quicker than SciPy's scatter, which misses the cache."""
+    entries = members.indices.astype(np.int64)
+    entries <<= 32
+    entries |= np.arange(members.shape[0], dtype=np.int32).repeat(np.diff(members.indptr))
+    entries.sort()
+    starts = np.searchsorted(entries, np.arange(members.shape[1] + 1, dtype=np.int64) << 32)
+    return starts.astype(np.int32), entries.astype(np.int32)
 
 
 def best_candidates(visited: Sparse, members: Sparse, norms: Floats, first: int, source: Ints) -> Ints:
     """For the records from `first` on, as ascending `left << 32 | right`. `norms` are those of all records."""
     scaled = Sparse((1 / norms[members.indices], members.indices, members.indptr), members.shape)
-    step = max(VISITS_AT_ONCE // BLOCKING.budget(len(source)), len(source) // 32)
-    starts = range(0, visited.shape[0], step)
     sources = int(source.max(initial=0)) + 1
+    step = max(VISITS_AT_ONCE // BLOCKING.budget(len(source)), len(source) // 32)
+    step = min(step, 2**52 // max(sources * len(source), 1))  # so that a candidate's sort key fits in 63 bits
 
-    def best(number: int) -> Ints:
-        start = starts[number]
-        return _best_of_each_source(visited[start : start + step] @ scaled, first + start, norms, source, sources)
+    def best(records: slice) -> Ints:
+        return _best_of_each_source(visited[records] @ scaled, first + records.start, norms, source, sources)
 
-    pairs = np.concatenate([np.zeros(0, np.int64), *map_in_threads(best, len(starts), len(source))])
+    pairs = np.concatenate(map_slices(best, visited.shape[0], step))
     pairs.sort()
     return pairs[run_starts(pairs)]
 
@@ -145,7 +165,7 @@ def _best_of_each_source(scores: Sparse, first: int, norms: Floats, source: Ints
     # Sorted by record, source and falling score, each in its own bits, and then by the other record.
     slot = (record - first) * sources + source[other]
     behind = (1023 * (1 - score[good] / best[good])).astype(np.int64)
-    order = np.lexsort((other, slot << 10 | behind))
+    order = np.argsort((slot << 10 | behind) * len(source) + other)
     slot_starts = np.flatnonzero(run_starts(slot[order]))
     place = np.arange(len(order)) - slot_starts.repeat(np.diff(slot_starts, append=len(order)))
     # Places 32, 64 and so on are kept too, so that a crowd of equal records does not hide all the others.

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from verifuse.inference.arrays import Bools, Ints
+from verifuse.inference.partitions import map_slices
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.text import Hashes, hash_text, hash_texts, mix, trigrams
-from verifuse.linkage.tokens import TokenCounts, TokenizedRecords
+from verifuse.linkage.tokens import TokenCounts, TokenizedColumn, TokenizedRecords
 
 Entries = tuple[Ints, Hashes]
 """Records, each with one key."""
@@ -32,6 +33,7 @@ class KeyParameters:
 
 
 PARAMETERS = KeyParameters()
+RECORDS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,64 +45,93 @@ class BlockingKeys:
 
 
 def blocking_keys(records: TokenizedRecords, counts: TokenCounts) -> BlockingKeys:
-    is_small = counts.records <= PARAMETERS.trigram_records
-    word_counts = counts.of(records.word_hashes)
-    is_common = word_counts > (np.inf if is_small else PARAMETERS.common * counts.records)
-    holder = np.arange(len(records), dtype=np.int32).repeat(np.diff(records.words.indptr))
-    telling = ~is_common[records.words.indices]
-    parts = [(holder[telling], records.word_hashes[records.words.indices[telling]])]
-    parts += _word_pairs(records, word_counts, is_common)
-    parts += _whole_values(records)
-    parts += [trigrams(records.letters(np.arange(len(records))))] if is_small else _word_ends(records, holder)
-    holders, keys = zip(*parts, strict=True)
+    parts = map_slices(_KeyMaker(records, counts).keys, len(records), RECORDS_AT_ONCE)
+    holders, keys = zip(*chain.from_iterable(parts), strict=True)
     return BlockingKeys(np.concatenate(holders, dtype=np.int32), np.concatenate(keys))
 
 
-def rarest_words(words: Sparse, counts: Ints, eligible: Ints, wanted: int) -> Ints:
-    """Of the `eligible` words, each row's with the lowest counts: `wanted` rows of words, with -1 for none."""
-    by_count = eligible[np.argsort(counts[eligible], kind="stable")].astype(np.int32)
-    rank = np.full(len(counts), len(by_count), np.int64)
-    rank[by_count] = np.arange(len(by_count))
-    rows = np.arange(words.shape[0]).repeat(np.diff(words.indptr))
-    entries = rows << 32 | rank[words.indices]
-    entries.sort()
-    ranked = np.append(np.append(by_count, np.int32(-1))[entries.astype(np.int32)], np.int32(-1))
-    places = words.indptr[:-1] + np.arange(wanted, dtype=np.int32)[:, None]
-    return ranked[np.where(places < words.indptr[1:], places, -1)]
+class WordRanking:
+    """Some eligible words, from the lowest count up."""
+
+    def __init__(self, counts: Ints, eligible: Ints) -> None:
+        by_count = eligible[np.argsort(counts[eligible], kind="stable")].astype(np.int32)
+        self._words = np.append(by_count, np.int32(-1))
+        self._rank = np.full(len(counts), len(by_count), np.int32)
+        self._rank[by_count] = np.arange(len(by_count))
+
+    def rarest(self, words: Sparse, wanted: int) -> Ints:
+        """Each row's first words: `wanted` rows of words, with -1 for none."""
+        rows = np.arange(words.shape[0]).repeat(np.diff(words.indptr))
+        entries = rows << 32 | self._rank[words.indices]
+        entries.sort()
+        ranked = np.append(self._words[entries.astype(np.int32)], np.int32(-1))
+        places = words.indptr[:-1] + np.arange(wanted, dtype=np.int32)[:, None]
+        return ranked[np.where(places < words.indptr[1:], places, -1)]
 
 
-def _word_pairs(records: TokenizedRecords, word_counts: Ints, is_common: Bools) -> Iterator[Entries]:
-    rarest = rarest_words(records.words, word_counts, np.flatnonzero(word_counts > 1), PARAMETERS.paired_words)
-    has_word = rarest >= 0
-    has_word[3:] &= ~np.append(is_common, False)[rarest[3:]]
-    words = list(zip(has_word, np.append(records.word_hashes, np.uint64(0))[rarest], strict=True))
-    pairs = list(combinations(words, 2))
-    for column in records.columns:
-        if column.field.quantiles:
-            ranges = np.nan_to_num(column.field.rank(column.numbers) * PARAMETERS.number_ranges).astype(np.uint64)
-            tokens = mix(ranges + hash_text(column.field.name))[column.codes]
-            pairs += [((column.codes >= 0, tokens), word) for word in words[:2]]
-    # A record with one word gets three keys, which cut a huge block at different places.
-    lone = (has_word[0] & ~has_word[1], words[0][1])
-    pairs += [(lone, (lone[0], np.full(len(records), salt, np.uint64))) for salt in (1, 2, 3)]
-    for (has_one, one), (has_other, other) in pairs:
-        rows = np.flatnonzero(has_one & has_other)
-        yield rows, mix(one[rows] + other[rows])
+class _KeyMaker:
+    """What is known of each word and value, from which any slice of the records gets its keys."""
+
+    def __init__(self, records: TokenizedRecords, counts: TokenCounts) -> None:
+        self._records = records
+        self._is_small = counts.records <= PARAMETERS.trigram_records
+        word_counts = counts.of(records.word_hashes)
+        self._ranking = WordRanking(word_counts, np.flatnonzero(word_counts > 1))
+        self._is_common = np.append(
+            word_counts > (np.inf if self._is_small else PARAMETERS.common * counts.records), False
+        )
+        self._hashes = np.append(records.word_hashes, np.uint64(0))
+        self._is_long = records.vocabulary.str.len_chars().to_numpy() >= PARAMETERS.unspaced
+        self._ranges = [(column.codes, _range_tokens(column)) for column in records.columns if column.field.quantiles]
+        self._wholes = [(column.codes, column.tokens, _is_whole_key(column)) for column in records.columns]
+
+    def keys(self, rows: slice) -> list[Entries]:
+        words = self._records.words[rows]
+        holder = np.arange(words.shape[0]).repeat(np.diff(words.indptr))
+        telling = ~self._is_common[words.indices]
+        parts = [(holder[telling], self._hashes[words.indices[telling]])]
+        parts += self._word_pairs(words, rows)
+        parts += self._whole_values(rows)
+        if self._is_small:
+            parts.append(trigrams(self._records.letters(np.arange(rows.start, rows.stop))))
+        else:
+            parts += self._word_ends(words, holder)
+        return [((record + rows.start).astype(np.int32), key) for record, key in parts]
+
+    def _word_pairs(self, words: Sparse, rows: slice) -> Iterator[Entries]:
+        rarest = self._ranking.rarest(words, PARAMETERS.paired_words)
+        has_word = rarest >= 0
+        has_word[3:] &= ~self._is_common[rarest[3:]]
+        ranked = list(zip(has_word, self._hashes[rarest], strict=True))
+        pairs = list(combinations(ranked, 2))
+        for codes, tokens in self._ranges:
+            pairs += [((codes[rows] >= 0, tokens[codes[rows]]), word) for word in ranked[:2]]
+        # A record with one word gets three keys, which cut a huge block at different places.
+        lone = (has_word[0] & ~has_word[1], ranked[0][1])
+        pairs += [(lone, (lone[0], np.full(words.shape[0], salt, np.uint64))) for salt in (1, 2, 3)]
+        for (has_one, one), (has_other, other) in pairs:
+            holder = np.flatnonzero(has_one & has_other)
+            yield holder, mix(one[holder] + other[holder])
+
+    def _whole_values(self, rows: slice) -> Iterator[Entries]:
+        for codes, tokens, is_key in self._wholes:
+            holder = np.flatnonzero(is_key[codes[rows]] & (codes[rows] >= 0))
+            yield holder, tokens[codes[rows][holder]]
+
+    def _word_ends(self, words: Sparse, holder: Ints) -> Iterator[Entries]:
+        entries = np.flatnonzero(self._is_long[words.indices])
+        if not len(entries):
+            return
+        texts = self._records.vocabulary[words.indices[entries]]
+        for ends in (texts.str.head(PARAMETERS.unspaced // 2), texts.str.tail(PARAMETERS.unspaced // 2)):
+            yield holder[entries], mix(hash_texts(ends))
 
 
-def _whole_values(records: TokenizedRecords) -> Iterator[Entries]:
+def _range_tokens(column: TokenizedColumn) -> Hashes:
+    ranges = np.nan_to_num(column.field.rank(column.numbers) * PARAMETERS.number_ranges).astype(np.uint64)
+    return mix(ranges + hash_text(column.field.name))
+
+
+def _is_whole_key(column: TokenizedColumn) -> Bools:
     """Values of several words, and serial numbers, which are no words of the row."""
-    for column in records.columns:
-        is_phrase = np.diff(column.words.indptr) > 1
-        filled = np.flatnonzero((is_phrase | (column.field.role == "serial"))[column.codes] & (column.codes >= 0))
-        yield filled, column.tokens[column.codes[filled]]
-
-
-def _word_ends(records: TokenizedRecords, holder: Ints) -> Iterator[Entries]:
-    is_long = records.vocabulary.str.len_chars().to_numpy() >= PARAMETERS.unspaced
-    entries = np.flatnonzero(is_long[records.words.indices])
-    if not len(entries):
-        return
-    words = records.vocabulary[records.words.indices[entries]]
-    for ends in (words.str.head(PARAMETERS.unspaced // 2), words.str.tail(PARAMETERS.unspaced // 2)):
-        yield holder[entries], mix(hash_texts(ends))
+    return (np.diff(column.words.indptr) > 1) | (column.field.role == "serial")

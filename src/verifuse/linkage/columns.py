@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Indel, Prefix
+from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.linkage.levels import PARAMETERS, Agreement, Level
@@ -147,7 +147,8 @@ def _is_same_word(words: TextPairs, is_typo: Bools) -> Bools:
     is_alike = 1 - edits / lengths.sum(axis=0) >= PARAMETERS.same_word
     # In bytes, so that a single ideograph is long enough for a slip, and a single Latin letter is not.
     is_slip = is_typo.copy()
-    is_slip[is_typo] = [max(len(one.encode()), len(other.encode())) >= 3 for one, other in words[:, is_typo].T]
+    is_short = is_typo & (lengths.max(axis=0) < 3)
+    is_slip[is_short] = [max(len(one.encode()), len(other.encode())) >= 3 for one, other in words[:, is_short].T]
     return is_slip | ((_common_start(words) > 0) & (is_abbreviation | is_alike))
 
 
@@ -157,11 +158,15 @@ def _is_other_gender(words: TextPairs) -> Bools:
     def is_feminine(word: str, other: str) -> bool:
         return word[-1] in FEMININE_ENDINGS and other in (word[:-1], word[:-1] + "o")
 
-    return np.array([is_feminine(one, other) or is_feminine(other, one) for one, other in words.T], bool)
+    is_other = np.zeros(words.shape[1], bool)
+    suspects = np.flatnonzero(process.cpdist(*words, scorer=Postfix.similarity) <= 1)
+    is_other[suspects] = [is_feminine(a, b) or is_feminine(b, a) for a, b in words[:, suspects].T.tolist()]
+    return is_other
 
 
 def _has_day_and_month_swapped(dates: TextPairs) -> Bools:
-    return np.array([one[4:6] == other[6:8] and one[6:8] == other[4:6] for one, other in dates.T], bool)
+    one, other = dates.astype("U8", order="C").view("U2").reshape(2, -1, 4)
+    return (one[:, 2] == other[:, 3]) & (one[:, 3] == other[:, 2])
 
 
 def _gathered(texts: pl.Series, one: Ints, other: Ints) -> TextPairs:

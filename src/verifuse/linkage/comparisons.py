@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.partitions import map_in_threads
+from verifuse.inference.partitions import map_slices, side_by_side
 from verifuse.linkage.columns import ColumnComparer
 from verifuse.linkage.levels import Level
 from verifuse.linkage.rows import ROW_MEASURES, RowComparer
@@ -47,8 +47,11 @@ class Comparisons:
 def compare(records: TokenizedRecords, counts: TokenCounts, left: Ints, right: Ints) -> Comparisons:
     """A pair's comparison depends on its two records and the counts alone."""
     words = WeightedWords(records, counts)
-    rows = RowComparer(records, words)
-    columns = [ColumnComparer(column, words, counts) for column in records.columns]
+    rows, columns = side_by_side(
+        lambda: RowComparer(records, words),
+        lambda: [ColumnComparer(column, words, counts) for column in records.columns],
+        len(records),
+    )
     shape = (len(columns), len(left))
     compared = Comparisons(
         left=left,
@@ -60,8 +63,8 @@ def compare(records: TokenizedRecords, counts: TokenCounts, left: Ints, right: I
         surprisal=np.empty(shape, np.float32),
     )
 
-    def fill(number: int) -> None:
-        part = compared.take(slice(number * PAIRS_AT_ONCE, (number + 1) * PAIRS_AT_ONCE))
+    def fill(pairs: slice) -> None:
+        part = compared.take(pairs)
         shared_in_columns = np.zeros(len(part), np.float32)
         for field, column in enumerate(columns):
             agreement = column.compare(part.left, part.right)
@@ -72,7 +75,8 @@ def compare(records: TokenizedRecords, counts: TokenCounts, left: Ints, right: I
         _mark_swaps(records, columns, part)
         part.row[:] = rows.compare(part.left, part.right, shared_in_columns)
 
-    map_in_threads(fill, -(-len(left) // PAIRS_AT_ONCE), len(left))
+    if len(left):
+        map_slices(fill, len(left), PAIRS_AT_ONCE)
     return compared
 
 

@@ -17,7 +17,7 @@ import polars as pl
 
 from verifuse.errors import VerifuseError
 from verifuse.inference.arrays import Floats
-from verifuse.inference.partitions import map_in_threads
+from verifuse.inference.partitions import map_slices
 from verifuse.linkage.coefficients import Coefficients, Weights, linear
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.features import match_weights, pair_features
@@ -50,9 +50,7 @@ class LinkModel:
     """Groups are joined while the chance that they are one is higher."""
 
     def log_odds(self, pairs: Comparisons) -> Floats:
-        starts = range(0, max(len(pairs), 1), PAIRS_AT_ONCE)
-        parts = [pairs.take(slice(start, start + PAIRS_AT_ONCE)) for start in starts]
-        return np.concatenate(map_in_threads(lambda number: self._log_odds(parts[number]), len(parts), len(pairs)))
+        return np.concatenate(map_slices(lambda some: self._log_odds(pairs.take(some)), len(pairs), PAIRS_AT_ONCE))
 
     def _log_odds(self, pairs: Comparisons) -> Floats:
         features = pair_features(self.fields, self.statistics, pairs)

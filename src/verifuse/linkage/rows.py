@@ -4,7 +4,7 @@ import numpy as np
 
 from verifuse.inference.arrays import Floats, Ints
 from verifuse.inference.tfidf import Sparse
-from verifuse.linkage.blocking_keys import rarest_words
+from verifuse.linkage.blocking_keys import WordRanking
 from verifuse.linkage.tokens import TokenizedRecords
 from verifuse.linkage.words import WeightedWords
 
@@ -39,7 +39,7 @@ class RowComparer:
         ):
             if is_code[column.words.indices].any():
                 written += column.words[column.codes]
-        self._codes = rarest_words(written, words.counts, np.flatnonzero(is_code), CODES_SOUGHT)
+        self._codes = WordRanking(words.counts, np.flatnonzero(is_code)).rarest(written, CODES_SOUGHT)
 
     def compare(self, left: Ints, right: Ints, shared_in_columns: Floats) -> Floats:
         """By `ROW_MEASURES`. `shared_in_columns` is the surprisal of the words that both have in the same column."""

@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from verifuse.inference.arrays import Bools, Floats, Ints
-from verifuse.inference.partitions import map_in_threads
+from verifuse.inference.arrays import Bools, Floats, Ints, search_in_order
+from verifuse.inference.partitions import map_in_threads, map_slices
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.fields import Field
 from verifuse.linkage.text import Hashes, hash_text, hash_texts, mix, normalize, word_list
@@ -72,13 +73,12 @@ class TokenizedRecords:
 
 def tokenize(columns: Mapping[str, Meanings], source: Ints, fields: Sequence[Field]) -> TokenizedRecords:
     """A record's tokens depend on that record and the fields alone."""
-    values = [_DistinctValues(field, columns[field.name]) for field in fields]
+    values = map_in_threads(lambda n: _DistinctValues(fields[n], columns[fields[n].name]), len(fields), len(source))
     texts = pl.concat([pl.Series([""]), *(each.texts for each in values)], rechunk=True)
     is_text = np.repeat(
         [False, *(field.kind == "text" for field in fields)], [1, *(len(each.texts) for each in values)]
     )
-    chunks = [slice(start, start + VALUES_AT_ONCE) for start in range(0, len(texts), VALUES_AT_ONCE)]
-    parts = map_in_threads(lambda n: _SplitValues(texts[chunks[n]], is_text[chunks[n]]), len(chunks), len(texts))
+    parts = map_slices(lambda some: _SplitValues(texts[some], is_text[some]), len(texts), VALUES_AT_ONCE)
 
     word_hashes, word = np.unique(np.concatenate([part.word_hashes for part in parts]), return_inverse=True)
     example = np.empty(len(word_hashes), np.int64)
@@ -109,11 +109,15 @@ def tokenize(columns: Mapping[str, Meanings], source: Ints, fields: Sequence[Fie
 
 def _united(words: Sparse, columns: Sequence[Ints]) -> Sparse:
     """For each record, the words of its values in all these columns."""
-    cells = words[np.column_stack(columns).ravel()]
-    starts = cells.indptr[:: len(columns)].copy()
-    united = Sparse((cells.data, cells.indices, starts), (len(starts) - 1, words.shape[1]))
-    united.sum_duplicates()
-    return united
+
+    def unite(records: slice) -> Sparse:
+        cells = words[np.column_stack([column[records] for column in columns]).ravel()]
+        starts = cells.indptr[:: len(columns)].copy()
+        united = Sparse((cells.data, cells.indices, starts), (len(starts) - 1, words.shape[1]))
+        united.sum_duplicates()
+        return united
+
+    return sparse.vstack(map_slices(unite, len(columns[0]), VALUES_AT_ONCE), format="csr")
 
 
 class _DistinctValues:
@@ -176,12 +180,10 @@ class TokenCounts:
 
     def of(self, tokens: Hashes) -> Ints:
         """Each token's count; 1 for one that is new."""
-        found = np.ones(len(tokens), np.int32)
-        if len(self.tokens):
-            order = np.argsort(tokens)  # searching in order is several times as fast
-            place = np.searchsorted(self.tokens, tokens[order]).clip(max=len(self.tokens) - 1)
-            found[order] = np.where(self.tokens[place] == tokens[order], self.counts[place], 1)
-        return found
+        if not len(self.tokens):
+            return np.ones(len(tokens), np.int32)
+        place = search_in_order(self.tokens, tokens).clip(max=len(self.tokens) - 1)
+        return np.where(self.tokens[place] == tokens, self.counts[place], np.int32(1))
 
     def surprisal(self, counts: Ints | Floats) -> Floats:
         """Minus the log of the chance that another record, drawn at random, has a token with such a count."""

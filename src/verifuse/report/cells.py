@@ -20,7 +20,7 @@ SHADES = 8
 
 
 def errors_by_column(cells: pl.DataFrame) -> Markup:
-    errors = cells.group_by("column").agg(errors=(1 - pl.col("confidence")).sum().round(6))
+    errors = cells.lazy().group_by("column").agg(errors=(1 - pl.col("confidence")).sum().round(6)).collect()
     worst = errors.sort("errors", "column", descending=[True, False]).head(blocks.MOST_BARS).rows()
     cut = blocks.first_of(len(worst), errors.height, "columns, the worst")
     return blocks.titled("Expected errors by column", blocks.bars(worst, amount), cut)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import PureWindowsPath
@@ -64,8 +65,12 @@ def cell_views(traced: pl.DataFrame) -> list[CellView]:
 
 def place(file: str | None, sheet: str | None, row: int | None) -> str:
     """Where a record stands, by the row number that a spreadsheet shows."""
-    name = file and PureWindowsPath(file).name  # which knows both kinds of slash
-    return ", ".join(filter(None, [name, sheet, f"row {row}" if row else None]))
+    return ", ".join(filter(None, [file and _file_name(file), sheet, f"row {row}" if row else None]))
+
+
+@lru_cache
+def _file_name(file: str) -> str:
+    return PureWindowsPath(file).name  # which knows both kinds of slash
 
 
 def _rival(rows: Sequence[dict[str, Any]]) -> RivalView:

@@ -70,21 +70,17 @@ def columns(frame: pl.DataFrame) -> Section:
 
 
 def records(frame: pl.DataFrame, agreement: pl.DataFrame, result: Result) -> Section:
-    sizes = frame.group_by("key").agg(size=pl.len()).group_by("size").len().sort("size")
+    sizes = frame.lazy().group_by(pl.col("key").hash()).agg(size=pl.len()).group_by("size").len().sort("size").collect()
     rows = [(count(size, "record"), keys) for size, keys in sizes.iter_rows()]
     if len(rows) > blocks.MOST_BARS:
         larger = sizes[blocks.MOST_BARS - 1 :]
         rows[blocks.MOST_BARS - 1 :] = [(f"{larger['size'][0]:,} to {larger['size'][-1]:,}", int(larger["len"].sum()))]
     parts = [blocks.titled("Rows by the number of records behind them", blocks.bars(rows))]
-    if (pairs := links(result)).height:
+    if links(result).height:
+        is_near_miss = ~pl.col("match") & (pl.col("probability") >= NEAR)
         parts += [
-            _links(result, pairs.filter("match"), "Joins, the most doubtful first", "joins"),
-            _links(
-                result,
-                pairs.filter(~pl.col("match"), pl.col("probability") >= NEAR),
-                "Near misses that stay apart",
-                "near misses",
-            ),
+            _links(result, pl.col("match"), "Joins, the most doubtful first", "joins"),
+            _links(result, is_near_miss, "Near misses that stay apart", "near misses"),
             macro("evidence.html", "link_terms")(),
         ]
     if agreement.height:
@@ -106,12 +102,15 @@ def _agreement(weights: pl.DataFrame) -> Markup:
     )
 
 
-def _links(result: Result, pairs: pl.DataFrame, title: str, what: str) -> Markup:
-    if pairs.is_empty():
+def _links(result: Result, is_listed: pl.Expr, title: str, what: str) -> Markup:
+    pairs = links(result)
+    confidence = pairs.select(CONFIDENCE.filter(is_listed)).to_series()
+    if confidence.is_empty():
         return Markup()
-    shown = link_views(result, placements(result), blocks.least(pairs, CONFIDENCE, *PAIR).head(MOST_LINKS))
+    doubtful = pairs.filter(is_listed & CONFIDENCE.le(confidence.bottom_k(MOST_LINKS).max()))
+    shown = link_views(result, placements(result), blocks.least(doubtful, CONFIDENCE, *PAIR).head(MOST_LINKS))
     return blocks.titled(
         title,
         macro("evidence.html", "links")(shown, naming_column(result)),
-        blocks.first_of(len(shown), pairs.height, what, "verifuse review DIR"),
+        blocks.first_of(len(shown), len(confidence), what, "verifuse review DIR"),
     )

@@ -22,9 +22,10 @@ from verifuse.fusion.claims import Claims
 from verifuse.fusion.stacking import gathered, stacked
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.grouped import sum_by
-from verifuse.inference.partitions import Partitions, add_up
+from verifuse.inference.partitions import Partitions, add_up, map_slices
 
 FEATURES = ("frequency", "track record", "shape", "size", "spelling", "length", "fullness")
+CELLS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,21 @@ def features_of(claims: Claims, options: Sequence[Ints], counts: ColumnCounts) -
     few = [is_described(claims, n)[claims.columns[n].ballots.item[some]] for n, some in enumerate(options)]
     options = [some[kept] for some, kept in zip(options, few, strict=True)]
     values = _candidates(claims, options)
+    cell = values.select(pl.struct("column", "item").rle_id()).to_series().to_numpy()
+
+    def of_cells(cells: slice) -> Floats:
+        start, stop = np.searchsorted(cell, [cells.start, cells.stop])
+        return _value_features(values[start:stop], counts)
+
+    found = map_slices(of_cells, int(cell.max(initial=0)) + 1, CELLS_AT_ONCE)
+    described = np.concatenate(few)
+    features = np.full((len(described), len(FEATURES)), np.nan)
+    features[described] = np.column_stack([np.concatenate(found), _fullness(claims, options)])
+    return features
+
+
+def _value_features(values: pl.DataFrame, counts: ColumnCounts) -> Floats:
+    """All features but the last, for the `_candidates` of whole cells."""
     counted = values["rank"].to_numpy() < counts.share
     facets = _facets(values)
     seen = {name: _elsewhere(each, counted, counts.tables[name]) for name, each in facets.items()}
@@ -96,12 +112,8 @@ def features_of(claims: Claims, options: Sequence[Ints], counts: ColumnCounts) -
         "size": np.log((seen["size"] + 0.5) / cells),
         "spelling": np.bincount(option, next_character, values.height) / np.bincount(option, minlength=values.height),
         "length": np.log1p(values["text"].str.len_chars().to_numpy()),
-        "fullness": _fullness(claims, options),
     }
-    described = np.concatenate(few)
-    features = np.full((len(described), len(FEATURES)), np.nan)
-    features[described] = np.column_stack([columns[name] for name in FEATURES])
-    return features
+    return np.column_stack([columns[name] for name in FEATURES[:-1]])
 
 
 def is_described(claims: Claims, number: int) -> Bools:
@@ -145,8 +157,8 @@ def _candidates(claims: Claims, options: Sequence[Ints]) -> pl.DataFrame:
 
 
 def _fullness(claims: Claims, options: Sequence[Ints]) -> Floats:
-    described = zip(claims.columns, options, strict=True)
-    return np.concatenate([column.means_of_rows(some, claims.fullness.take)[0] for column, some in described])
+    of_rows = claims.fullness.take
+    return np.concatenate(claims.each(lambda column, number: column.means_of_rows(options[number], of_rows)[0]))
 
 
 def _facets(values: pl.DataFrame) -> dict[str, pl.DataFrame]:

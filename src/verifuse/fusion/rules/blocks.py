@@ -14,7 +14,7 @@ from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.state import RepairState
 from verifuse.inference.arrays import TIE, Floats, Ints
 from verifuse.inference.memory import release_freed_memory
-from verifuse.inference.partitions import map_in_threads
+from verifuse.inference.partitions import map_slices
 from verifuse.inference.votes import CandidateValues
 
 A = ParamSpec("A")
@@ -32,18 +32,15 @@ def gather(
 ) -> list[R]:
     """Apply a step to each block of a partition."""
     codes = {column: book.codes(column, decided.verdicts[column]) for column in book.values}
-    items = len(decided.claims.keys)
-    starts = range(0, max(items, 1), BLOCK)
 
-    def of_block(number: int) -> R:
-        rows = slice(starts[number], min(starts[number] + BLOCK, items))
+    def of_block(rows: slice) -> R:
         block = {
             column: replace(_cut(decided.verdicts[column], rows, codes[column]), values=book.values[column])
             for column in codes
         }
         return step(block, book, *args, **kw)
 
-    return map_in_threads(of_block, len(starts), items)
+    return map_slices(of_block, len(decided.claims.keys), BLOCK)
 
 
 def revise(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from verifuse.inference.partitions import map_in_threads
 from verifuse.linkage.register.following import follow
 from verifuse.linkage.register.ids import SourceRecords, among, as_ids, identities, unused
 from verifuse.linkage.register.register import Register
@@ -40,7 +41,8 @@ def follow_sources(
     tables: Sequence[Table], register: Register, before: Sequence[Table], own_ids: Mapping[str, str]
 ) -> Followed:
     """Today's records, under the ids of the register. `before` is the input that it was made from."""
-    sources = [SourceRecords.of(table) for table in tables]
+    rows = sum(table.frame.height for table in tables)
+    sources = map_in_threads(lambda n: SourceRecords.of(tables[n]), len(tables), rows)
     if register.records.is_empty():
         return Followed(sources, RecordChanges(added=sum(map(len, sources))))
     frames = {table.name: table.frame for table in before}

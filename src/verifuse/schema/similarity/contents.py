@@ -12,6 +12,7 @@ import polars as pl
 
 from verifuse import values
 from verifuse.inference.arrays import Floats
+from verifuse.inference.partitions import map_in_threads
 from verifuse.inference.tfidf import Sparse, normalized, plain, term_counts, tfidf
 from verifuse.schema.similarity.parameters import PARAMETERS
 
@@ -70,7 +71,11 @@ def profile_contents(frames: Sequence[pl.DataFrame]) -> ContentProfiles:
 
 def _sample(columns: Sequence[pl.Series]) -> pl.DataFrame:
     nothing = _bottom_k(pl.Series([], dtype=pl.String), 0)
-    sample = pl.concat([nothing, *(_bottom_k(column, item) for item, column in enumerate(columns) if column.count())])
+    filled = [item for item, column in enumerate(columns) if column.count()]
+    rows = max(map(len, columns), default=0)
+    sample = pl.concat(
+        [nothing, *map_in_threads(lambda n: _bottom_k(columns[filled[n]], filled[n]), len(filled), rows)]
+    )
     sample = sample.with_columns(TEXT.str.strip_chars().str.slice(0, PARAMETERS.longest_value)).sort("item", "text")
     return sample.with_columns(is_missing=values.is_missing(sample["text"]))
 

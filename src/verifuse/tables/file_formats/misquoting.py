@@ -77,9 +77,7 @@ def _row_in_two_lines(cells: pl.DataFrame, codes: npt.NDArray[np.uint8], dialect
 
 def _separators_by_row(codes: npt.NDArray[np.uint8], dialect: Dialect) -> npt.NDArray[np.intp]:
     """Those inside quotes do not count."""
-    separators = np.flatnonzero(codes == ord(dialect.separator))
-    ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes))
-    if dialect.is_quoted and len(quotes := np.flatnonzero(codes == ord('"'))):
-        separators = separators[np.searchsorted(quotes, separators) % 2 == 0]
-        ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
+    is_outside = ~np.logical_xor.accumulate((codes == ord('"')) & dialect.is_quoted)
+    separators = np.flatnonzero((codes == ord(dialect.separator)) & is_outside)
+    ends = np.append(np.flatnonzero(((codes == ord("\n")) & is_outside)[:-1]), len(codes))
     return np.diff(np.searchsorted(separators, ends), prepend=0)

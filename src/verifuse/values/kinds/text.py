@@ -60,19 +60,21 @@ class ExactKind(Kind):
 
 def _words(lower: pl.Series) -> pl.Series:
     """Words with one space between them. Beside a digit, a space counts only before another digit."""
-    lower = _amended(lower, "[^a-z0-9 ]|  ", _unpunctuated)
+    lower = _amended(lower, "[^a-z0-9 ]|  ", _unpunctuated, unless=_ADDRESS)
     lower = _abbreviated(lower)
     return _amended(lower, "[0-9] | [0-9]", _closed_up)
 
 
-def _amended(texts: pl.Series, pattern: str, step: Callable[[pl.Series], pl.Series]) -> pl.Series:
+def _amended(texts: pl.Series, pattern: str, step: Callable[[pl.Series], pl.Series], unless: str = "") -> pl.Series:
     """Take a costly step only for the texts that need it."""
     rows = texts.str.contains(pattern).arg_true()
+    if unless:
+        rows = rows.filter(~texts[rows].str.contains(unless))
     return texts.clone().scatter(rows, step(texts[rows])) if len(rows) else texts
 
 
 def _unpunctuated(texts: pl.Series) -> pl.Series:
-    """An address, and a text of nothing but signs, stay as they are."""
+    """A text of nothing but signs stays as it is."""
     signed = (
         TEXT.str.replace_all(r"([a-z0-9])-([ ,;/)]|$)", "${1}−${2}")  # B-, HER2-
         .str.replace_all(r"([0-9])'([^a-z]|$)", "${1}°ft${2}")
@@ -80,9 +82,8 @@ def _unpunctuated(texts: pl.Series) -> pl.Series:
         .str.replace_many({"&": " and ", "'": ""})
     )
     spaced = signed.str.extract_all(_WORD).list.join(" ").str.replace_all("  ", " ", literal=True).str.strip_chars()
-    stays = TEXT.str.contains(_ADDRESS) | (pl.col("spaced") == "")
     both = texts.to_frame("text").with_columns(spaced=spaced)
-    return both.select(pl.when(stays).then(TEXT).otherwise("spaced")).to_series()
+    return both.select(pl.when(spaced="").then(TEXT).otherwise("spaced")).to_series()
 
 
 def _abbreviated(texts: pl.Series) -> pl.Series:
