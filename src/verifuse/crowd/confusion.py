@@ -15,10 +15,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
 
 from verifuse.crowd.answer_matrix import FEW_LABELS
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints, expit, logit
 from verifuse.inference.grouped import group_sum, sum_by
 from verifuse.inference.partitions import Sums
 from verifuse.inference.reliability import fit_beta_prior, shrink

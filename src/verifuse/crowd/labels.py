@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit
 
 from verifuse.crowd import baselines
 from verifuse.crowd.answer_matrix import AnswerMatrix
@@ -19,7 +18,7 @@ from verifuse.crowd.difficulty import effective_workers
 from verifuse.crowd.expectation import posterior
 from verifuse.crowd.model import CrowdModel
 from verifuse.crowd.worker_report import WorkerReport
-from verifuse.inference.arrays import TIE, Bools, Floats, Ints
+from verifuse.inference.arrays import TIE, Bools, Floats, Ints, expit, logit
 from verifuse.inference.encoding import encode
 from verifuse.inference.partitions import Local, Partitions
 from verifuse.inference.questions import WORKER_ACCURACY, expected_gain

@@ -14,12 +14,11 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.sources.models import ErrorModel, mixture, plain_vote
 from verifuse.fusion.sources.votes import CellVotes
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, softmax
 from verifuse.inference.regression import ConditionalLogit, Posterior
 
 

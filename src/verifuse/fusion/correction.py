@@ -11,14 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.calibration import Calibration, fit_calibration, held_out_scores
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.sources.models import ErrorModel, mixture
 from verifuse.fusion.traits import TRAITS, column_traits, spreads
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, softmax
 from verifuse.inference.regression import ConditionalLogit, fit_weights
 
 

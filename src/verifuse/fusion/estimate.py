@@ -12,11 +12,11 @@ squares:
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri
 
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, expit, logit
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 
@@ -51,7 +51,7 @@ def error_range(expected: float, variance: float, cells: int, tested: float) -> 
     """
     if not 0 < expected < cells:
         return round(expected), round(expected)
-    deviations = ndtri((1 + PARAMETERS.coverage) / 2)
+    deviations = NormalDist().inv_cdf((1 + PARAMETERS.coverage) / 2)
     bias = deviations * math.sqrt(1 / tested + PARAMETERS.floor**2)
     if_biased = cells * expit(logit(expected / cells) + np.array([-bias, bias]))
     below, above = np.hypot(if_biased - expected, deviations * math.sqrt(variance))
@@ -66,6 +66,8 @@ def mended_by_teaching(best: Floats, runner_up: Floats, covariance: Floats, aske
     probit approximation, a lead of Phi(z) then becomes Phi((z + sqrt(r) e) / sqrt(1 - r)) with e standard normal,
     and the cell gains where that falls below a half, since its value changes.
     """
+    from scipy.special import ndtr, ndtri  # slow to import
+
     both = best + runner_up + 1e-12
     lead = np.clip(best / both, 0.5, 1 - 1e-9)
     noise = np.diag(1 / (lead * (1 - lead))[asked])

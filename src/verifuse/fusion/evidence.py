@@ -155,11 +155,11 @@ def _about(lookup: Lookup, name: str, items: pl.Series) -> pl.LazyFrame:
 def _claims(lookup: Lookup, items: pl.Series, numbers: Sequence[int]) -> pl.LazyFrame:
     """Each claim about these items in these columns, with its text, its weight and `who` made it."""
     rows = _about(lookup, "rows", items).collect()
-    written = pl.concat(
-        rows.select(
-            "item", "source", "file", "sheet", "row", spelling=f"s{n}", value=f"v{n}", number=pl.lit(n, pl.UInt16)
-        )
-        for n in numbers or [0]
+    numbers = numbers or [0]
+    written = pl.concat([rows.select("item", "source", "file", "sheet", "row")] * len(numbers)).with_columns(
+        spelling=pl.concat(rows[f"s{n}"] for n in numbers),
+        value=pl.concat(rows[f"v{n}"] for n in numbers),
+        number=np.repeat(np.array(numbers, np.uint16), rows.height),
     )
     return (
         written.lazy()

@@ -12,7 +12,7 @@ from verifuse.fusion.claims import Voters
 from verifuse.fusion.rows import Layout, Rows
 from verifuse.fusion.variants import case_keepers, key_case, sort_order, unified, unified_keys, usage, variants
 from verifuse.inference.arrays import Floats, Ints
-from verifuse.inference.encoding import codes_among, encode
+from verifuse.inference.encoding import codes_among, encode, text_order
 from verifuse.inference.partitions import Partitions
 from verifuse.tables import Note
 from verifuse.tables.names import locate
@@ -123,7 +123,7 @@ def _index(part: _EncodedKeys, writer: str, keepers: pl.Series, sources: pl.Seri
         keys, merged = encode(keys.replace(usual) if usual else keys)
         key = merged[key]
     if not part.in_order:
-        order = keys.to_frame().select(pl.arg_sort_by(sort_order(keys), maintain_order=True)).to_series().to_numpy()
+        order = text_order(sort_order(keys))
         keys = keys.gather(order)
         key = np.argsort(order).astype(np.int32)[key]
     voters = Voters(codes_among(frame["source"], sources), len(sources))

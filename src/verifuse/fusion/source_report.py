@@ -11,7 +11,7 @@ from verifuse.fusion.claims import ClaimColumn
 from verifuse.fusion.decided import Decided, Judgement
 from verifuse.fusion.encoding import Encoding
 from verifuse.inference.arrays import Floats
-from verifuse.inference.partitions import add_up
+from verifuse.inference.partitions import add_up, map_in_threads
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,12 @@ def _rates(right: Floats, claims: Floats) -> dict[str, pl.Series]:
 
 def _counts(decided: Decided, shown: Sequence[int], by_column: bool) -> Floats:
     """The votes that are expected to be right, and all votes: each columns by sources, or one row for all columns."""
-    counts = (_column_counts(decided.claims.columns[number], decided.verdicts[number]) for number in shown)
-    return np.stack(list(counts) if by_column else [add_up(counts)], axis=1)
+
+    def of_column(place: int) -> Floats:
+        return _column_counts(decided.claims.columns[shown[place]], decided.verdicts[shown[place]])
+
+    counts = map_in_threads(of_column, len(shown), len(decided.claims.key))
+    return np.stack(counts if by_column else [add_up(counts)], axis=1)
 
 
 def _column_counts(column: ClaimColumn, verdict: Verdict) -> Floats:

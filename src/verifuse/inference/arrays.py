@@ -47,13 +47,28 @@ def places_among(ordered: Ints, wanted: Ints) -> Ints:
     return np.where(np.append(ordered, -1)[place] == wanted, place, len(ordered))
 
 
+def expit(log_odds: Floats | float) -> Floats:
+    """1 / (1 + e^-x). SciPy's takes three times as long, and importing it adds a twentieth to a small run."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(np.negative(log_odds)))
+
+
+def logit(chance: Floats | float) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(np.divide(chance, np.subtract(1, chance)))
+
+
+def log_expit(log_odds: Floats) -> Floats:
+    return -softplus(-log_odds)
+
+
 def softplus(x: Floats) -> Floats:
     """log(1 + e^x). NumPy's `logaddexp` takes several times as long."""
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
 
 
 def softmax(scores: Floats, plus: Floats | None = None) -> Floats:
-    """Rows of log-weights as probabilities, after adding one row to all. SciPy's is slow along a short last axis."""
+    """Log-weights, or rows of them, as probabilities, after adding `plus` to each row. SciPy's is slower."""
     columns = np.array(scores.T, order="C")
     if plus is not None:
         columns += plus[:, None]

@@ -21,11 +21,15 @@ def encode(texts: pl.Series) -> tuple[pl.Series, Ints]:
     example[category] = np.arange(len(category), dtype=np.int32)
     used = np.flatnonzero(example[:-1] >= 0)
     distinct = texts.gather(example[used])
-    # With a second key, Polars sorts a packed copy of the texts, which is nearly twice as fast.
-    order = distinct.to_frame("text").select(pl.arg_sort_by("text", pl.int_range(pl.len()))).to_series().to_numpy()
+    order = text_order(distinct)
     place = np.full(len(example), -1, dtype=np.int32)
     place[used[order]] = np.arange(len(used), dtype=np.int32)
     return distinct.gather(order), place[category]
+
+
+def text_order(texts: pl.Series) -> Ints:
+    """A stable `arg_sort`. With a second key, Polars sorts a packed copy of the texts, nearly twice as fast."""
+    return texts.to_frame("text").select(pl.arg_sort_by("text", pl.int_range(pl.len()))).to_series().to_numpy()
 
 
 def codes_among(texts: pl.Series, known: pl.Series) -> Ints:

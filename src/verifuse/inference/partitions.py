@@ -52,7 +52,7 @@ class Threaded(Local[P]):
         return Threaded(self.gather(step, *args, **kwargs))
 
     def gather(self, step: Callable[Concatenate[P, A], R], *args: A.args, **kwargs: A.kwargs) -> list[R]:
-        return map_in_threads(lambda n: step(self.parts[n], *args, **kwargs), len(self.parts), rows=LONG)
+        return map_in_threads(lambda n: step(self.parts[n], *args, **kwargs), len(self.parts))
 
 
 def only(parts: Partitions[R]) -> R:
@@ -61,7 +61,7 @@ def only(parts: Partitions[R]) -> R:
     return part
 
 
-def map_in_threads(step: Callable[[int], R], count: int, rows: int) -> list[R]:
+def map_in_threads(step: Callable[[int], R], count: int, rows: int = LONG) -> list[R]:
     """Do a step for each number below `count`. NumPy, SciPy and Polars release the lock, so many rows get threads."""
     if rows < LONG or count == 1:
         return list(map(step, range(count)))

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from verifuse.errors import VerifuseError
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, logit
 
 WORKER_ACCURACY = 0.75
 """Of the next worker to be asked: the middle of the range of normal workers in Nguyen and others (2014)."""

@@ -9,9 +9,8 @@ from typing import Protocol
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
-from verifuse.inference.arrays import Choices, Floats, softplus
+from verifuse.inference.arrays import Choices, Floats, expit, softplus
 
 MOST_STEPS = 30
 TOLERANCE = 1e-6

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints, expit, logit
 from verifuse.inference.grouped import sum_by
 from verifuse.inference.partitions import Sums
 from verifuse.linkage.clustering import average_linkage

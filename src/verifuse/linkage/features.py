@@ -8,9 +8,8 @@ coefficient of their own (ordered weighted averaging; Yager, 1988).
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import logit
 
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, logit
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.fields import Field
 from verifuse.linkage.levels import Level

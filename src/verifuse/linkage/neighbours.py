@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
-from verifuse.inference.arrays import Bools, Floats, Ints, components
+from verifuse.inference.arrays import Bools, Floats, Ints, components, expit
 from verifuse.inference.competition import rival_penalty
 from verifuse.linkage.coefficients import Coefficients, linear
 

@@ -9,9 +9,8 @@ as it was until the answers show that it is wrong.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
 
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, softmax
 from verifuse.inference.regression import NoisyLogit, fit_weights
 from verifuse.linkage.coefficients import INTERCEPT
 from verifuse.linkage.comparisons import Comparisons

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
-from verifuse.inference.arrays import Bools, Floats, Ints, components, run_starts
+from verifuse.inference.arrays import Bools, Floats, Ints, components, logit, run_starts
 from verifuse.pairs.agglomeration import FORCED, Agglomeration
 
 

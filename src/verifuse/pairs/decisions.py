@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
 
 from verifuse.crowd.tasks import best_questions
 from verifuse.crowd.worker_report import WorkerReport
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, Feedback
-from verifuse.inference.arrays import TIE, Floats
+from verifuse.inference.arrays import TIE, Floats, expit
 from verifuse.inference.questions import WORKER_ACCURACY, expected_gain
 from verifuse.pairs import hard
 from verifuse.pairs.features import PairFeatures, WeightPrior

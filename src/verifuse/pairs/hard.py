@@ -1,9 +1,8 @@
 """Constraints that the user has declared to hold without exception."""
 
 import numpy as np
-from scipy.special import logit
 
-from verifuse.inference.arrays import TIE, Floats
+from verifuse.inference.arrays import TIE, Floats, logit
 from verifuse.inference.competition import rival_penalty
 from verifuse.inference.grouped import group_sum
 from verifuse.pairs.agglomeration import FORCED, Agglomeration

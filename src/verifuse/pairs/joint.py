@@ -8,13 +8,12 @@ The divisor is the design effect of `crowd.difficulty`, and b the log-odds that 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
 from verifuse.crowd.answer_matrix import AnswerMatrix
 from verifuse.crowd.difficulty import effective_workers
 from verifuse.crowd.model import CrowdModel
 from verifuse.crowd.priors import with_log_odds
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, expit, logit
 from verifuse.inference.grouped import sum_of_others
 from verifuse.inference.partitions import Local
 from verifuse.pairs.features import CERTAIN, LARGEST, PairFeatures

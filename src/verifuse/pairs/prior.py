@@ -12,10 +12,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import expit, logit
 
 from verifuse.arguments import one_of
-from verifuse.inference.arrays import TIE, Floats
+from verifuse.inference.arrays import TIE, Floats, expit, logit
 from verifuse.inference.regression import Posterior
 from verifuse.pairs import terms
 from verifuse.pairs.features import CERTAIN, PairFeatures, Terms, WeightPrior

@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from verifuse.feedback import Feedback
 from verifuse.feedback.items import Said
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, logit
 from verifuse.linkage import record_links
 from verifuse.linkage.candidates import LinkCandidates, columns_of, find_candidates
 from verifuse.linkage.comparisons import Comparisons

@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from verifuse.errors import VerifuseError
 from verifuse.feedback import PAIR, yes_or_no
-from verifuse.inference.arrays import Bools
+from verifuse.inference.arrays import Bools, logit
 from verifuse.pairs import hard
 from verifuse.pairs.candidates import read_candidates
 from verifuse.pairs.methods import Method

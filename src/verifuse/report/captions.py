@@ -1,5 +1,8 @@
 """Names by which a reader knows the rows, since a key that `merge` made up tells them nothing."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 
 from verifuse.results import Result
@@ -15,17 +18,22 @@ def naming_column(result: Result) -> str | None:
     if "table" not in result.tables():
         return None
     table = result.tables()["table"].head(SAMPLE)
-    scores = {name: _name_likeness(table.get_column(name)) for name in table.columns[key_width(result) :]}
+    names = table.columns[key_width(result) :]
+    scores = dict(zip(names, _name_likeness([table.get_column(name) for name in names]), strict=True))
     bar = max(NEARLY_BEST * max(scores.values(), default=0), VARIED)
     return next((name for name, score in scores.items() if score >= bar), None)
 
 
-def _name_likeness(column: pl.Series) -> float:
-    """The share of the rows that have a distinct text which looks like a name."""
-    texts = column.cast(pl.String).drop_nulls().unique()
-    length = texts.str.len_chars()
-    wordy = texts.str.count_matches(r"\p{L}") * 2 > length
-    return float((wordy & (length <= NAME_LETTERS) & ~texts.str.contains(r"^\d|@|://")).sum()) / max(len(column), 1)
+def _name_likeness(columns: Sequence[pl.Series]) -> list[float]:
+    """For each column, the share of the rows that have a distinct text which looks like a name."""
+    if not columns or not (rows := len(columns[0])):
+        return [0.0] * len(columns)
+    texts = pl.concat((column.cast(pl.String) for column in columns), rechunk=True).to_frame("text")
+    text = pl.col("text").str
+    texts = texts.with_columns(column=pl.int_range(pl.len()) // rows).filter(~text.contains(r"^\d|@|://")).unique()
+    is_wordy = text.count_matches(r"\p{L}") * 2 > text.len_chars()
+    named = texts.filter(is_wordy, text.len_chars() <= NAME_LETTERS)["column"]
+    return (np.bincount(named, minlength=len(columns)) / rows).tolist()
 
 
 def key_width(result: Result) -> int:

@@ -10,10 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import expit
 
 from verifuse.feedback.items import Said, places
-from verifuse.inference.arrays import Floats, Ints, components
+from verifuse.inference.arrays import Floats, Ints, components, expit
 from verifuse.inference.tfidf import Sparse
 from verifuse.pairs.clustering import union
 from verifuse.pairs.features import PairFeatures, WeightPrior

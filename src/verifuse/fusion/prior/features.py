@@ -12,8 +12,11 @@ of its cell's votes. With n(x) such a count and N the number of cells, the featu
     fullness       the mean share of the columns that the rows which claim v fill
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -23,6 +26,8 @@ from verifuse.fusion.stacking import gathered, stacked
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.inference.grouped import sum_by
 from verifuse.inference.partitions import Partitions, add_up, map_slices
+
+R = TypeVar("R")
 
 FEATURES = ("frequency", "track record", "shape", "size", "spelling", "length", "fullness")
 CELLS_AT_ONCE = 10_000
@@ -68,11 +73,10 @@ def count_columns(claims: Partitions[Claims]) -> ColumnCounts | None:
     if needed <= PARAMETERS.least_share * disputed:
         return None
     share = max(PARAMETERS.counted_cells / columns, PARAMETERS.counted_keys / keys)
-    parts = claims.gather(_count, share)
-    tables = parts[0][1]
-    if len(parts) > 1:
-        tables = {name: pl.concat(each[name] for _, each in parts).group_by("facet").sum() for name in tables}
-    return ColumnCounts(share, add_up(cells for cells, _ in parts), tables)
+    cells, parts = zip(*claims.gather(_count, share), strict=True)
+    tables = list(chain.from_iterable(parts))
+    summed = {name: pl.concat(each[name] for each in tables).group_by("facet").sum() for name in tables[0]}
+    return ColumnCounts(share, add_up(cells), summed)
 
 
 def features_of(claims: Claims, options: Sequence[Ints], counts: ColumnCounts) -> Floats:
@@ -82,14 +86,7 @@ def features_of(claims: Claims, options: Sequence[Ints], counts: ColumnCounts) -
     """
     few = [is_described(claims, n)[claims.columns[n].ballots.item[some]] for n, some in enumerate(options)]
     options = [some[kept] for some, kept in zip(options, few, strict=True)]
-    values = _candidates(claims, options)
-    cell = values.select(pl.struct("column", "item").rle_id()).to_series().to_numpy()
-
-    def of_cells(cells: slice) -> Floats:
-        start, stop = np.searchsorted(cell, [cells.start, cells.stop])
-        return _value_features(values[start:stop], counts)
-
-    found = map_slices(of_cells, int(cell.max(initial=0)) + 1, CELLS_AT_ONCE)
+    found = _by_cells(partial(_value_features, counts=counts), _candidates(claims, options))
     described = np.concatenate(few)
     features = np.full((len(described), len(FEATURES)), np.nan)
     features[described] = np.column_stack([np.concatenate(found), _fullness(claims, options)])
@@ -133,12 +130,25 @@ def _extent(claims: Claims) -> Floats:
     return np.array([max(cells), sum(cells), disputed, needed], dtype=float)
 
 
-def _count(claims: Claims, share: float) -> tuple[Floats, dict[str, pl.DataFrame]]:
+def _count(claims: Claims, share: float) -> tuple[Floats, list[dict[str, pl.DataFrame]]]:
     options = [np.flatnonzero((column.rank < share)[column.ballots.item]) for column in claims.columns]
     values = _candidates(claims, options)
-    cells = sum_by(values["column"].to_numpy(), values["share"].to_numpy(), len(options))
-    facets = _facets(values)
-    return cells, {name: each.group_by("facet").agg(total=pl.col("weight").sum()) for name, each in facets.items()}
+    return sum_by(values["column"].to_numpy(), values["share"].to_numpy(), len(options)), _by_cells(_totals, values)
+
+
+def _totals(values: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    return {name: each.group_by("facet").agg(total=pl.col("weight").sum()) for name, each in _facets(values).items()}
+
+
+def _by_cells(step: Callable[[pl.DataFrame], R], values: pl.DataFrame) -> list[R]:
+    """Do a step for slices of the `_candidates` that hold whole cells. Trigrams take many times their room."""
+    cell = values.select(pl.struct("column", "item").rle_id()).to_series().to_numpy()
+
+    def of_cells(cells: slice) -> R:
+        start, stop = np.searchsorted(cell, [cells.start, cells.stop])
+        return step(values[start:stop])
+
+    return map_slices(of_cells, int(cell.max(initial=0)) + 1, CELLS_AT_ONCE)
 
 
 def _candidates(claims: Claims, options: Sequence[Ints]) -> pl.DataFrame:
@@ -207,6 +217,7 @@ def _elsewhere(occurrences: pl.DataFrame, counted: Bools, table: pl.DataFrame) -
     total = occurrences.select("facet").join(table, "facet", "left", maintain_order="left")["total"].fill_null(0)
     seen = total.to_numpy(writable=True)
     inside = counted[occurrences["option"].to_numpy()]
-    own = occurrences.filter(inside).select(pl.col("weight").sum().over("cell", "facet")).to_series()
+    in_cell = pl.col("weight").sum().over(pl.col("cell").hash() ^ pl.col("facet"))
+    own = occurrences.filter(inside).select(in_cell).to_series()
     seen[inside] -= own.to_numpy()
     return np.maximum(seen, 0)

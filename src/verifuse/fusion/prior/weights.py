@@ -13,12 +13,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
 
 from verifuse.fusion.claims import Claims
 from verifuse.fusion.prior.features import FEATURES, ColumnCounts, features_of, is_described
 from verifuse.fusion.sources.sample import CellSample
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, expit, logit
 from verifuse.inference.grouped import sum_by
 
 

@@ -16,7 +16,7 @@ from verifuse.fusion.decided import Decided
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rules.tableaux import CodedRule, Tableau, refuse_contradictions, tableaux
 from verifuse.inference.arrays import Ints
-from verifuse.inference.partitions import Partitions
+from verifuse.inference.partitions import Partitions, map_in_threads
 from verifuse.values import constant_meanings
 
 
@@ -69,12 +69,11 @@ class Rulebook:
 
 def code_rules(rules: Sequence[Rule], decided: Partitions[Decided], encoding: Encoding) -> Rulebook:
     constants = stated_constants(rules, encoding)
+    columns = list(constants)
+    spelled = map_in_threads(lambda n: _ranked_spellings(decided, columns[n], constants[columns[n]]), len(columns))
     values = {}
     varied = {}
-    for column, stated in constants.items():
-        known = pl.concat([*decided.gather(_spellings, column), stated.with_columns(len=pl.lit(0, pl.UInt32))])
-        counts = known.drop_nulls("meaning").group_by("meaning", "name").agg(pl.col("len").sum())
-        ranked = counts.sort("meaning", "len", "name", descending=[False, True, False])
+    for column, ranked in zip(columns, spelled, strict=True):
         values[column] = ranked.unique("meaning", keep="first", maintain_order=True).drop("len")
         varied[column] = ranked.height > values[column].height
     coded = numbered_rules(rules, encoding, constants, values)
@@ -126,6 +125,13 @@ def _meanings(constants: Sequence[str], encoding: Encoding, number: int) -> pl.D
             f"marks a missing value. If it is a real one, state --kind '{encoding.layout.columns[number]}=exact'."
         )
     return pl.DataFrame({"meaning": found, "name": texts})
+
+
+def _ranked_spellings(decided: Partitions[Decided], column: int, stated: pl.DataFrame) -> pl.DataFrame:
+    """By meaning, with the commonest first."""
+    known = pl.concat([*decided.gather(_spellings, column), stated.with_columns(len=pl.lit(0, pl.UInt32))])
+    counts = known.drop_nulls("meaning").group_by("meaning", "name").agg(pl.col("len").sum())
+    return counts.sort("meaning", "len", "name", descending=[False, True, False])
 
 
 def _spellings(decided: Decided, number: int) -> pl.DataFrame:

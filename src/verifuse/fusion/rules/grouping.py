@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import log_expit
 
 from verifuse.constraints import Rule
 from verifuse.fusion.beliefs import Belief, Verdict
@@ -18,7 +17,7 @@ from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rules.coding import numbered_rules, stated_constants
 from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.tableaux import Tableau, Values, tableaux
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, log_expit
 from verifuse.inference.reliability import shrink
 
 

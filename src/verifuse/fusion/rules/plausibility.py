@@ -10,7 +10,7 @@ from verifuse.fusion.decided import Decided
 from verifuse.fusion.rules.coding import Rulebook
 from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.tableaux import Tableau
-from verifuse.inference.partitions import Partitions
+from verifuse.inference.partitions import Partitions, map_in_threads
 
 EXAMPLES = 3
 RULES_CITED = 20
@@ -20,8 +20,8 @@ def refuse_implausible(decided: Partitions[Decided], book: Rulebook, key: Collec
     """Stop if a rule would overturn too many of the cells on which two or more sources all agree, or, in a table
     without a key, nearly all of its cells."""
     judged = [tableau for tableau in book.tableaux if tableau.rules[0].given.right not in key]
-    faults = [fault for tableau in judged for fault in _faults(decided, tableau, book, keyed=bool(key))]
-    if faults:
+    found = map_in_threads(lambda n: list(_faults(decided, judged[n], book, keyed=bool(key))), len(judged))
+    if faults := [fault for each in found for fault in each]:
         raise VerifuseError("\n".join([*faults, "Remove or narrow the rule, or insist with --force-rules."]))
 
 

@@ -20,7 +20,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, log_expit
 
 from verifuse.fusion.beliefs import Belief, Reason, Verdict
 from verifuse.fusion.decided import Decided
@@ -33,7 +32,7 @@ from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.screening import screen
 from verifuse.fusion.rules.state import RepairState
 from verifuse.fusion.rules.tableaux import Tableau, Values
-from verifuse.inference.arrays import TIE, Bools, Floats, Ints, concatenated_ranges
+from verifuse.inference.arrays import TIE, Bools, Floats, Ints, concatenated_ranges, expit, log_expit
 from verifuse.inference.partitions import Partitions, add_up
 from verifuse.inference.votes import with_data
 

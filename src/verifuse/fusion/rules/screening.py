@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from verifuse.fusion.rules.blocks import Block
 from verifuse.fusion.rules.coding import Rulebook
@@ -20,7 +19,7 @@ from verifuse.fusion.rules.messages import GroupSupport
 from verifuse.fusion.rules.odds import Odds
 from verifuse.fusion.rules.parameters import PARAMETERS
 from verifuse.fusion.rules.tableaux import Tableau
-from verifuse.inference.arrays import Bools, Floats, Ints
+from verifuse.inference.arrays import Bools, Floats, Ints, expit
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,8 @@ class Tableau:
 
         A fact's group is its pattern. Otherwise, with one left column, the group is its value.
         """
+        if len(self.left) == 1 and not self.conditioned and self.constants is None:
+            return values[self.left[0]]
         pattern = self.patterns(values) if pattern is None else pattern
         if self.constants is not None:
             return pattern

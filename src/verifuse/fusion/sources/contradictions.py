@@ -15,13 +15,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from verifuse.constraints import Rule
 from verifuse.fusion.claims import ClaimColumn, Claims
 from verifuse.fusion.encoding import Encoding
 from verifuse.fusion.rules.coding import stated_constants
-from verifuse.inference.arrays import Bools, Floats
+from verifuse.inference.arrays import Bools, Floats, logit
 from verifuse.inference.partitions import Partitions
 from verifuse.inference.reliability import shrink
 

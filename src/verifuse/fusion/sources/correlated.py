@@ -10,13 +10,12 @@ import logging
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from verifuse.fusion.sources import copiers
 from verifuse.fusion.sources.independent import IndependentFit, SourceKnowledge, accuracies, column_accuracy
 from verifuse.fusion.sources.models import CorrelatedErrors
 from verifuse.fusion.sources.sample import CellSample
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, logit
 from verifuse.inference.copying import CopyLinks
 
 log = logging.getLogger(__name__)

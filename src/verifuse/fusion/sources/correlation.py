@@ -12,11 +12,10 @@ tell correlation from accuracy and are left out, so with so few sources each mod
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
 from verifuse.fusion.sources.copiers import losers
 from verifuse.fusion.sources.independent import IndependentFit
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, expit, logit
 from verifuse.inference.copying import CopyLinks
 
 

@@ -13,13 +13,12 @@ import logging
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
 from verifuse.fusion.prior.weights import ValuePrior
 from verifuse.fusion.sources import copiers
 from verifuse.fusion.sources.models import IndependentErrors
 from verifuse.fusion.sources.sample import CellSample
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, expit, logit
 from verifuse.inference.copying import CopyLinks
 from verifuse.inference.reliability import fit_beta_prior, shrink
 

@@ -15,12 +15,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logit
 
 from verifuse.fusion.beliefs import Belief
 from verifuse.fusion.similarity import with_similar
 from verifuse.fusion.sources.votes import CellVotes
-from verifuse.inference.arrays import Floats
+from verifuse.inference.arrays import Floats, logit
 
 TINY = 1e-30
 

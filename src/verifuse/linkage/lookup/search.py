@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
-from verifuse.inference.arrays import Floats, Ints, run_starts
+from verifuse.inference.arrays import Floats, Ints, expit, run_starts
 from verifuse.linkage import clustering
 from verifuse.linkage.blocking_keys import blocking_keys
 from verifuse.linkage.comparisons import Comparisons, compare

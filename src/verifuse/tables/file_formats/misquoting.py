@@ -12,7 +12,7 @@ from verifuse.tables.file_formats.dialect import SEPARATORS, Dialect
 def refuse_misquoted(cells: pl.DataFrame, body: memoryview, dialect: Dialect, address: Address, first_row: int) -> None:
     """`cells` are parsed from `body`, and have several columns."""
     codes = np.frombuffer(body, np.uint8)
-    has_more_lines = np.count_nonzero(codes == ord("\n")) > cells.height - (bytes(body[-1:]) != b"\n")
+    has_more_lines = _count(codes, "\n") > cells.height - (bytes(body[-1:]) != b"\n")
     if has_more_lines and (index := _row_with_rows_inside(cells, dialect.separator)) is not None:
         raise VerifuseError(
             f"{address.target}, row {first_row + index}: a double quote opens a cell that seems to hold the next rows. "
@@ -37,6 +37,11 @@ def refuse_quoted_rows(name: str, cells: pl.Series, address: Address) -> None:
             )
 
 
+def _count(codes: npt.NDArray[np.uint8], character: str) -> int:
+    """A megabyte at a time, which stays in the cache."""
+    return sum(int(np.count_nonzero(part == ord(character))) for part in np.array_split(codes, len(codes) // 2**20 + 1))
+
+
 def _row_with_rows_inside(cells: pl.DataFrame, separator: str) -> int | None:
     """Two stray quotes, such as ditto marks, make one cell of the rows between them.
 
@@ -59,7 +64,7 @@ def _row_in_two_lines(cells: pl.DataFrame, codes: npt.NDArray[np.uint8], dialect
     ends_blank = cells.to_series(-1).is_null()
     if not (ends_blank & ends_blank.shift(-1)).any():
         return None
-    if np.count_nonzero(codes == ord(dialect.separator)) == cells.height * (cells.width - 1):
+    if _count(codes, dialect.separator) == cells.height * (cells.width - 1):
         return None
     counts = _separators_by_row(codes, dialect)
     is_short = (counts > 0) & (counts < cells.width - 1)
