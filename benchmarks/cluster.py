@@ -1,24 +1,21 @@
 """Fuse generated claims on two Dask workers of limited memory, and count the bytes that travel in each step.
 
-python benchmarks/cluster.py [--values 50e6] [--memory 4GB]
+python benchmarks/cluster.py [--values 54e6] [--memory 4GB]
 """
 
 import argparse
-import logging
 import pickle
 import resource
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
-from distributed import Client, LocalCluster
 
 import verifuse
-from verifuse.cluster import Remote
+from verifuse.cluster import Remote, local_cluster
 from verifuse.simulation.sources import generate
 
 COLUMNS, SOURCES, PER_OBJECT = 3, 20, 5
@@ -50,17 +47,13 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-@contextmanager
 def two_workers(memory):
-    limits = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": memory}
-    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
-    with LocalCluster(host="127.0.0.1", **limits, **quiet) as cluster, Client(cluster) as client:
-        yield client
+    return local_cluster(n_workers=2, memory_limit=memory)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--values", type=float, default=50e6)
+    parser.add_argument("--values", type=float, default=54e6)
     parser.add_argument("--memory", default="4GB", help="each worker's limit")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -61,9 +61,7 @@ def main():
                 "A worker's peak memory": f"{worker_peak:,.0f} MB; {lost} workers lost",
                 "The client's peak memory, with the scheduler": f"{peak_megabytes():,.0f} MB",
             }
-            # Before the workers are shut down, which can time out while they delete what they have spilled.
-            rows = (f"| {name} | {text} |" for name, text in figures.items())
-            print("| Measure | Result |", "|---|---|", *rows, sep="\n", flush=True)
+    print("| Measure | Result |", "|---|---|", *(f"| {name} | {text} |" for name, text in figures.items()), sep="\n")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from verifuse.cluster.exchange import collected, concatenated, exchange, spread, zipped
 from verifuse.cluster.pieces import Pieces, checked_output, open_pieces, partition_count, read_pieces, regroup
-from verifuse.cluster.remote import Remote, Scheduler, connect, numbered
+from verifuse.cluster.remote import Remote, Scheduler, connect, local_cluster, numbered
 
 __all__ = [
     "Pieces",
@@ -13,6 +13,7 @@ __all__ = [
     "concatenated",
     "connect",
     "exchange",
+    "local_cluster",
     "numbered",
     "open_pieces",
     "partition_count",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, is_dataclass
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 from uuid import uuid4
 
@@ -14,6 +15,7 @@ import polars as pl
 from scipy import sparse
 
 from verifuse.errors import VerifuseError, needs_extra
+from verifuse.inference.memory import reuse_freed_memory
 from verifuse.inference.partitions import Local, Partitions
 
 if TYPE_CHECKING:
@@ -96,14 +98,13 @@ class Remote(Partitions[P]):
 def connect(scheduler: Scheduler) -> Iterator[Any]:
     """A client for an address, for "local", or the one given."""
     with needs_extra("dask", "Working on a cluster"):
-        from distributed import Client, KilledWorker, LocalCluster
+        from distributed import Client, KilledWorker
 
     with ExitStack() as stack:
         client: Any = scheduler
         try:
             if scheduler == "local":
-                quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
-                client = stack.enter_context(LocalCluster(host="127.0.0.1", threads_per_worker=1, **quiet))  # type: ignore[no-untyped-call]
+                client = stack.enter_context(local_cluster())
             if not isinstance(client, Client):
                 client = stack.enter_context(Client(client, timeout=PATIENCE, set_as_default=False))  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
@@ -119,6 +120,23 @@ def connect(scheduler: Scheduler) -> Iterator[Any]:
                 "One step killed every worker that tried it, most likely for lack of memory. "
                 "Give the workers more, or give the input as Parquet or as plain CSV, which are read in parts."
             ) from error
+
+
+@contextmanager
+def local_cluster(**options: Any) -> Iterator[Any]:
+    """A client of workers on this machine. The options are those of Dask's `LocalCluster`."""
+    from distributed import Client, LocalCluster
+
+    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as spilled:
+        workers: Any = LocalCluster(host="127.0.0.1", threads_per_worker=1, local_directory=spilled, **quiet, **options)  # type: ignore[no-untyped-call]
+        try:
+            with Client(workers, set_as_default=False) as client:  # type: ignore[no-untyped-call]
+                client.run(reuse_freed_memory)
+                yield client
+        finally:
+            with suppress(TimeoutError):  # Dask kills a worker that is slow to delete what it spilled, and then raises
+                workers.close()
 
 
 def _await_worker(client: Any) -> None:

@@ -25,6 +25,12 @@ def run_starts(ordered: Ints) -> Bools:
     return first
 
 
+def distinct(numbers: Ints) -> Ints:
+    """Ascending. `np.unique` hashes them first, which takes several times as long as sorting."""
+    ordered = np.sort(numbers)
+    return ordered[run_starts(ordered)]
+
+
 def concatenated_ranges(starts: Ints, sizes: Ints) -> Ints:
     """The numbers from each start on, so many of each, one range after the other."""
     before = np.cumsum(sizes) - sizes

@@ -16,15 +16,14 @@ def encode(texts: pl.Series) -> tuple[pl.Series, Ints]:
         example = np.zeros(codes.max(initial=-1) + 2, dtype=np.int32)
         example[codes] = np.arange(len(codes))
         return texts[example[:-1]], codes
-    category = texts.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    example = np.full(category.max() + 2, -1, dtype=np.int32)  # the last place takes the nulls
-    example[category] = np.arange(len(category), dtype=np.int32)
-    used = np.flatnonzero(example[:-1] >= 0)
-    distinct = texts.gather(example[used])
+    rows = texts.to_frame("text").with_row_index("row")
+    first = rows.select(pl.col("row").first().over("text")).to_series().to_numpy()
+    used = np.flatnonzero((first == np.arange(len(first), dtype=first.dtype)) & texts.is_not_null().to_numpy())
+    distinct = texts.gather(used)
     order = text_order(distinct)
-    place = np.full(len(example), -1, dtype=np.int32)
+    place = np.full(len(first), -1, dtype=np.int32)
     place[used[order]] = np.arange(len(used), dtype=np.int32)
-    return distinct.gather(order), place[category]
+    return distinct.gather(order), place[first]
 
 
 def text_order(texts: pl.Series) -> Ints:

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from verifuse.inference.arrays import Floats, Ints, run_starts
+from verifuse.inference.arrays import Floats, Ints, distinct, run_starts
 from verifuse.inference.partitions import map_slices
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.blocking_keys import RECORDS_AT_ONCE, BlockingKeys
+from verifuse.linkage.text import Hashes
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class BlockingParameters:
 
 BLOCKING = BlockingParameters()
 VISITS_AT_ONCE = 300_000
+ENTRIES_AT_ONCE = 200_000
 _SCRAMBLER = 0x9E3779B1
 
 
@@ -65,12 +67,41 @@ def blocks(keys: BlockingKeys, size: int) -> tuple[Sparse, Ints]:
     A block beyond the budget is cut into parts, at places that differ from key to key. So the records of one huge
     group each meet a few of the others, and stay connected.
     """
-    record_bits = np.uint64((1 << size.bit_length()) - 1)
-    entries = keys.record.astype(np.uint64)
-    entries *= np.uint64(_SCRAMBLER)  # so that the parts of a block mix the sources
-    entries &= record_bits
-    entries |= keys.key & ~record_bits
+    entries = _entries(keys, size)
+
+    def of_slice(some: slice) -> tuple[Sparse, Ints]:
+        start, stop = (_start_of_key(entries, place, size) for place in (some.start, some.stop))
+        return _blocks_of(entries[start:stop], size)
+
+    members, holders = zip(*map_slices(of_slice, len(entries), ENTRIES_AT_ONCE), strict=True)
+    every = np.concatenate(holders)
+    order = np.argsort(np.minimum(every, 65_535).astype(np.uint16), kind="stable")
+    return sparse.vstack(members, format="csr")[order], every[order]
+
+
+def _record_bits(size: int) -> np.uint64:
+    return np.uint64((1 << size.bit_length()) - 1)
+
+
+def _entries(keys: BlockingKeys, size: int) -> Hashes:
+    """Each key with its record in place of its last bits, ascending."""
+    entries = np.empty_like(keys.key)
+
+    def pack(some: slice) -> None:
+        scrambled = keys.record[some].astype(np.uint64) * np.uint64(_SCRAMBLER)  # so that a block's parts mix sources
+        entries[some] = scrambled & _record_bits(size) | keys.key[some] & ~_record_bits(size)
+
+    map_slices(pack, len(entries), ENTRIES_AT_ONCE)
     entries.sort()
+    return entries
+
+
+def _start_of_key(entries: Hashes, place: int, size: int) -> int:
+    return place if place == len(entries) else int(np.searchsorted(entries, entries[place] & ~_record_bits(size)))
+
+
+def _blocks_of(entries: Hashes, size: int) -> tuple[Sparse, Ints]:
+    record_bits = _record_bits(size)
     entries = entries[run_starts(entries)]
     begins = run_starts(entries & ~record_bits)
     is_shared = ~(begins & np.append(begins[1:], True))
@@ -90,9 +121,7 @@ def blocks(keys: BlockingKeys, size: int) -> tuple[Sparse, Ints]:
 
     records = (entries * np.uint64(pow(_SCRAMBLER, -1, 1 << 64)) & record_bits).astype(np.int32)
     starts = np.append(np.flatnonzero(begins), len(records)).astype(np.int32)
-    members = Sparse((np.ones(len(records), bool), records, starts), (len(holders), size))
-    order = np.argsort(np.minimum(holders, 65_535).astype(np.uint16), kind="stable")
-    return members[order], holders[order].astype(np.int32)
+    return Sparse((np.ones(len(records), bool), records, starts), (len(holders), size)), holders.astype(np.int32)
 
 
 def visits(members: Sparse, sizes: Ints, holders: Ints, size: int) -> tuple[Sparse, Floats]:
@@ -142,9 +171,7 @@ def best_candidates(visited: Sparse, members: Sparse, norms: Floats, first: int,
     def best(records: slice) -> Ints:
         return _best_of_each_source(visited[records] @ scaled, first + records.start, norms, source, sources)
 
-    pairs = np.concatenate(map_slices(best, visited.shape[0], step))
-    pairs.sort()
-    return pairs[run_starts(pairs)]
+    return distinct(np.concatenate(map_slices(best, visited.shape[0], step)))
 
 
 def _best_of_each_source(scores: Sparse, first: int, norms: Floats, source: Ints, sources: int) -> Ints:

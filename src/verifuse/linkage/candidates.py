@@ -62,8 +62,9 @@ def pair_codes(left: Ints, right: Ints) -> Ints:
 
 def columns_of(records: Records, names: Collection[str]) -> dict[str, Meanings]:
     """What `describe_fields` and `tokenize` take."""
-    names = list(names)
-    return dict(zip(names, map_in_threads(lambda n: records.meanings(names[n]), len(names), len(records)), strict=True))
+    longest_first = sorted(names, key=lambda name: -records.frame.get_column(name).estimated_size())
+    map_in_threads(lambda n: records.meanings(longest_first[n]), len(names), len(records))
+    return {name: records.meanings(name) for name in names}
 
 
 def find_candidates(columns: Mapping[str, Meanings], source: Ints, sources: int) -> LinkCandidates:

@@ -65,6 +65,8 @@ def todays_keys(
     A key that was merged leads to where its records are now. So do a record's id and the value of an identifier, which
     a run into another folder may have used as a key. A retired key leads nowhere.
     """
+    if written.is_empty():
+        return {}
     ended = written.filter(~among(written, keys))
     never_used = ended.filter(~among(ended, register.used_keys()))
     merged = register.history.filter(pl.col("old").is_in(ended.implode()), change="merged").reverse()

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from verifuse.inference.arrays import Bools, Floats, Ints, components, expit
 from verifuse.inference.competition import rival_penalty
+from verifuse.inference.partitions import map_slices, side_by_side
 from verifuse.linkage.coefficients import Coefficients, linear
 
 FLOOR = -7.0
@@ -85,8 +86,12 @@ def _paths(pairs: ScoredPairs, size: int) -> dict[str, Floats]:
     others = (graph.sum(axis=1)[pairs.ends] - chance).clip(0)
     closing = np.zeros(len(pairs), np.float32)
     possible = np.flatnonzero(others.min(axis=0) > PLAUSIBLE / 2)
-    for chunk in np.array_split(possible, len(possible) // 100_000 + 1):
+
+    def close(some: slice) -> None:
+        chunk = possible[some]
         closing[chunk] = (graph[pairs.left[chunk]] * graph[pairs.right[chunk]]).sum(axis=1)
+
+    map_slices(close, len(possible), 100_000)
     return {
         "closing paths": np.log1p(closing),
         **_both_ends(
@@ -104,15 +109,23 @@ def _rivals(pairs: ScoredPairs, entity: Ints, source: Ints, partnered: Floats) -
     log_odds = _highest(bundle, pairs.log_odds)[: len(bundles)]
     ends = np.array([bundles >> 32, bundles & 0xFFFFFFFF])
     slots = np.unique(ends * len(partnered) + source[ends[::-1]], return_inverse=True)[1].reshape(ends.shape)
-    margins = _margins(slots, log_odds)
+    margins, penalty = side_by_side(lambda: _margins(slots, log_odds), lambda: _penalty(slots, log_odds), len(bundles))
     rate = np.maximum(partnered, partnered.T)[source[ends[0]], source[ends[1]]].clip(0.02, 0.98)
     features = {
-        "rivals": rival_penalty(slots, np.exp(log_odds.astype(float)), steps=4),
+        "rivals": penalty,
         **margins,
         "lead where most have a partner": np.minimum(margins["lead, smaller"], 2) * -np.log1p(-rate),
     }
     by_pair = {name: values[bundle] for name, values in features.items()}
     return by_pair | {"behind a duplicate": np.minimum(log_odds[bundle] - pairs.log_odds, WIDEST_MARGIN)}
+
+
+def _penalty(slots: Ints, log_odds: Floats) -> Floats:
+    """What each pair loses to its rivals. Most have none."""
+    contested = np.flatnonzero((np.bincount(slots.ravel())[slots] > 1).any(axis=0))
+    penalty = np.zeros(len(log_odds))
+    penalty[contested] = rival_penalty(slots[:, contested], np.exp(log_odds[contested].astype(float)), steps=4)
+    return penalty
 
 
 def _margins(slots: Ints, log_odds: Floats) -> dict[str, Floats]:

@@ -145,10 +145,10 @@ def _extract(
 ) -> _Unlisted:
     key = encoding.layout.key
     recorded = evidence.record(decided, weights)  # first, since it takes the most working memory
+    marks = outcome.marks(decided, labels)
     release_freed_memory()
     texts, originals = outcome.texts(decided, labels, one_form=bool(key))
     table = pl.DataFrame([*key_parts(decided.claims.keys, key), *texts])
-    marks = outcome.marks(decided, labels)
     if listed:
         marks = [
             replace(each, listed=each.listed & listed(text, each)) for text, each in zip(texts, marks, strict=True)

@@ -23,6 +23,7 @@ from verifuse.linkage.resolution import CERTAIN, AnsweredPairs, judge_pairs, res
 from verifuse.linkage.teaching import TaughtModel, teach
 from verifuse.pairs import PairFeatures, decide_pairs
 from verifuse.runs.memo import Memo
+from verifuse.values import Meanings
 
 REPORTED_PAIRS = 50_000
 """The report's table of weights is a mean over about this many pairs at most."""
@@ -80,9 +81,11 @@ def by_key(records: Records, controls: LinkControls) -> Entities:
 
 def candidates(records: Records, controls: LinkControls) -> LinkCandidates:
     """The costly part of linking, which answers do not change."""
-    columns = columns_of(records, [name for name in records.columns if name not in controls.ignore])
-    found = find_candidates(columns, records.source, len(records.tables))
-    return replace(found, model=replace(found.model, threshold=controls.least_chance))
+    return find_candidates(compared_columns(records, controls), records.source, len(records.tables))
+
+
+def compared_columns(records: Records, controls: LinkControls) -> dict[str, Meanings]:
+    return columns_of(records, [name for name in records.columns if name not in controls.ignore])
 
 
 def learn(
@@ -95,6 +98,7 @@ def learn(
     controls: LinkControls,
 ) -> LearnedLinks:
     """Teach the model the answers. `scored` has its log-odds of the `compared` pairs; those `said` are at `places`."""
+    model = replace(model, threshold=controls.least_chance)
     unaided = _unaided_log_odds(records, scored, places, model, controls)
     answered, workers = _weigh_answers(records, said, places, unaided)
     taught = teach(model, compared.take(places), unaided, answered.log_ratio)

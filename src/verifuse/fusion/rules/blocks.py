@@ -23,7 +23,7 @@ R = TypeVar("R")
 Block = Mapping[int, Verdict]
 """By column."""
 
-BLOCK = 40_000
+BLOCK = 80_000
 """Items that are worked on together. Their arrays stay in the processor's cache."""
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from verifuse.cluster import Remote, collected, exchange, spread
-from verifuse.inference.arrays import Floats, Ints
+from verifuse.inference.arrays import Floats, Ints, distinct
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage import blocking
 from verifuse.linkage.blocking_keys import BlockingKeys
@@ -65,7 +65,7 @@ def candidate_pairs(keys: Remote[BlockingKeys], shards: Shards, answered: Ints) 
     norms = collected(plans.derive(attrgetter("norms"))).derive(np.concatenate)
     wanted = plans.derive(attrgetter("blocks"))
     found = exchange(wanted, blocks.numbered(), _members, partial(_best, shards.sizes), plans, norms, spans)
-    return exchange(spans, found, _pairs_within, partial(_distinct, answered), spans)
+    return exchange(spans, found, _pairs_within, partial(_with_answered, answered), spans)
 
 
 def _by_key(keys: BlockingKeys) -> BlockingKeys:
@@ -119,5 +119,5 @@ def _pairs_within(pairs: Ints, span: Span) -> Ints:
     return pairs[slice(*np.searchsorted(pairs, np.array(span, np.int64) << 32))]
 
 
-def _distinct(answered: Ints, parts: Sequence[Ints], span: Span) -> Ints:
-    return np.unique(np.concatenate([*parts, _pairs_within(answered, span)]))
+def _with_answered(answered: Ints, parts: Sequence[Ints], span: Span) -> Ints:
+    return distinct(np.concatenate([*parts, _pairs_within(answered, span)]))

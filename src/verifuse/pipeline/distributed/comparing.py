@@ -18,6 +18,7 @@ from verifuse.linkage.records import ColumnFormat, Records
 from verifuse.linkage.tokens import TokenCounts, TokenizedRecords, count_tokens, tokenize
 from verifuse.pipeline.distributed.blocking import Span, hash_ranges, within
 from verifuse.pipeline.distributed.shards import Shard, Shards
+from verifuse.pipeline.linking import compared_columns
 from verifuse.schema.mapping import SchemaMapping
 
 
@@ -30,8 +31,7 @@ class ShardReader:
     @classmethod
     def learn(cls, sample: Shard, mapping: SchemaMapping, controls: LinkControls) -> Self:
         records = Records(sample.sources(), mapping)
-        columns = columns_of(records, [name for name in records.columns if name not in controls.ignore])
-        fields = describe_fields(columns, records.source)
+        fields = describe_fields(compared_columns(records, controls), records.source)
         return cls(mapping, {field.name: records.format(field.name) for field in fields}, fields)
 
     def records(self, shard: Shard) -> Records:
@@ -60,7 +60,7 @@ def pair_ends(pairs: Ints) -> Ints:
     return np.array([pairs >> 32, pairs & 0xFFFFFFFF], np.int32)
 
 
-def among(compared: Comparisons, shard: Shard) -> Comparisons:
+def renumbered(compared: Comparisons, shard: Shard) -> Comparisons:
     """With the ends numbered within a shard that has them all."""
     left, right = np.searchsorted(shard.numbers(), [compared.left, compared.right])
     return replace(compared, left=left, right=right)

@@ -7,12 +7,11 @@ from functools import partial
 from operator import itemgetter
 
 import numpy as np
-import polars as pl
 
 from verifuse.cluster import Remote, collected, concatenated, exchange, spread, zipped
 from verifuse.feedback import Feedback
 from verifuse.feedback.items import Said
-from verifuse.inference.arrays import Ints
+from verifuse.inference.arrays import Ints, distinct
 from verifuse.linkage.candidates import pair_codes
 from verifuse.linkage.comparisons import Comparisons
 from verifuse.linkage.controls import LinkControls
@@ -23,7 +22,7 @@ from verifuse.linkage.resolution import AnsweredPairs
 from verifuse.linkage.tokens import TokenCounts
 from verifuse.pipeline import linking
 from verifuse.pipeline.distributed import blocking, components, registers
-from verifuse.pipeline.distributed.comparing import ShardReader, among, pair_ends, total_counts
+from verifuse.pipeline.distributed.comparing import ShardReader, pair_ends, renumbered, total_counts
 from verifuse.pipeline.distributed.shards import Shard, Shards, regroup, source_of_records
 from verifuse.pipeline.linking import Entities, LearnedLinks
 from verifuse.schema.mapping import SchemaMapping
@@ -63,7 +62,7 @@ class Linker:
         places = np.searchsorted(codes, self.answered[is_here])
         answered = AnsweredPairs(places, every.log_odds[is_here], every.log_ratio[is_here])
 
-        compared = among(compared, shard)
+        compared = renumbered(compared, shard)
         scored = ScoredPairs(
             compared.left, compared.right, replace(self.learned.model, correction={}).log_odds(compared)
         )
@@ -105,8 +104,7 @@ def link(
 
 def _said(shards: Shards, mapping: SchemaMapping, feedback: Feedback) -> Said:
     """What people said about pairs of records, under the records' numbers."""
-    named = pl.concat([feedback.pairs["left"], feedback.pairs["right"]]).str.to_lowercase()
-    shard = Shard.concat(shards.parts.gather(Shard.named, named))
+    shard = shards.answered(feedback)
     said = Records(shard.sources(), mapping).items.said(feedback)
     return replace(said, left=shard.numbers()[said.left], right=shard.numbers()[said.right])
 
@@ -139,9 +137,8 @@ def _fit(
 ) -> LearnedLinks:
     records = reader.records(shard)
     numbers = shard.numbers()
-    compared = among(reader.compare(shard, pairs, counts), shard)
+    compared = renumbered(reader.compare(shard, pairs, counts), shard)
     model = fit(reader.fields, TrainingSample.of(compared, records.source, np.isin(numbers, sampled), sizes))
-    model = replace(model, threshold=controls.least_chance)
     places = np.searchsorted(pairs, pair_codes(said.left, said.right))
     said = replace(said, left=compared.left[places], right=compared.right[places])
     scored = ScoredPairs(compared.left, compared.right, model.log_odds(compared))
@@ -153,7 +150,7 @@ def _touching(pairs: Ints, records: Ints) -> Ints:
 
 
 def _records_of(pairs: Ints, *others: Ints) -> Ints:
-    return np.unique(np.concatenate([*pair_ends(pairs), *others]))
+    return distinct(np.concatenate([*pair_ends(pairs), *others]))
 
 
 def _in_batches(pairs: Remote[Ints], size: int) -> Remote[Ints]:

@@ -26,7 +26,7 @@ from verifuse.pipeline import fusing, keys, matching, register
 from verifuse.pipeline.cells import Part
 from verifuse.pipeline.distributed import following, linking, registers, sampling
 from verifuse.pipeline.distributed.linking import Linked
-from verifuse.pipeline.distributed.shards import Shard, Shards, distribute
+from verifuse.pipeline.distributed.shards import Shard, distribute
 from verifuse.pipeline.findings import MergeFindings, link_questions
 from verifuse.pipeline.merge import MergedTables, MergeOptions, merged_tables
 from verifuse.runs.register import EarlierMerge, input_evidence
@@ -55,7 +55,7 @@ def merge(
     history = followed.history if followed else spread(shards.parts, [HISTORY.to_frame()])
     if followed:
         shards = followed.shards
-        feedback = _follow_answers(feedback, shards, changes)
+        feedback = register.follow_answers(feedback, Followed(shards.answered(feedback).sources(), changes))
     absent = followed.absent if followed else None
     del followed
 
@@ -120,12 +120,6 @@ def _with_groups(linked: Linked) -> tuple[Shard, Ints]:
     _, first, group = np.unique(entities.group, return_index=True, return_inverse=True)
     numbers = shard.numbers()
     return shard, numbers[first][group][np.searchsorted(numbers, shard.column("number"))]
-
-
-def _follow_answers(feedback: Feedback, shards: Shards, changes: RecordChanges) -> Feedback:
-    named = pl.concat([feedback.pairs["left"], feedback.pairs["right"]]).str.to_lowercase()
-    sources = Shard.concat(shards.parts.gather(Shard.named, named)).sources()
-    return register.follow_answers(feedback, Followed(sources, changes))
 
 
 def _keyed(

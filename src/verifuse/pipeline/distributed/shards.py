@@ -15,6 +15,7 @@ import polars as pl
 from verifuse import cluster
 from verifuse.cluster import Remote, exchange, spread, zipped
 from verifuse.errors import VerifuseError
+from verifuse.feedback import Feedback
 from verifuse.inference.arrays import Bools, Ints, run_starts
 from verifuse.linkage.register.ids import ID, SourceRecords, as_ids, as_numbers, content_digests
 from verifuse.tables import Table, stack
@@ -91,6 +92,11 @@ class Shards:
 
     def __len__(self) -> int:
         return int(self.starts[-1])
+
+    def answered(self, feedback: Feedback) -> Shard:
+        """The rows of the records that people's answers about pairs name."""
+        ids = pl.concat([feedback.pairs["left"], feedback.pairs["right"]]).str.to_lowercase()
+        return Shard.concat(self.parts.gather(Shard.named, ids))
 
     def fetch(self, wanted: Remote[Ints], step: Callable[..., R], *others: Remote[Any]) -> Remote[R]:
         """For each array of numbers, `step(those records, *others)`."""
