@@ -103,7 +103,7 @@ def fit_calibration(known: ConditionalLogit, held_out: Floats, plain: Floats, mo
     for column, power in enumerate(inverse_temperatures):
         pooled = np.outer(1 - shares, cells.softmax(power * held_out)) + np.outer(shares, np.exp(plain))
         log_posterior[:, column] += np.log(pooled + np.finfo(float).tiny) @ known.target
-    posterior = softmax(log_posterior)
+    posterior = softmax(log_posterior.ravel()).reshape(log_posterior.shape)
     tested = usual.tested + float(np.sum(1 - cells.highest(cells.softmax(held_out))))
     return Calibration(
         float(posterior.sum(axis=1) @ shares), float(posterior.sum(axis=0) @ inverse_temperatures), tested
