@@ -37,6 +37,24 @@ def test_groups_are_the_true_ones(example, together):
     assert together(records["key"]) == together(records["thing"])
 
 
+@pytest.mark.parametrize(("other_name", "rows"), [("Bob", 4), ("Alice", 5)])
+@pytest.mark.parametrize("name", [{"name": pl.format("{} {}", "first", "last")}, {"first": "first", "last": "last"}])
+def test_a_nickname_is_the_same_person_and_a_twin_is_not(other_name, rows, name):
+    people = pl.DataFrame(
+        {
+            "first": ["Robert", "Ann", "Maria", "Tom"],
+            "last": ["Ray", "Lee", "Diaz", "Hart"],
+            "email": ["rays@mail.test", "ann.lee@mail.test", "maria.d@mail.test", "thart@mail.test"],
+            "born": ["1975-03-14", "1988-11-02", "1992-01-19", "1981-05-05"],
+        }
+    )
+    sources = {"crm": people, "shop": people.with_columns(pl.col("first").replace("Robert", other_name))}
+    assert (
+        verifuse.merge({key: each.select("email", "born", **name) for key, each in sources.items()}).table.height
+        == rows
+    )
+
+
 def test_identical_rows_are_counted():
     assert merged("identical-rows").figures["identical_rows"] == 1
 
@@ -90,7 +108,7 @@ def test_a_swapped_day_is_a_slip_and_a_possible_nickname_is_in_doubt(table):
         "LEE, ANN|1961-03-02|ann@example.org",
         "Cy Oh|1983-08-19|c@example.org",
     ]
-    rows += ["Bob Ray|1972-05-16|ray@example.org", "Robert Ray|1972-05-16|ray@example.org"]
+    rows += ["Paco Ray|1972-05-16|ray@example.org", "Francisco Ray|1972-05-16|ray@example.org"]
     records = verifuse.merge(table("name|born|email", *rows)).records
     assert records["key"][0] == records["key"][1]
     assert records["confidence"][3] < 0.85

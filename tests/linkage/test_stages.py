@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import verifuse
 from verifuse import VerifuseError, runs, values
-from verifuse.linkage import blocking, blocking_keys
+from verifuse.linkage import blocking, blocking_keys, tokens
 from verifuse.linkage.candidates import find_candidates
 from verifuse.linkage.clustering import LinkConstraints, cluster
 from verifuse.linkage.comparisons import compare
@@ -32,6 +32,9 @@ def parsed(frame):
         ("Müller", "Muller", Level.EQUAL),
         ("Thackray", "Thakcray", Level.ONE_LETTER_OFF),
         ("Acme Tools", "Acme Tools Ltd", Level.CONTAINED),
+        ("Robert Ray", "Bob Ray", Level.CONTAINED),
+        ("Elizabeth", "Liz", Level.CONTAINED),
+        ("Bill Ray", "Bob Ray", Level.ONE_WORD_REPLACED),
         ("Toy Story", "Toy Story 2", Level.CODE_ADDED),
         ("Cable 0.5 m", "Cable 5 m", Level.ONE_CODE_REPLACED),
         ("Lens +2.00", "Lens -2.00", Level.ONE_CODE_REPLACED),
@@ -102,6 +105,19 @@ def test_large_tables_are_linked_without_trigrams_and_within_the_budget(repeated
 def scored(*pairs):
     left, right, log_odds = np.array(pairs, float).reshape(-1, 3).T
     return ScoredPairs(left.astype(int), right.astype(int), log_odds)
+
+
+def test_the_candidates_do_not_depend_on_the_size_of_the_slices(repeated, monkeypatch):
+    def candidates():
+        pairs = find_candidates(*parsed(repeated), 1).pairs
+        return pairs.left.tolist(), pairs.right.tolist(), pairs.level.tolist()
+
+    whole = candidates()
+    monkeypatch.setattr(blocking, "ENTRIES_AT_ONCE", 100)
+    monkeypatch.setattr(blocking, "RECORDS_AT_ONCE", 7)
+    monkeypatch.setattr(blocking_keys, "RECORDS_AT_ONCE", 11)
+    monkeypatch.setattr(tokens, "VALUES_AT_ONCE", 13)
+    assert candidates() == whole
 
 
 def test_one_doubtful_pair_does_not_chain_two_groups():

@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 
 from verifuse.inference.arrays import Bools, Floats, Ints
 from verifuse.linkage.levels import PARAMETERS, Agreement, Level
+from verifuse.linkage.nicknames import are_name_and_nickname
 from verifuse.linkage.tokens import TokenCounts, TokenizedColumn
 from verifuse.linkage.words import WeightedWords, WordOverlap
 
@@ -70,18 +71,22 @@ class ColumnComparer:
         own = _gathered(self._words.texts, *words.only_own(one_for_one))
         is_replaced = one_for_one.copy()
         is_replaced[one_for_one] = ~_is_same_word(own, is_typo[one_for_one])
+        is_nickname = np.zeros(len(one), bool)
         if self._column.field.role == "name":
-            one_letter = (words.own == 1).all(axis=0) & is_typo
+            one_word = (words.own == 1).all(axis=0)
+            is_nickname[one_word] = are_name_and_nickname(*self._words.hashes[words.only_own(one_word)])
+            similarity[is_nickname] = np.maximum(similarity[is_nickname], PARAMETERS.nickname)
+            one_letter = one_word & is_typo
             is_replaced[one_letter] |= _is_other_gender(_gathered(self._words.texts, *words.only_own(one_letter)))
         is_contained = (words.own == 0).any(axis=0)
         grade = np.digitize(similarity, PARAMETERS.text_steps)
         conditions = {
             Level.ONE_CODE_REPLACED: one_for_one & has_own_code,
-            Level.ONE_WORD_REPLACED: is_replaced,
+            Level.ONE_WORD_REPLACED: is_replaced & ~is_nickname,
             Level.CODE_ADDED: is_contained & has_own_code & (words.own_codes == words.own).all(axis=0),
             Level.ONE_DIGIT_OFF: is_typo & has_own_code,
             Level.ONE_LETTER_OFF: is_typo,
-            Level.CONTAINED: is_contained | is_cut_short,
+            Level.CONTAINED: is_contained | is_cut_short | is_nickname,
             Level.ALIKE_BUT_OTHER_CODE: (grade >= 2) & words.own_codes.all(axis=0),
             Level.VERY_ALIKE: grade == 3,
             Level.ALIKE: grade == 2,

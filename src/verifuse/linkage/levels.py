@@ -46,6 +46,8 @@ class LevelParameters:
     shortest_with_typo: int = 4
     same_word: float = 0.6
     """Two words that begin alike and share this much of their letters are spellings of one word."""
+    nickname: float = 0.7
+    """The similarity of a name and its nickname, which count as a name and its beginning do."""
     misspellings: int = 3
     """A value's misspellings are taken to be this many times as frequent among strangers as the value."""
 

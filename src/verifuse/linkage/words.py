@@ -12,6 +12,7 @@ class WeightedWords:
 
     def __init__(self, records: TokenizedRecords, counts: TokenCounts) -> None:
         self.texts = records.vocabulary
+        self.hashes = records.word_hashes
         self.counts = counts.of(records.word_hashes)
         self.surprisal = counts.surprisal(self.counts)
         self.rarest = counts.surprisal(np.ones(1))[0]
