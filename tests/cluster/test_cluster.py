@@ -151,3 +151,11 @@ def test_forms_and_types_are_those_of_one_machine(client, tmp_path, monkeypatch)
     assert_frame_equal(pl.read_parquet(tmp_path / "spread/table.parquet"), alone.table)
     assert (tmp_path / "spread/table.csv").read_text() == (tmp_path / "alone/table.csv").read_text()
     assert len(spread.to_pandas()) == len(keys)
+
+
+@pytest.mark.parametrize("command", [verifuse.fuse, verifuse.merge])
+def test_a_keys_dates_are_one_in_any_spelling(client, command, tmp_path):
+    (tmp_path / "a.csv").write_text("day,sky\n2024-01-25,rain\n2024-02-03,fog\n")
+    (tmp_path / "b.csv").write_text("day,sky\n25/01/2024,rain\n03/02/2024,fog\n")
+    result = command([tmp_path / "a.csv", tmp_path / "b.csv"], key="day", scheduler=client, out=tmp_path / "out")
+    assert sorted(result.table.rows()) == [("2024-01-25", "rain"), ("2024-02-03", "fog")]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -14,7 +14,7 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import read_feedback
 from verifuse.fusion.options import FusionOptions
 from verifuse.inference.partitions import only
-from verifuse.pipeline import fusing
+from verifuse.pipeline import date_keys, fusing
 from verifuse.pipeline.cells import CellTables, Part
 from verifuse.results import Run
 from verifuse.tables import Inputs, Sources
@@ -86,7 +86,9 @@ def fuse(
             typed=typed,
         )
         layout = options.layout(example, list(dict.fromkeys(map(example.column, keys))), source_header)
-        found = fusing.fuse(fusing.by_key(pieces, example, layout), layout, options, feedback, example.column)
+        dates = date_keys.of_claims(pieces.tables, layout, options.kind)
+        found = fusing.fuse(fusing.by_key(pieces, example, layout, dates), layout, options, feedback, example.column)
+        found = replace(found, summary=[*found.summary[:1], *date_keys.summary(dates), *found.summary[1:]])
         inputs = {**({"files": pieces.heads} if pieces.is_local else {}), "answers": said, "checked": known}
         run = Run("fuse", {"key": keys, "source": source, **options.stored()}, inputs)
         if not pieces.is_local:

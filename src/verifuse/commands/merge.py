@@ -107,7 +107,16 @@ def merge(
     feedback = read_feedback(said, known, ["cells", "pairs"], may_lapse=runs.is_rerun(out))
     earlier = earlier_merge(out, for_cluster=scheduler is not None)
     options = MergeOptions(
-        match=MatchOptions(controls.key, given["columns"], given["values"], earlier.columns, embeddings, ask),
+        match=MatchOptions(
+            key=controls.key,
+            columns=given["columns"],
+            values=given["values"],
+            earlier=earlier.columns,
+            embeddings=embeddings,
+            ask=ask,
+            identifier=controls.identifier,
+            kind=kind or {},
+        ),
         link=controls,
         fusion=partial(
             FusionOptions.read,

@@ -19,6 +19,7 @@ from verifuse.fusion.variants import sort_order
 from verifuse.inference.partitions import Partitions
 from verifuse.pipeline import statements, summary, typed
 from verifuse.pipeline.cells import CellTables, tabulate
+from verifuse.pipeline.date_keys import DateOrders, rewritten
 from verifuse.tables import SOURCE, Table, stack
 
 METHODS = ("joint", *baselines.METHODS)
@@ -77,15 +78,16 @@ def headers(pieces: cluster.Pieces, key: Sequence[str], source: str | None) -> t
     return table, source and table.column(source)
 
 
-def by_key(pieces: cluster.Pieces, example: Table, layout: Layout) -> Partitions[Rows]:
+def by_key(pieces: cluster.Pieces, example: Table, layout: Layout, dates: DateOrders) -> Partitions[Rows]:
     """The inputs' rows under the headers of the `example`, in partitions that each hold a range of keys."""
-    rows = pieces.take().derive(_arranged, example, layout)
+    rows = pieces.take().derive(_arranged, example, layout, dates)
     set_aside = pl.concat(rows.gather(attrgetter("set_aside")))
     frames = cluster.regroup(rows.derive(attrgetter("frame")), "key", sort_order)
     return cluster.numbered(frames).derive(_with_notes, set_aside)
 
 
-def _arranged(piece: Table, example: Table, layout: Layout) -> Rows:
+def _arranged(piece: Table, example: Table, layout: Layout, dates: DateOrders) -> Rows:
+    piece = rewritten(piece, layout, dates)
     if layout.source == SOURCE:
         piece = piece.with_source()
     empty = replace(example, frame=example.frame.clear(), places=example.places.clear())

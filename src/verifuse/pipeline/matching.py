@@ -4,7 +4,7 @@ The mapping is learned twice, from samples: before the records are linked, from 
 itself; and afterwards, from the links.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -15,6 +15,7 @@ from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.fusion.options import FusionOptions
 from verifuse.inference.arrays import Ints
+from verifuse.pipeline import date_keys
 from verifuse.runs.memo import Memo, NoMemo
 from verifuse.schema import listing
 from verifuse.schema.column_matches import ColumnMatches
@@ -55,7 +56,8 @@ class Schema:
         return listing.values_table(self.learned)
 
     def summary(self) -> Iterator[str]:
-        return summary(self.learned, self.headers)
+        yield from summary(self.learned, self.headers)
+        yield from date_keys.summary({name for steps in self.mapping.sources.values() for name in steps.day_first})
 
     def resolve(self, name: str) -> str:
         """The output column that a user means by its own name, or by any source's header."""
@@ -103,10 +105,28 @@ def match(tables: Sequence[Table], feedback: Feedback, options: MatchOptions, me
     """The columns under which the records are linked."""
     evidence = (memo or NoMemo()).reuse("profiling", (), partial(SchemaEvidence, tables, options.embeddings))
     learner = SchemaLearner(evidence, feedback, options)
-    return Schema(learner, learner.learn(evidence.from_duplicates, final=False))
+    return _with_date_keys(Schema(learner, learner.learn(evidence.from_duplicates, final=False)))
 
 
 def refine(schema: Schema, group_of_row: Ints) -> Schema:
     """The columns of the result. `group_of_row` runs through all the tables' rows, and is equal for linked ones."""
     learner = schema.learner
-    return Schema(learner, learner.learn(learner.evidence.from_links(group_of_row), final=True))
+    return _with_date_keys(Schema(learner, learner.learn(learner.evidence.from_links(group_of_row), final=True)))
+
+
+def _with_date_keys(schema: Schema) -> Schema:
+    options = schema.learner.options
+    kinds = _by_output(schema, options.kind)
+    named = _by_output(schema, dict.fromkeys([*options.key, *options.identifier], ""))
+    keys = {name: kinds.get(name) for name in named}
+    mapping = date_keys.in_mapping(schema.mapping, schema.learner.evidence.tables, keys)
+    return replace(schema, learned=replace(schema.learned, mapping=mapping))
+
+
+def _by_output(schema: Schema, given: Mapping[str, str]) -> dict[str, str]:
+    """Names that mean no column yet are left out. The stage that uses them refuses them."""
+    found = {}
+    for name, value in given.items():
+        with suppress(VerifuseError):
+            found[schema.resolve(name)] = value
+    return found

@@ -40,6 +40,9 @@ class MatchOptions:
     earlier: EarlierColumns = field(default_factory=EarlierColumns)
     embeddings: str | None = None
     ask: int = 0
+    identifier: Sequence[str] = ()
+    kind: Mapping[str, str] = field(default_factory=dict)
+    """These two, like the key, name columns as the user does."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class SchemaLearner:
         self.evidence = evidence
         self._tables = evidence.tables
         self._columns = evidence.columns
-        self._options = options
+        self.options = options
         self._matcher = ColumnMatcher(evidence.similarity, feedback)
         self._refused = self._matcher.answered(yes=False)
         corrections = read_corrections(self._columns, self._tables, options.columns, options.key)
@@ -81,7 +84,7 @@ class SchemaLearner:
         judge = rows.judge
         composites = [each for each in rows.composites if not _pairs(each) <= self._refused]
         parted = set[ColumnPair]().union(*map(_pairs, composites))
-        vetted = vet(self._matcher, judge, parted, self._options.ask * final, final=final)
+        vetted = vet(self._matcher, judge, parted, self.options.ask * final, final=final)
         groups = self._named_groups(vetted.matches, judge)
         former_names = list(groups)
         reshapes, replaced = self._reshapes(groups, composites, former_names)
@@ -92,7 +95,7 @@ class SchemaLearner:
         copied: dict[str, GroupCopies] = {}
         for name, group in groups.items():
             if kept := [column for column in group if column not in replaced]:
-                copied[name] = copy_group(kept, name, judge, self._corrections, self._value_maps, self._options.earlier)
+                copied[name] = copy_group(kept, name, judge, self._corrections, self._value_maps, self.options.earlier)
         unordered = {column: copy for each in copied.values() for column, copy in each.copies.items()}
         copies = {column: unordered[column] for column in self._columns if column in unordered}
         sources = [_source_mapping(table, copies, reshapes) for table in range(len(self._tables))]
@@ -117,7 +120,7 @@ class SchemaLearner:
         inferred = matches.columns["group"].to_numpy()
         labels = extend_labels(given, inferred, self._matcher.columns.source).to_list()
         groups = column_groups(self._columns, [label or group for label, group in zip(labels, inferred, strict=True)])
-        earlier = self._options.earlier.names
+        earlier = self.options.earlier.names
         requests = [
             NameRequest(
                 headers=harmonizing.fitting_headers(group, judge),
@@ -133,7 +136,7 @@ class SchemaLearner:
         self, groups: Groups, composites: Sequence[Composite], former_names: Sequence[str]
     ) -> tuple[list[Reshape], set[SourceColumn]]:
         """The splits and joins, and the columns that are no longer copied because of them."""
-        earlier = set(self._options.earlier.names.values())
+        earlier = set(self.options.earlier.names.values())
         lasting = {name for name, old in zip(groups, former_names, strict=True) if old in earlier}
         outputs = {column: name for name, group in groups.items() for column in group}
         reshaper = Reshaper(outputs, composites, self.evidence.trials, lasting)

@@ -14,6 +14,7 @@ from verifuse.errors import VerifuseError
 from verifuse.schema.amounts import UnitConversion
 from verifuse.schema.transforms import Copy, Join, SourceMapping, Split
 from verifuse.tables import Table
+from verifuse.values.date_keys import in_iso
 
 VERSION = 1
 
@@ -46,13 +47,16 @@ class SchemaMapping:
         written = [copy.apply(frame) for copy in steps.copies]
         written += [part for split in steps.splits for part in split.apply(frame)]
         written += [join.apply(frame) for join in steps.joins]
+        dated = steps.day_first
+        written = [in_iso(cells, dated[cells.name]) if cells.name in dated else cells for cells in written]
         return _with_columns(pl.DataFrame(written), self.columns)
 
     def originals(self, source: str, frame: pl.DataFrame) -> pl.DataFrame:
         """For each output column that this source's cells are rewritten for, the cells before; null if unchanged."""
         steps = self.sources[source]
         frame = _with_columns(frame, [header for header, _ in steps.routes()])
-        before = {copy.output: frame[copy.header] for copy in steps.copies if copy.rewrites}
+        rewriting = (copy for copy in steps.copies if copy.rewrites or copy.output in steps.day_first)
+        before = {copy.output: frame[copy.header] for copy in rewriting}
         before |= {output: frame[split.header] for split in steps.splits for output in split.outputs}
         for join in steps.joins:
             parts = pl.concat_str(frame[join.headers], separator=" | ", ignore_nulls=True)
@@ -91,9 +95,8 @@ def _source(stored: Mapping[str, Any]) -> SourceMapping:
         Copy(**copy | {"conversion": copy["conversion"] and UnitConversion(**copy["conversion"])})
         for copy in stored["copies"]
     ]
-    return SourceMapping(
-        copies, [Split(**split) for split in stored["splits"]], [Join(**join) for join in stored["joins"]]
-    )
+    splits = [Split(**split) for split in stored["splits"]]
+    return SourceMapping(copies, splits, [Join(**join) for join in stored["joins"]], stored.get("day_first", {}))
 
 
 def _with_columns(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:

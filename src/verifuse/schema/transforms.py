@@ -127,6 +127,8 @@ class SourceMapping:
     copies: Sequence[Copy]
     splits: Sequence[Split] = field(default_factory=list)
     joins: Sequence[Join] = field(default_factory=list)
+    day_first: Mapping[str, bool] = field(default_factory=dict)
+    """The output columns whose dates are then written in ISO 8601, and whether this source puts the day first."""
 
     def routes(self) -> list[tuple[str, str]]:
         """Each header with each output column that it goes into."""

@@ -107,6 +107,12 @@ class MomentKind(Kind):
         differs = moments.possible & (other_order | ~self.format.followed_by(moments))
         return self.format.write(moments, order).zip_with(pl.Series(differs), texts) if differs.any() else texts
 
+    def in_iso(self, texts: pl.Series, *, european: bool) -> pl.Series:
+        """The whole dates among these texts in ISO 8601, with their times of day."""
+        moments = self._read(texts, european)
+        is_whole = moments.possible & (moments.year != NONE) & (moments.day != NONE)
+        return MomentFormat().write(moments, "other").zip_with(pl.Series(is_whole), texts) if is_whole.any() else texts
+
     def form(self, order: Order) -> str:
         parts = [self.format.example(order)] * self.dated + [self.format.example_clock()] * self.format.timed
         return f"as {' '.join(parts)}" if parts else "as given"
