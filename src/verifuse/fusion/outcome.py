@@ -51,6 +51,7 @@ class Marks:
     """What there is to say about one column's cells besides their texts."""
 
     confidence: Floats
+    """Of four decimals, which single precision holds."""
     tie: Bools
     reason: Ints
     filled: Bools
@@ -96,7 +97,7 @@ def cells(
             "key": these.gather(key),
             "column": names.gather(column),
             "value": picked(values),
-            "confidence": mark["confidence"][key, column],
+            "confidence": mark["confidence"][key, column].astype(float).round(4),
             "tie": mark["tie"][key, column],
             "reason": reasons.gather(mark["reason"][key, column]),
             "original": picked(originals),
@@ -148,4 +149,4 @@ def _confidence(decided: Decided, number: int, labels: CellLabels) -> Floats:
         log_all_misplaced = np.bincount(column.item[rows], np.log1p(-np.minimum(sure, 1 - 1e-9)), len(confidence))
         has_rows = log_all_misplaced < 0
         confidence = np.where(has_rows, confidence * -np.expm1(log_all_misplaced), confidence)
-    return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence).round(4)
+    return np.where(verdict.reason == Reason.CHECKED, 1.0, confidence).round(4).astype(np.float32)

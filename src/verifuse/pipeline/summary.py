@@ -34,7 +34,7 @@ class Totals(Sums):
     @classmethod
     def of(cls, marks: Sequence[Marks], rows: int, keys: int, rule_changes: pl.DataFrame) -> Self:
         def sums(mark: Marks) -> Floats:
-            confidence = mark.confidence[mark.filled].astype(float)
+            confidence = mark.confidence[mark.filled].astype(float).round(4)
             doubt = 1 - confidence
             flags = confidence < DOUBTFUL, mark.tie, mark.reason == Reason.CHECKED
             return np.array([doubt.sum(), (doubt * confidence).sum(), len(doubt), *map(np.count_nonzero, flags)])
