@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import PureWindowsPath
@@ -48,7 +48,7 @@ class CellView:
     def chosen(self) -> RivalView | None:
         return next((rival for rival in self.rivals if rival.chosen), None)
 
-    @property
+    @cached_property
     def values(self) -> list[str | None]:
         return [rival.value for rival in self.rivals]
 
