@@ -57,7 +57,9 @@ def index_rows(
     parts: Partitions[Rows], layout: Layout, said: pl.DataFrame
 ) -> tuple[Partitions[IndexedRows], pl.Series]:
     """The partitions, and the names of all sources. Sources have the same numbers in every partition."""
-    sources = pl.concat(parts.gather(_sources)).unique().sort()
+    sources = pl.concat(parts.gather(_sources))
+    if layout.source:  # rows that stand alone are all in one partition, and keep their order
+        sources = sources.unique().sort()
     if sources.is_empty():
         raise VerifuseError(f"No row of {layout.origin} has a key. Check that {layout.key[0]!r} is filled in.")
     renamed = {}
@@ -74,7 +76,7 @@ def index_rows(
 
 
 def _sources(rows: Rows) -> pl.Series:
-    return rows.frame["source"].unique()
+    return rows.frame["source"].unique(maintain_order=True)
 
 
 def _source_usage(rows: Rows, among: pl.Series) -> pl.DataFrame:

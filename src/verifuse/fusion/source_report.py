@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,10 @@ class SourceReport:
     """`source`, `column`, `claims`, `reliability`; None where each row stands alone."""
     copying: pl.DataFrame | None
     """The pairs of sources that copy; None if the method does not look for them."""
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(pl.DataFrame(schema=["source", "claims", "reliability", "group"]), None, None)
 
 
 def source_report(judgement: Judgement, encoding: Encoding, shown: Sequence[int]) -> SourceReport:

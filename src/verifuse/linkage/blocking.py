@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from verifuse.inference.arrays import Floats, Ints, distinct, run_starts
+from verifuse.inference.arrays import Floats, Ints, concatenated_ranges, distinct, run_starts
 from verifuse.inference.partitions import map_slices
 from verifuse.inference.tfidf import Sparse
 from verifuse.linkage.blocking_keys import RECORDS_AT_ONCE, BlockingKeys
@@ -47,7 +47,8 @@ class BlockingParameters:
 
 
 BLOCKING = BlockingParameters()
-VISITS_AT_ONCE = 300_000
+VISITS_AT_ONCE = 80_000
+"""Few enough for the cache, and for a record, a block and another record to fit in one integer."""
 ENTRIES_AT_ONCE = 200_000
 _SCRAMBLER = 0x9E3779B1
 
@@ -163,15 +164,31 @@ def _blocks_by_record(members: Sparse) -> tuple[Ints, Ints]:
 
 def best_candidates(visited: Sparse, members: Sparse, norms: Floats, first: int, source: Ints) -> Ints:
     """For the records from `first` on, as ascending `left << 32 | right`. `norms` are those of all records."""
-    scaled = Sparse((1 / norms[members.indices], members.indices, members.indptr), members.shape)
     sources = int(source.max(initial=0)) + 1
-    step = max(VISITS_AT_ONCE // BLOCKING.budget(len(source)), len(source) // 32)
-    step = min(step, 2**52 // max(sources * len(source), 1))  # so that a candidate's sort key fits in 63 bits
 
     def best(records: slice) -> Ints:
-        return _best_of_each_source(visited[records] @ scaled, first + records.start, norms, source, sources)
+        scores = _product(visited[records], members)
+        scores.data /= norms[scores.indices]
+        return _best_of_each_source(scores, first + records.start, norms, source, sources)
 
-    return distinct(np.concatenate(map_slices(best, visited.shape[0], step)))
+    return distinct(np.concatenate(map_slices(best, visited.shape[0], VISITS_AT_ONCE // BLOCKING.budget(len(source)))))
+
+
+def _product(visited: Sparse, members: Sparse) -> Sparse:
+    """`visited @ members`, by sorting the meetings. SciPy sums them in a row of all records, outside the cache."""
+    starts = members.indptr[visited.indices]
+    sizes = members.indptr[visited.indices + 1] - starts
+    visit_bits = visited.nnz.bit_length()
+    record = np.arange(visited.shape[0]).repeat(np.diff(visited.indptr))
+    meetings = members.indices[concatenated_ranges(starts, sizes)].astype(np.int64) << visit_bits
+    meetings |= (record << 31 + visit_bits | np.arange(visited.nnz)).repeat(sizes)
+    meetings.sort()
+    pairs = meetings >> visit_bits
+    begins = np.flatnonzero(run_starts(pairs))
+    weights = np.add.reduceat(visited.data[meetings & (1 << visit_bits) - 1], begins)
+    pairs = pairs[begins]
+    bounds = np.searchsorted(pairs, np.arange(visited.shape[0] + 1) << 31)
+    return Sparse((weights, pairs & (1 << 31) - 1, bounds), (visited.shape[0], members.shape[1]))
 
 
 def _best_of_each_source(scores: Sparse, first: int, norms: Floats, source: Ints, sources: int) -> Ints:

@@ -119,6 +119,8 @@ def tabulate(
     set_aside: pl.DataFrame,
     column_confidence: Mapping[tuple[str, str], float] | None = None,
     listed: Listed | None = None,
+    *,
+    rates_sources: bool = True,
 ) -> Extracted:
     layout = encoding.layout
     shown = [number for number, name in enumerate(layout.columns) if name not in layout.key]
@@ -128,7 +130,7 @@ def tabulate(
         sure = np.array([[column_confidence.get((s, name), 1.0) for s in encoding.sources] for name in layout.columns])
     labels = outcome.CellLabels(layout.columns, shown, reasons, sure)
 
-    sources = source_report(judgement, encoding, shown)
+    sources = source_report(judgement, encoding, shown) if rates_sources else SourceReport.none()
     details = {"kinds": pl.DataFrame({"column": layout.columns, "kind": [each.kind for each in encoding.profiles]})}
     if sources.by_column is not None:
         details["reliability"] = sources.by_column

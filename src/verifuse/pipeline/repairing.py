@@ -49,9 +49,8 @@ def repair(table: Table, source: str | None, options: FusionOptions, feedback: F
     del claims
     release_freed_memory()
     large = table.frame.height * len(layout.columns) > ALL_LISTED
-    extracted = tabulate(
-        judgement, encoding, NOTE_SCHEMA.to_frame(), listed=partial(_notable, table.frame) if large else None
-    )
+    listed = partial(_notable, table.frame) if large else None
+    extracted = tabulate(judgement, encoding, NOTE_SCHEMA.to_frame(), listed=listed, rates_sources=bool(source))
     del judgement
     release_freed_memory()
     cells = replace(extracted.finish(), lapsed=lapsed)
