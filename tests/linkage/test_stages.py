@@ -13,9 +13,11 @@ from verifuse.linkage.candidates import find_candidates
 from verifuse.linkage.clustering import LinkConstraints, cluster
 from verifuse.linkage.comparisons import compare
 from verifuse.linkage.fields import Field
+from verifuse.linkage.fitting import TrainingSample
 from verifuse.linkage.levels import Level
 from verifuse.linkage.model import LinkModel
 from verifuse.linkage.neighbours import ScoredPairs
+from verifuse.linkage.statistics import MatchStatistics
 from verifuse.linkage.tokens import count_tokens, tokenize
 
 
@@ -118,6 +120,27 @@ def test_the_candidates_do_not_depend_on_the_size_of_the_slices(repeated, monkey
     monkeypatch.setattr(blocking_keys, "RECORDS_AT_ONCE", 11)
     monkeypatch.setattr(tokens, "VALUES_AT_ONCE", 13)
     assert candidates() == whole
+
+
+def test_a_sample_keeps_the_third_side_of_its_records_triangles():
+    names = ["Ann Lee", "Ann Lee.", "ann lee", "Bo Chu", "bo chu"]
+    columns, source = parsed(pl.DataFrame({"name": names}))
+    records = tokenize(columns, source, [Field("name", "text", "name", 1)])
+    pairs = compare(records, count_tokens(records), np.array([0, 0, 1, 2, 3]), np.array([1, 2, 2, 3, 4]))
+    sample = TrainingSample.of(pairs, source, np.arange(5) == 0, np.array([5]))
+    assert list(zip(sample.pairs.left, sample.pairs.right, strict=True)) == [(0, 1), (0, 2), (1, 2)]
+
+
+def test_slight_doubts_about_many_matches_do_not_drown_the_near_misses():
+    fields = [Field("name", "text", "name", 1)]
+    names = [f"Zorva {word}" for n in range(500) for word in (f"x{n}", f"x{n}" if n >= 25 else f"y{n}")]
+    columns, source = parsed(pl.DataFrame({"name": names}))
+    records = tokenize(columns, source, fields)
+    pairs = compare(records, count_tokens(records), np.arange(0, 1000, 2), np.arange(1, 1000, 2))
+    pairs.row[0] = 0.9
+    chance = np.where(pairs.level[0] == Level.EQUAL, 0.9, 0.0)
+    found = MatchStatistics.default(fields, np.array([1000])).updated(fields, pairs, chance, source, source == 0)
+    assert found.near_misses[0, Level.EQUAL] < 0.5 < found.m[0, Level.EQUAL]
 
 
 def test_one_doubtful_pair_does_not_chain_two_groups():

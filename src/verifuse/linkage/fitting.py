@@ -23,7 +23,7 @@ SAMPLED_RECORDS = 12_000
 
 @dataclass(frozen=True)
 class TrainingSample:
-    """All candidate pairs of some records. Records are numbered within the sample."""
+    """Some records, their candidates, and all candidate pairs among these. Records are numbered within the sample."""
 
     pairs: Comparisons
     source: Ints
@@ -34,10 +34,14 @@ class TrainingSample:
 
     @classmethod
     def of(cls, pairs: Comparisons, source: Ints, sampled: Bools, sizes: Ints) -> Self:
-        """From pairs that include all those of the `sampled` records."""
-        pairs = pairs.take(np.flatnonzero(sampled[pairs.left] | sampled[pairs.right]))
+        """From pairs that include those of the `sampled` records, and those among their candidates.
+
+        Without the latter, the third side of each triangle would be missing, which speaks against the other two.
+        """
+        touching = sampled[pairs.left] | sampled[pairs.right]
         needed = sampled.copy()
-        needed[pairs.left] = needed[pairs.right] = True
+        needed[pairs.left[touching]] = needed[pairs.right[touching]] = True
+        pairs = pairs.take(np.flatnonzero(needed[pairs.left] & needed[pairs.right]))
         number = needed.cumsum() - 1
         pairs = replace(pairs, left=number[pairs.left], right=number[pairs.right])
         return cls(pairs, source[needed], sampled[needed], sizes)

@@ -99,7 +99,8 @@ class MatchStatistics:
         m = _shares(pairs.level, matches, self.m)
         cosines = np.bincount(cosine_bin(pairs), matches, COSINE_BINS) + PRIORS.strength * self.cosines
         resemblance = np.minimum(cosines.cumsum() / cosines.sum() / PRIORS.near_miss, 1)[cosine_bin(pairs)]
-        near_misses = weight * (1 - chance) * resemblance
+        # Squared, since the slight doubts about many matches would outweigh a few real near misses, and so grow.
+        near_misses = weight * (1 - chance) ** 2 * resemblance
         differs = (pairs.level != Level.BLANK) & (pairs.level < Level.CONTAINED)
         one_source = pairs.sources[0] == pairs.sources[1]
         alone = np.flatnonzero(one_source & (differs.sum(axis=0) == 1) & ((pairs.level == Level.EQUAL).sum(axis=0) > 1))

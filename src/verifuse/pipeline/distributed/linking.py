@@ -117,12 +117,12 @@ def _learn(
     said: Said,
     controls: LinkControls,
 ) -> LearnedLinks:
-    """One worker fits the model to all pairs of the records that one machine would sample, and teaches it."""
+    """One worker fits the model to the `TrainingSample` that one machine would draw, and teaches it."""
     sampled = np.flatnonzero(sample_records(source_of_records(shards.sizes)))
     needed = np.concatenate([sampled, said.left, said.right])
-    theirs = collected(pairs.derive(_touching, needed)).derive(np.concatenate)
-    step = partial(_fit, reader, controls, said, sampled, shards.sizes)
-    return shards.fetch(theirs.derive(_records_of, sampled), step, theirs, counts).only()
+    ends = collected(pairs.derive(_touching, needed)).derive(np.concatenate).derive(_records_of, sampled)
+    theirs = collected(zipped(_among, pairs, ends)).derive(np.concatenate)
+    return shards.fetch(ends, partial(_fit, reader, controls, said, sampled, shards.sizes), theirs, counts).only()
 
 
 def _fit(
@@ -147,6 +147,10 @@ def _fit(
 
 def _touching(pairs: Ints, records: Ints) -> Ints:
     return pairs[np.isin(pair_ends(pairs), records).any(axis=0)]
+
+
+def _among(pairs: Ints, records: Ints) -> Ints:
+    return pairs[np.isin(pair_ends(pairs), records).all(axis=0)]
 
 
 def _records_of(pairs: Ints, *others: Ints) -> Ints:
