@@ -7,7 +7,7 @@ import os
 from verifuse.inference.memory import reuse_freed_memory
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
-"""Imports make about this many, and none is garbage. The data is in arrays, which are freed without a collection."""
+"""Imports make many objects, and no garbage. The data is in arrays, which are freed without a collection."""
 
 
 def configure() -> None:

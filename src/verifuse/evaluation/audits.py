@@ -5,7 +5,6 @@ The answers may later be given to the run as checks. The audit still measures th
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -23,7 +22,7 @@ from verifuse.feedback import NONE, PAIR, Feedback, read_feedback
 from verifuse.pairs import ordered
 from verifuse.phrases import SummaryLine
 from verifuse.runs.draft import HIDDEN
-from verifuse.schema.naming import resolver
+from verifuse.schema.naming import known_outputs
 from verifuse.tables import Table, write_csv
 
 VERSION = 1
@@ -98,11 +97,7 @@ def answered(out: runs.Out, audit: Audit, files: Sequence[Table]) -> Evaluation:
 
 def _under_output_columns(feedback: Feedback, headers: pl.DataFrame) -> Feedback:
     """A check may name its column by a source's header, as the review app's do."""
-    resolve = resolver(headers)
-    outputs = {}
-    for name in feedback.cells["column"].unique():
-        with suppress(VerifuseError):  # such a check is about no cell of the audit
-            outputs[name] = resolve(name)
+    outputs = known_outputs(headers, feedback.cells["column"].unique())  # any other check is about no cell of the audit
     return replace(feedback, cells=feedback.cells.with_columns(pl.col("column").replace(outputs)))
 
 

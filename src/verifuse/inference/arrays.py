@@ -54,7 +54,7 @@ def places_among(ordered: Ints, wanted: Ints) -> Ints:
 
 
 def expit(log_odds: Floats | float) -> Floats:
-    """1 / (1 + e^-x). SciPy's takes three times as long, and importing it adds a twentieth to a small run."""
+    """1 / (1 + e^-x). Importing SciPy's would add a twentieth to a small run."""
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(np.negative(log_odds)))
 

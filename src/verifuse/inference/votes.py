@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from verifuse.inference.arrays import Choices, Floats, Ints, run_starts, search_in_order
+from verifuse.inference.arrays import Choices, Floats, Ints, distinct, run_starts, search_in_order
 
 DENSE_SEATS = 8
 """With up to this many seats for each vote, counting in an array beats hashing."""
@@ -44,8 +44,7 @@ class VoteMatrix(CandidateValues):
             return cls(item, items, value.astype(np.int32, copy=False), votes)
         values = int(value.max(initial=0)) + 1
         if items * values * voters < 2**63:  # one number a claim sorts several times as fast as three columns
-            packed = np.sort((item.astype(np.int64) * values + value) * voters + voter)
-            option, voter = np.divmod(packed[run_starts(packed)], voters)
+            option, voter = np.divmod(distinct((item.astype(np.int64) * values + value) * voters + voter), voters)
         else:
             claims = pl.DataFrame({"option": item.astype(np.int64) * values + value, "voter": voter})
             option, voter = (column.to_numpy() for column in claims.unique().sort("option", "voter"))

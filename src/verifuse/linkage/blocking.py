@@ -13,7 +13,7 @@ from scipy import sparse
 from verifuse.inference.arrays import Floats, Ints, concatenated_ranges, distinct, run_starts
 from verifuse.inference.partitions import map_slices
 from verifuse.inference.tfidf import Sparse
-from verifuse.linkage.blocking_keys import RECORDS_AT_ONCE, BlockingKeys
+from verifuse.linkage.blocking_keys import RECORDS_AT_ONCE, BlockingKeys, record_mask
 from verifuse.linkage.text import Hashes
 
 
@@ -80,17 +80,13 @@ def blocks(keys: BlockingKeys, size: int) -> tuple[Sparse, Ints]:
     return sparse.vstack(members, format="csr")[order], every[order]
 
 
-def _record_bits(size: int) -> np.uint64:
-    return np.uint64((1 << size.bit_length()) - 1)
-
-
 def _entries(keys: BlockingKeys, size: int) -> Hashes:
     """Each key with its record in place of its last bits, ascending."""
     entries = np.empty_like(keys.key)
 
     def pack(some: slice) -> None:
         scrambled = keys.record[some].astype(np.uint64) * np.uint64(_SCRAMBLER)  # so that a block's parts mix sources
-        entries[some] = scrambled & _record_bits(size) | keys.key[some] & ~_record_bits(size)
+        entries[some] = scrambled & record_mask(size) | keys.key[some] & ~record_mask(size)
 
     map_slices(pack, len(entries), ENTRIES_AT_ONCE)
     entries.sort()
@@ -98,11 +94,11 @@ def _entries(keys: BlockingKeys, size: int) -> Hashes:
 
 
 def _start_of_key(entries: Hashes, place: int, size: int) -> int:
-    return place if place == len(entries) else int(np.searchsorted(entries, entries[place] & ~_record_bits(size)))
+    return place if place == len(entries) else int(np.searchsorted(entries, entries[place] & ~record_mask(size)))
 
 
 def _blocks_of(entries: Hashes, size: int) -> tuple[Sparse, Ints]:
-    record_bits = _record_bits(size)
+    record_bits = record_mask(size)
     entries = entries[run_starts(entries)]
     begins = run_starts(entries & ~record_bits)
     is_shared = ~(begins & np.append(begins[1:], True))

@@ -44,10 +44,15 @@ class BlockingKeys:
     key: Hashes
 
 
+def record_mask(records: int) -> np.uint64:
+    """The last bits of a key, which give way to the number of one of so many records when keys are sorted."""
+    return np.uint64((1 << records.bit_length()) - 1)
+
+
 def blocking_keys(records: TokenizedRecords, counts: TokenCounts) -> BlockingKeys:
     parts = map_slices(_KeyMaker(records, counts).keys, len(records), RECORDS_AT_ONCE)
     holders, keys = zip(*chain.from_iterable(parts), strict=True)
-    return BlockingKeys(np.concatenate(holders, dtype=np.int32), np.concatenate(keys))
+    return BlockingKeys(np.concatenate(holders), np.concatenate(keys))
 
 
 class WordRanking:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from verifuse.inference.arrays import Bools
-from verifuse.linkage.text import Hashes, hash_texts, word_list
+from verifuse.linkage.text import Hashes, hash_texts
+from verifuse.values.wordlists import word_pairs
 
 
 def are_name_and_nickname(one: Hashes, other: Hashes) -> Bools:
@@ -19,6 +20,5 @@ def are_name_and_nickname(one: Hashes, other: Hashes) -> Bools:
 @cache
 def _pairs() -> Hashes:
     """The sums of their hashes, ascending."""
-    entries = (line.split(" = ") for line in word_list("nicknames"))
-    names, nicknames = zip(*((name, each) for name, forms in entries for each in forms.split(", ")), strict=True)
+    nicknames, names = zip(*word_pairs("nicknames", "verifuse.linkage"), strict=True)
     return np.sort(hash_texts(pl.Series(names)) + hash_texts(pl.Series(nicknames)))

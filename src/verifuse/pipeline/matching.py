@@ -4,14 +4,12 @@ The mapping is learned twice, from samples: before the records are linked, from 
 itself; and afterwards, from the links.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 import polars as pl
 
-from verifuse.errors import VerifuseError
 from verifuse.feedback import Feedback
 from verifuse.fusion.options import FusionOptions
 from verifuse.inference.arrays import Ints
@@ -22,7 +20,7 @@ from verifuse.schema.column_matches import ColumnMatches
 from verifuse.schema.evidence import SchemaEvidence
 from verifuse.schema.learning import LearnedSchema, MatchOptions, SchemaLearner
 from verifuse.schema.mapping import SchemaMapping
-from verifuse.schema.naming import resolver
+from verifuse.schema.naming import known_outputs, resolver
 from verifuse.schema.summary import summary
 from verifuse.tables import Table
 
@@ -76,11 +74,10 @@ class Schema:
     def reworded_answers(self, feedback: Feedback, key: Sequence[str]) -> Feedback:
         """So may a checked or answered value, and the user's key."""
         cells = feedback.cells
-        resolve = resolver(self.headers)
-        for name in cells["column"].unique():
-            with suppress(VerifuseError):  # fusion lists the answers about unknown columns
-                reworded = pl.col("value").replace(self.mapping.value_map(resolve(name)))
-                cells = cells.with_columns(value=pl.when(pl.col("column") == name).then(reworded).otherwise("value"))
+        # Fusion lists the answers about unknown columns.
+        for name, output in known_outputs(self.headers, cells["column"].unique()).items():
+            reworded = pl.col("value").replace(self.mapping.value_map(output))
+            cells = cells.with_columns(value=pl.when(pl.col("column") == name).then(reworded).otherwise("value"))
         if len(key) == 1:
             cells = cells.with_columns(pl.col("key").replace(self.mapping.value_map(key[0])))
         return replace(feedback, cells=cells)
@@ -116,17 +113,9 @@ def refine(schema: Schema, group_of_row: Ints) -> Schema:
 
 def _with_date_keys(schema: Schema) -> Schema:
     options = schema.learner.options
-    kinds = _by_output(schema, options.kind)
-    named = _by_output(schema, dict.fromkeys([*options.key, *options.identifier], ""))
-    keys = {name: kinds.get(name) for name in named}
+    # A name that means no column yet is refused by the stage that uses it.
+    kinds = {output: options.kind[name] for name, output in known_outputs(schema.headers, options.kind).items()}
+    named = known_outputs(schema.headers, [*options.key, *options.identifier])
+    keys = {output: kinds.get(output) for output in named.values()}
     mapping = date_keys.in_mapping(schema.mapping, schema.learner.evidence.tables, keys)
     return replace(schema, learned=replace(schema.learned, mapping=mapping))
-
-
-def _by_output(schema: Schema, given: Mapping[str, str]) -> dict[str, str]:
-    """Names that mean no column yet are left out. The stage that uses them refuses them."""
-    found = {}
-    for name, value in given.items():
-        with suppress(VerifuseError):
-            found[schema.resolve(name)] = value
-    return found

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -108,3 +109,13 @@ def resolver(columns: pl.DataFrame) -> Callable[[str], str]:
         return str(first)
 
     return resolve
+
+
+def known_outputs(headers: pl.DataFrame, names: Iterable[str]) -> dict[str, str]:
+    """The output column of each name that the `resolver` accepts."""
+    resolve = resolver(headers)
+    outputs = {}
+    for name in names:
+        with suppress(VerifuseError):
+            outputs[name] = resolve(name)
+    return outputs

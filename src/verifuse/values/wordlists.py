@@ -10,8 +10,12 @@ def word_list(name: str, package: str = "verifuse.values") -> tuple[str, ...]:
     return tuple(line for line in lines if line and not line.startswith("# "))
 
 
+def word_pairs(name: str, package: str = "verifuse.values") -> list[tuple[str, str]]:
+    """From lines like `street = st, str`: each word on the right, with the one on the left."""
+    entries = (line.split(" = ") for line in word_list(name, package))
+    return [(word, standard) for standard, words in entries for word in words.split(", ")]
+
+
 @cache
 def word_map(name: str) -> dict[str, str]:
-    """From lines like `street = st, str`: each word on the right leads to the one on the left."""
-    entries = (line.split(" = ") for line in word_list(name))
-    return {word: standard for standard, words in entries for word in words.split(", ")}
+    return dict(word_pairs(name))

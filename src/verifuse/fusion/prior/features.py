@@ -142,7 +142,7 @@ def _totals(values: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 def _by_cells(step: Callable[[pl.DataFrame], R], values: pl.DataFrame) -> list[R]:
     """Do a step for slices of the `_candidates` that hold whole cells. Trigrams take many times their room."""
-    cell = values.select(pl.struct("column", "item").rle_id()).to_series().to_numpy()
+    cell = values["cell"].to_numpy()
 
     def of_cells(cells: slice) -> R:
         start, stop = np.searchsorted(cell, [cells.start, cells.stop])
@@ -163,7 +163,7 @@ def _candidates(claims: Claims, options: Sequence[Ints]) -> pl.DataFrame:
         parts.append({"item": item, "rank": column.rank[item], "votes": votes, "share": share, "number": number})
     meanings = [column.meanings.values["meaning"] for column in claims.columns]
     values = [column.ballots.value[some] for column, some in zip(claims.columns, options, strict=True)]
-    return stacked(parts).with_columns(text=gathered(meanings, values))
+    return stacked(parts).with_columns(text=gathered(meanings, values), cell=pl.struct("column", "item").rle_id())
 
 
 def _fullness(claims: Claims, options: Sequence[Ints]) -> Floats:
@@ -179,7 +179,7 @@ def _facets(values: pl.DataFrame) -> dict[str, pl.DataFrame]:
     length = (2 * pl.col("text").str.len_chars().log1p()).floor()
     hashed = values.select(
         option=pl.int_range(pl.len(), dtype=pl.UInt32),
-        cell=pl.struct("column", "item").rle_id(),
+        cell="cell",
         share="share",
         confirmed=(pl.col("votes") > 1).cast(pl.Float64),
         opposed=((pl.col("votes") == 1) & (pl.col("share") < 1)).cast(pl.Float64),

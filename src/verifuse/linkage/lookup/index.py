@@ -3,7 +3,7 @@
 import numpy as np
 
 from verifuse.inference.arrays import Ints, concatenated_ranges, run_starts
-from verifuse.linkage.blocking_keys import BlockingKeys
+from verifuse.linkage.blocking_keys import BlockingKeys, record_mask
 from verifuse.linkage.lookup.parameters import LOOKUP
 from verifuse.linkage.text import Hashes
 
@@ -18,7 +18,7 @@ class BlockIndex:
     def __init__(self, keys: BlockingKeys, source: Ints) -> None:
         self._source = source
         self._sources = int(source.max(initial=0)) + 1
-        self._record_bits = np.uint64((1 << len(source).bit_length()) - 1)
+        self._record_bits = record_mask(len(source))
         entries = (keys.key & ~self._record_bits) | keys.record.astype(np.uint64)
         entries.sort()
         self._entries = entries[run_starts(entries)]
